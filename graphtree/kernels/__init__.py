@@ -1,0 +1,1 @@
+"""The loops over rows. This is the only package that uses Numba."""

@@ -1,0 +1,1 @@
+"""Tables as arrays of floats, for fitting and predicting alike."""

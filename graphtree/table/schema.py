@@ -1,0 +1,97 @@
+"""What a tree knows of its columns."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from typing import Any, Literal
+
+from graphtree.errors import GraphtreeError, unknown
+from graphtree.table.values import Value, date_number, date_text, is_missing, plain, spelling
+
+Kind = Literal["number", "date", "category", "ordered category"]
+Task = Literal["classification", "regression"]
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One column. Each cell is encoded as a float: the number, the date in microseconds, or the
+    category's position. NaN is a missing cell or an unseen category.
+    """
+
+    name: str
+    kind: Kind
+    categories: tuple[Value, ...] = ()
+    range: tuple[float, float] | None = None  # the finite training values, encoded
+    has_missing: bool = False  # in training
+    whole: bool = False  # training held whole numbers, or whole days, only
+    utc: bool = False  # training dates had a time zone
+
+    @property
+    def has_categories(self) -> bool:
+        return self.kind in ("category", "ordered category")
+
+    @cached_property
+    def codes(self) -> dict[Value, int]:
+        return {category: code for code, category in enumerate(self.categories)}
+
+    @cached_property
+    def _codes_by_spelling(self) -> dict[str, int]:
+        return {spelling(category): code for code, category in enumerate(self.categories)}
+
+    def encode(self, value: Any) -> float:
+        """One cell as a float."""
+        if type(value) is float and self.kind == "number":
+            return value
+        if is_missing(value):
+            return math.nan
+        if self.has_categories:
+            category = plain(value, self.name)
+            if category in self.codes:
+                return self.codes[category]
+            return self._codes_by_spelling.get(spelling(category), math.nan)
+        try:
+            return date_number(value) if self.kind == "date" else float(value)
+        except (TypeError, ValueError, OverflowError):
+            wanted = "dates (as text: 2024-01-31)" if self.kind == "date" else "numbers"
+            raise GraphtreeError(f"Column {self.name!r} holds {wanted}, and {value!r} is not one.") from None
+
+    def decode(self, number: float) -> Value:
+        """An encoded value as the graph stores it."""
+        if self.has_categories:
+            return self.categories[int(number)]
+        return date_text(number, self.utc) if self.kind == "date" else float(number)
+
+    def to_attributes(self) -> dict[str, Any]:
+        """This column's entry in the graph's `features`."""
+        attributes: dict[str, Any] = {"name": self.name, "kind": self.kind}
+        if self.has_categories:
+            attributes["categories"] = list(self.categories)
+        else:
+            attributes["range"] = self.range and [self.decode(end) for end in self.range]
+        return attributes | {flag: True for flag in _FLAGS if getattr(self, flag)}
+
+    @classmethod
+    def from_attributes(cls, attributes: Mapping[str, Any]) -> "Feature":
+        ends = attributes.get("range")
+        encode = date_number if attributes["kind"] == "date" else float
+        return cls(
+            attributes["name"],
+            attributes["kind"],
+            tuple(attributes.get("categories", ())),
+            (encode(ends[0]), encode(ends[1])) if ends else None,
+            **{flag: bool(attributes.get(flag)) for flag in _FLAGS},
+        )
+
+
+_FLAGS = ("has_missing", "whole", "utc")
+
+
+def find_column(column: Any, names: Sequence[str]) -> str:
+    """The name of a column that a user gave by name or position."""
+    if str(column) in names:
+        return str(column)
+    if isinstance(column, Integral) and not isinstance(column, bool) and -len(names) <= int(column) < len(names):
+        return names[int(column)]
+    raise unknown("column", column, names)

@@ -1,0 +1,1 @@
+"""The model: a graph, its conditions and checks, and routing rows through it."""
