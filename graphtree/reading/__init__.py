@@ -1,0 +1,71 @@
+"""Tables from files, as people really save them. docs/files.md gives the rules."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from graphtree.errors import warn
+from graphtree.files import PathLike
+from graphtree.reading import sources
+from graphtree.reading.cells import Reading
+from graphtree.reading.options import Options, line_numbers, several, tree_of
+from graphtree.reading.spellings import tidy
+from graphtree.reading.writing import check_output_path, csv_text, write_table
+
+__all__ = ["Reading", "check_output_path", "csv_text", "read_file", "read_table", "write_table"]
+
+
+def read_table(
+    path: PathLike,
+    *,
+    sheet: str | int | None = None,
+    sep: str | None = None,
+    encoding: str | None = None,
+    like: Any = None,
+    header_line: int | None = None,
+    skip_rows: Iterable[int] = (),
+    keep_rows: Iterable[int] = (),
+    ignore: Iterable[str] = (),
+    text_columns: Iterable[str] = (),
+    number_columns: Iterable[str] = (),
+    missing: Iterable[str] = (),
+    decimal: str | None = None,
+    day_first: bool | None = None,
+) -> pd.DataFrame:
+    """Read a CSV, TSV, Excel, ODS, Parquet or ARFF file, or standard input if `path` is `"-"`.
+
+    Whatever is skipped, merged or assumed is told in a GraphtreeWarning. Whatever is ambiguous
+    raises a GraphtreeError, which names the option that settles it.
+
+    Args:
+        sheet: A workbook's sheet, by name or by position from 0.
+        sep: The character between cells, or `"tab"`.
+        encoding: A text file's encoding, such as `"gbk"`.
+        like: A fitted tree. Each column is read as that tree knows it.
+        header_line: The line of column names, counted from 1. 0 if there is none.
+        skip_rows: Lines to leave out, counted from 1 as an editor or spreadsheet shows them.
+        keep_rows: Lines that are data, though they look like totals, units or notes.
+        ignore: Columns to leave out.
+        text_columns: Columns to keep as text, with no spellings merged.
+        number_columns: Columns to read as numbers. Any other cell in them is missing.
+        missing: Further cells that mean missing, in every column.
+        decimal: `"."` or `","`, for numbers such as `1,234` that read in two ways.
+        day_first: Whether `01/02/2024` is 1 February.
+    """
+    reading = read_file(**locals())
+    for note in reading.notes:
+        warn(note)
+    return reading.frame
+
+
+def read_file(path: PathLike, **options: Any) -> Reading:
+    """Read as `read_table` does, with its options, but return the notes and the original cells too."""
+    given = {**(read_table.__kwdefaults__ or {}), **options}
+    for name in ("ignore", "text_columns", "number_columns", "missing"):
+        given[name] = tuple(tidy(str(value)) for value in several(given[name]))
+    for name in ("skip_rows", "keep_rows"):
+        given[name] = line_numbers(name, given[name])
+    given["sep"] = "\t" if given["sep"] in ("tab", "\\t") else given["sep"]
+    given["like"] = tree_of(given["like"])
+    return sources.read(path, Options(**given))

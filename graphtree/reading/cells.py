@@ -1,0 +1,148 @@
+"""A file's cells before they are typed, and the few things that every step asks of them."""
+
+import unicodedata
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from graphtree.limits import MAX_COLUMNS, MAX_ROWS, check_limit
+
+MAX_BYTES = 2_000_000_000
+MAX_FILE_CELLS = 500_000_000
+MAX_SHEET_CELLS = 50_000_000
+
+Texts = Any  # an Arrow array of strings, in which an empty cell is "" and never null
+Mask = NDArray[np.bool_]
+Rows = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+# With no-break, ideographic and zero-width spaces, and the NUL that fixed-width exports leave.
+PADDING = " \t\r\n\v\f\0\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
+ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
+# Missing among numbers and dates. Among text they may be real, and stay.
+MARKERS = ("na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "missing", "?", "？", ".", "\\n")
+
+
+@dataclass(frozen=True)
+class Column:
+    raw: Texts
+    # A workbook's cells as it stores them, and the numbers among them, whose meaning no spelling can change.
+    stored: NDArray[np.object_] | None = None
+    numbers: Floats | None = None
+
+    @cached_property
+    def text(self) -> Texts:
+        return pc.utf8_trim(self.raw, PADDING)
+
+    @cached_property
+    def filled(self) -> Mask:
+        return mask(pc.not_equal(self.text, ""))
+
+    def cell(self, row: int | np.integer[Any]) -> str:
+        return str(self.text[int(row)].as_py())
+
+    def take(self, rows: Rows) -> "Column":
+        """The cells in `rows`, which ascend."""
+        unbroken = len(rows) > 0 and rows[-1] - rows[0] == len(rows) - 1
+        part: Any = slice(int(rows[0]), int(rows[-1]) + 1) if unbroken else rows
+        return Column(
+            self.raw[part] if unbroken else self.raw.take(rows),
+            None if self.stored is None else self.stored[part],
+            None if self.numbers is None else self.numbers[part],
+        )
+
+
+@dataclass
+class Grid:
+    """Every row of a text file or a sheet, titles and blanks included."""
+
+    columns: list[Column]
+    lines: Rows  # where each row starts, counted from 1
+    widths: Rows | None = None  # how many cells each line of a text file has
+    sep: str | None = None
+
+    @property
+    def unit(self) -> str:
+        return "row" if self.widths is None else "line"
+
+    def row(self, row: int) -> list[str]:
+        return [column.cell(row) for column in self.columns]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A file, read. Row i of `frame` and of `cells` starts on `lines[i]`."""
+
+    frame: pd.DataFrame  # typed, without the ignored columns
+    cells: pd.DataFrame  # every column, under its header, as the file has it
+    lines: Rows
+    notes: list[str] = field(default_factory=list)
+
+
+def check_shape(rows: int, columns: int, most: int = MAX_FILE_CELLS) -> None:
+    check_limit(rows, MAX_ROWS, "rows", "Take a sample of them.")
+    check_limit(columns, MAX_COLUMNS, "columns", "Leave some out.")
+    advice = f"The file spans {rows:,} rows by {columns:,} columns. Delete any stray cell, or take a sample."
+    check_limit(rows * columns, most, "cells", advice)
+
+
+def texts(cells: Any) -> Texts:
+    return pa.array(cells, pa.large_string())
+
+
+def joined(*parts: Texts | str) -> Texts:
+    """Cell by cell, the parts run together."""
+    typed = [pa.scalar(part, pa.large_string()) if isinstance(part, str) else part for part in (*parts, "")]
+    return pc.binary_join_element_wise(*typed)
+
+
+def mask(flags: Any) -> Mask:
+    return np.asarray(flags.to_numpy(zero_copy_only=False), bool)
+
+
+def matching(cells: Texts, pattern: str) -> Mask:
+    """Which cells match from end to end. RE2 takes linear time, whatever a cell holds."""
+    return mask(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
+
+
+def among(cells: Texts, values: Any) -> Mask:
+    return mask(pc.is_in(cells, texts(list(values))))
+
+
+def is_marker(cells: Texts) -> Mask:
+    return among(pc.ascii_lower(cells), MARKERS)
+
+
+def distinct(cells: Texts) -> tuple[Texts, Rows]:
+    """The different cells in order of appearance, and each cell's position among them."""
+    encoded = pc.dictionary_encode(cells)
+    return encoded.dictionary, encoded.indices.to_numpy()
+
+
+def normalised(cells: Texts, form: Any) -> Texts:
+    plain = pc.string_is_ascii(cells)
+    if pc.all(plain, min_count=0).as_py():
+        return cells
+    others = pc.invert(plain)
+    changed = [unicodedata.normalize(form, cell) for cell in cells.filter(others).to_pylist()]
+    return pc.replace_with_mask(cells, others, texts(changed))
+
+
+def text_series(cells: Texts) -> "pd.Series[Any]":
+    """Text in pandas 3's `str` dtype, which pandas 2.2 has under another name."""
+    dtype: Any = pd.StringDtype
+    kind = dtype("pyarrow_numpy") if pd.__version__.startswith("2.2.") else dtype("pyarrow", np.nan)
+    return pd.Series(kind.__from_arrow__(cells))
+
+
+def side_by_side(names: list[str], columns: list[Any], rows: int) -> pd.DataFrame:
+    """A DataFrame whose names may repeat."""
+    frame = pd.DataFrame(dict(enumerate(columns)), index=pd.RangeIndex(rows), copy=False)
+    frame.columns = pd.Index(names)
+    return frame

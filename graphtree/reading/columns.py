@@ -1,0 +1,184 @@
+"""The one step that decides what each column holds."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphtree.errors import GraphtreeError, listing
+from graphtree.reading.cells import ERRORS, Column, Mask, among, distinct, is_marker, matching
+from graphtree.reading.dates import read_dates
+from graphtree.reading.layout import Body
+from graphtree.reading.numbers import CODE, any_numbers, read_numbers
+from graphtree.reading.options import Options, option, quoted
+from graphtree.text import counted
+
+Kind = Literal["number", "date"]
+
+_PROBE = 200
+_FEW = 10  # different values that a column of categories usually stays within
+_MEASURES = r"[%$€£¥₹₩₽元]|[A-Z]{1,2}\$|USD|EUR|GBP|CNY|RMB|CHF|[mck]?[mg]|°[CF]?|万元|岁|公斤|厘米|米"
+
+
+@dataclass
+class Draft:
+    """A column of numbers or dates, under each convention that reads all of it."""
+
+    name: str
+    column: Column
+    kind: Kind
+    readings: dict[Any, Any]  # by decimal mark, or by whether the day comes first
+    zoned: bool = False
+    unit: str = ""
+
+    @property
+    def disputed(self) -> Mask:
+        """The cells on which the conventions disagree."""
+        first, *others = self.readings.values()
+        if not others or others[0] is first:
+            return np.zeros(len(first), bool)
+        return np.asarray((first != others[0]) & ~np.isnan(first))
+
+    def series(self, convention: Any) -> "pd.Series[Any]":
+        values = self.readings[convention]
+        if self.kind == "date":
+            return pd.Series(values).dt.tz_localize("UTC") if self.zoned else pd.Series(values)
+        whole = (np.abs(values) < 2**53).all() and (values == np.floor(values)).all()
+        return pd.Series(values.astype(np.int64) if whole else values)
+
+
+def absent_cells(column: Column, options: Options) -> Mask:
+    """Cells that are missing in a column of any kind."""
+    return among(column.text, ["", *ERRORS, *options.missing])
+
+
+def draft_column(
+    body: Body, name: str, column: Column, options: Options, notes: list[str], kind: Kind | None = None
+) -> Draft | None:
+    """The column as numbers or dates, or None if it is text. A column of a known `kind` has no such choice."""
+    absent = absent_cells(column, options) | is_marker(column.text)
+    present = np.flatnonzero(~absent)
+    if not len(present) and column.filled.any() and not kind and is_marker(column.text).any():
+        return None
+    probe = column.take(present[:: max(len(present) // _PROBE, 1)])
+    if not kind and len(present) and not matching(probe.text, r".*\pN.*").any():
+        return None
+    found = kind or _likely_kind(probe)
+    if found is None:
+        return None
+    draft = (
+        _numbers(name, column, absent)
+        if found == "number"
+        else _dates(body, name, column, absent, bool(kind))
+    )
+    failures = {key: np.isnan(values) & ~absent for key, values in draft.readings.items()}
+    fewest = min(failed.sum() for failed in failures.values())
+    draft.readings = {key: draft.readings[key] for key in failures if failures[key].sum() == fewest}
+    strays = failures[next(iter(draft.readings))]
+    read = ~absent & ~strays
+    if not kind and found == "number" and _are_labels(draft, read, notes):
+        return None
+    if fewest and name in options.number_columns:
+        words = listing(pc.unique(column.text.filter(strays)).to_pylist())
+        notes.append(f"Column {name!r}: read {counted(fewest, 'cell')} as missing: {words}.")
+    elif fewest and (kind or _are_strays(draft, read, strays, notes)):
+        raise _stray_cells(body, draft, strays, options)
+    elif fewest:
+        return None
+    return draft
+
+
+def _likely_kind(probe: Column) -> Kind | None:
+    """A sample spares a long column from being parsed as what it plainly is not."""
+    numbers = (~np.isnan(any_numbers(probe))).sum()
+    if numbers == len(probe.raw):
+        return "number"
+    dates = max((~np.isnat(values)).sum() for values in read_dates(probe.text)[0].values())
+    return "date" if dates > numbers else "number" if numbers else None
+
+
+def _numbers(name: str, column: Column, absent: Mask) -> Draft:
+    readings, unit = read_numbers(column, absent)
+    return Draft(name, column, "number", readings, unit=unit)
+
+
+def _dates(body: Body, name: str, column: Column, absent: Mask, compact: bool) -> Draft:
+    found, zoned = read_dates(column.text.filter(~absent), compact)
+    readings = {order: np.full(len(absent), "NaT", "datetime64[us]") for order in found}
+    for order, dates in found.items():
+        readings[order][~absent] = dates
+    is_date = ~(np.isnat(found[True]) & np.isnat(found[False]))
+    if zoned.any() and (local := is_date & ~zoned).any():
+        row = np.flatnonzero(~absent)[local][0]
+        raise GraphtreeError(
+            f"Column {name!r} has time zones, but {quoted(column.cell(row))} on {body.place(row)} has none. "
+            f"Add it, or leave the column out with {option('ignore', [name])}."
+        )
+    return Draft(name, column, "date", readings, bool(zoned.any()))
+
+
+def _are_labels(draft: Draft, read: Mask, notes: list[str]) -> bool:
+    """Whether cells that could be read as numbers are codes such as `007`, or names such as `4G` and `1st`."""
+    name, column = draft.name, draft.column
+    as_numbers = f"To read them as numbers, pass {option('number_columns', [name])}."
+    if draft.unit:
+        numbers = next(iter(draft.readings.values()))[read]
+        is_measure = matching(pa.array([draft.unit]), _MEASURES)[0] or (numbers != np.floor(numbers)).any()
+        return not is_measure and len(np.unique(numbers)) <= _FEW
+    typed = read if column.numbers is None else read & np.isnan(column.numbers)
+    cells = column.text if typed.all() else column.text.filter(typed)
+    if not matching(cells[:50], r"[+-]?\d+").all() or not (codes := matching(cells, CODE)).any():
+        return False
+    if not matching(cells, r"[+-]?\d+").all():
+        return False
+    if len(pc.unique(pc.utf8_length(cells))) > 1 and 2 * codes.sum() < read.sum():
+        code = quoted(cells.filter(codes)[0].as_py())
+        notes.append(
+            f"Column {name!r} has codes such as {code}, so its digits are kept as text. {as_numbers}"
+        )
+    return True
+
+
+def _are_strays(draft: Draft, read: Mask, others: Mask, notes: list[str]) -> bool:
+    """Whether the cells that were not read are slips, rather than a sign that the column is text."""
+    text = draft.column.text
+    values, words = len(pc.unique(text.filter(read))), np.bincount(distinct(text.filter(others))[1])
+    share = others.sum() / (others.sum() + read.sum())
+    if draft.unit and not matching(pa.array([draft.unit]), _MEASURES)[0] and share > 0.1:
+        return False
+    if share >= 0.5:
+        return values > _FEW and len(words) <= 3
+    # Levels such as 1, 2, 3 and `more` all recur.
+    are_levels = values <= _FEW and read.sum() >= 2 * values and words.min() > 1 and share > 0.05
+    if are_levels or (len(words) > _FEW and share > 0.1) or (len(words) > 1 and share > 1 / 3):
+        example = quoted(draft.column.cell(np.flatnonzero(others)[0]))
+        advice = f" To read those as missing, pass {option('number_columns', [draft.name])}."
+        notes.append(
+            f"Column {draft.name!r} is read as text: beside its {draft.kind}s it has "
+            f"{counted(others.sum(), 'cell')} such as {example}.{advice * (draft.kind == 'number')}"
+        )
+        return False
+    return True
+
+
+def _stray_cells(body: Body, draft: Draft, strays: Mask, options: Options) -> GraphtreeError:
+    rows = np.flatnonzero(strays)
+    name, cell = draft.name, draft.column.cell(rows[0])
+    words = pc.unique(draft.column.text.filter(strays)).to_pylist()
+    more = f" Nor {'is 1 other cell' if len(rows) == 2 else f'are {len(rows) - 1:,} other cells'}." * (
+        len(rows) > 1
+    )
+    as_missing = option("missing", words[:3])
+    if draft.kind == "number" and (len(words) > 3 or max(map(len, words)) > 60):
+        as_missing = option("number_columns", [name])
+    last = option("skip_rows", [int(body.lines[rows[0]])])
+    as_text = (
+        "" if name in options.known else f"keep the column as text with {option('text_columns', [name])}, "
+    )
+    return GraphtreeError(
+        f"Column {name!r} holds {draft.kind}s, but {quoted(cell)} on {body.place(rows[0])} is not one.{more} "
+        f"Correct it, read it as missing with {as_missing}, {as_text}or leave the {body.unit} out with {last}."
+    )

@@ -1,0 +1,159 @@
+"""A table's columns, each sent to the step that types it, and gathered in a DataFrame."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from graphtree.errors import GraphtreeError, listing, unknown
+from graphtree.reading import declared
+from graphtree.reading.categories import note_kept_markers, read_known, read_text
+from graphtree.reading.cells import ERRORS, Column, Grid, Reading, Rows, among, side_by_side, text_series
+from graphtree.reading.columns import Draft, Kind, draft_column
+from graphtree.reading.conventions import settle, shown_by
+from graphtree.reading.damage import refusing_damage
+from graphtree.reading.header import column_names
+from graphtree.reading.layout import Body, find_table, skipped_rows
+from graphtree.reading.odd_rows import check_rows
+from graphtree.reading.options import Options, option
+from graphtree.table.values import Value
+from graphtree.text import counted
+
+
+def from_grid(grid: Grid, options: Options, notes: list[str]) -> Reading:
+    body = find_table(grid, options, notes)
+    _check_names(body.names, options)
+    check_rows(body, options)
+    cells = [
+        text_series(each.raw) if each.stored is None else pd.Series(each.stored, dtype=object)
+        for each in body.columns
+    ]
+    frame = _typed_frame(body, grid.sep, options, notes, {})
+    return Reading(frame, side_by_side(body.header, cells, len(body.lines)), body.lines, notes)
+
+
+def from_declared(table: Any, lines: Rows, unit: str, options: Options, notes: list[str]) -> Reading:
+    """A table whose file gives the types. Only `like` and the options about columns overrule them."""
+    kept = ~skipped_rows(lines, unit, options)
+    if not kept.any() or not table.num_columns:
+        raise GraphtreeError("The file has no rows.")
+    names = column_names(dict(enumerate(table.column_names)), options, notes)
+    _check_names(names, options)
+    columns, cells, ready = [], [], {}
+    with refusing_damage("file"):
+        table = table if kept.all() else table.filter(kept)
+        for at, (name, field, chunks) in enumerate(zip(names, table.schema, table.columns, strict=True)):
+            values = chunks.combine_chunks()
+            if pa.types.is_nested(field.type) and options.uses(name):
+                raise GraphtreeError(
+                    f"Column {name!r} holds a list or record in each cell. Leave it out with {option('ignore', [name])}."
+                )
+            cells.append(declared.original(values))
+            series = declared.native(values)
+            as_declared = (
+                _kind(name, options) in (None, _kind_of(series)) and name not in options.text_columns
+            )
+            if (
+                as_declared
+                and series is not None
+                and not options.missing
+                and _categories(name, options) is None
+            ):
+                ready[at] = series
+                columns.append(Column(values[:0]))
+                continue
+            columns.append(declared.as_column(values))
+            is_text = series is None or _kind_of(series) is None
+            if (
+                as_declared
+                and is_text
+                and field.metadata != declared.UNTYPED
+                and _categories(name, options) is None
+            ):
+                ready[at] = read_text(name, columns[at], options, notes, merge=False)
+    body = Body(table.column_names, names, columns, lines[kept], unit)
+    frame = _typed_frame(body, ",", options, notes, ready)
+    return Reading(frame, side_by_side(body.header, cells, len(body.lines)), body.lines, notes)
+
+
+def _check_names(names: list[str], options: Options) -> None:
+    for name in (*options.ignore, *options.text_columns, *options.number_columns):
+        if name not in names and name not in options.known:
+            raise unknown("column", name, names)
+
+
+def _kind_of(series: "pd.Series[Any] | None") -> Kind | None:
+    kinds: dict[str, Kind] = {"i": "number", "f": "number", "M": "date"}
+    return None if series is None else kinds.get(series.dtype.kind)
+
+
+def _kind(name: str, options: Options) -> Kind | None:
+    """What the tree or the user says that the column holds."""
+    tree = options.like
+    if tree and (feature := tree.features.get(name)):
+        return "number" if feature.kind == "number" else "date" if feature.kind == "date" else None
+    if tree and name == tree.target:
+        return "number" if tree.task == "regression" else None
+    return "number" if name in options.number_columns else None
+
+
+def _categories(name: str, options: Options) -> Sequence[Value] | None:
+    tree = options.like
+    if tree is None or name not in options.known or _kind(name, options):
+        return None
+    return tree.features[name].categories if name in tree.features else tree.classes
+
+
+def _typed_frame(
+    body: Body, sep: str | None, options: Options, notes: list[str], ready: Mapping[int, "pd.Series[Any]"]
+) -> pd.DataFrame:
+    typed = dict(ready)
+    drafts: dict[int, Draft] = {}
+    text: dict[str, Column] = {}
+    shown = [at for at, name in enumerate(body.names) if name not in options.ignore]
+    for at in shown:
+        name, column = body.names[at], body.columns[at]
+        if at in typed:
+            continue
+        # Doubts about a column that the caller will not use are neither refused nor told.
+        told = notes if options.uses(name) else []
+        _note_errors(name, column, told)
+        if (categories := _categories(name, options)) is not None:
+            typed[at] = read_known(name, column, categories, options, told)
+        elif name in options.text_columns and not _kind(name, options):
+            typed[at] = read_text(name, column, options, told, merge=False)
+        elif draft := _draft(body, name, column, options, told):
+            drafts[at] = draft
+        else:
+            typed[at] = read_text(name, column, options, told, merge=options.uses(name))
+            text |= {name: column} if options.uses(name) else {}
+    conventions = shown_by(list(drafts.values()))
+    for at, draft in drafts.items():
+        try:
+            told = notes if options.uses(draft.name) else []
+            typed[at] = settle(body, draft, conventions[draft.kind], sep, options, told)
+        except GraphtreeError:
+            if options.uses(draft.name):
+                raise
+            typed[at] = read_text(draft.name, draft.column, options, [], merge=False)
+    note_kept_markers(text, [draft.column for draft in drafts.values()], options, notes)
+    if options.like is None and (empty := [body.names[at] for at in shown if typed[at].isna().all()]):
+        notes.append(f"No values in column {listing(empty)}.")
+    return side_by_side([body.names[at] for at in shown], [typed[at] for at in shown], len(body.lines))
+
+
+def _draft(body: Body, name: str, column: Column, options: Options, notes: list[str]) -> Draft | None:
+    try:
+        return draft_column(body, name, column, options, notes, _kind(name, options))
+    except GraphtreeError:
+        if options.uses(name):
+            raise
+        return None
+
+
+def _note_errors(name: str, column: Column, notes: list[str]) -> None:
+    if len(rows := np.flatnonzero(among(column.text, ERRORS))):
+        errors = counted(len(rows), "spreadsheet error")
+        notes.append(f"Column {name!r}: read {errors}, such as {column.cell(rows[0])!r}, as missing.")
