@@ -25,7 +25,9 @@ def __getattr__(name: str) -> Any:
     # Loaded at first use, so that `graphtree --help` does not wait for pandas.
     if name not in __all__:
         raise AttributeError(f"module 'graphtree' has no attribute {name!r}")
-    return getattr(import_module("graphtree.reading" if name == "read_table" else "graphtree.estimators"), name)
+    return getattr(
+        import_module("graphtree.reading" if name == "read_table" else "graphtree.estimators"), name
+    )
 
 
 def __dir__() -> list[str]:

@@ -1,0 +1,29 @@
+"""A table of floats as kernels read it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphtree.kernels.compiling import Floats, inlined
+
+
+class Cells(NamedTuple):
+    """One type for row-major and column-major tables, so that each kernel compiles once and nothing is copied."""
+
+    flat: Floats
+    row_step: int
+    column_step: int
+
+
+def cells_of(values: Floats) -> Cells:
+    if not values.flags.forc or not values.flags.aligned:
+        values = np.array(values, order="F")
+    flat = values.ravel(order="K").view()
+    flat.flags.writeable = False
+    rows, columns = values.shape
+    return Cells(flat, columns, 1) if values.flags.c_contiguous else Cells(flat, 1, rows)
+
+
+@inlined
+def cell(cells: Cells, row: int, column: int) -> float:
+    return cells.flat[np.uint64(row * cells.row_step + column * cells.column_step)]

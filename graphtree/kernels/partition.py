@@ -1,0 +1,176 @@
+"""Carrying out the chosen splits: which branch each sample takes, and the children's entries."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphtree.kernels.categories import best_subset, tabulate
+from graphtree.kernels.compiling import Floats, Ints, Kernel, helper
+from graphtree.kernels.entries import MISSING, SAMPLE_MASK, Samples, class_of, rank_of, sample_of, weight_of
+from graphtree.kernels.impurity import emphasised
+from graphtree.kernels.rules import Rules, Workspace
+from graphtree.kernels.search import Nodes, count_known
+
+# A regression node's statistics. A classification node's are its class weights.
+WEIGHT, MEAN, SQUARES, LOWEST, HIGHEST, SCALED = range(6)
+MOMENTS = 6
+
+
+class Splits(NamedTuple):
+    """The nodes to split. Each has a row of `Parts` for each branch, then one for the samples to divide."""
+
+    node: Ints
+    column: Ints
+    cut: Ints
+    first_part: Ints  # one longer than the rest
+    first_listed: Ints
+
+
+class Parts(NamedTuple):
+    """What `assign` finds."""
+
+    stats: Floats
+    size: Ints  # in samples
+    missing_branch: Ints  # by split: where missing values went whole, or -1
+    neighbours: Ints  # by split: the samples either side of the threshold; -1 for the missing ones
+    listed: Ints  # by split: how many categories it lists, from `first_listed` on in these two:
+    listed_code: Ints
+    listed_branch: Ints
+
+
+@Kernel
+def assign(
+    entries: Ints,
+    samples: Samples,
+    categories: Ints,
+    nodes: Nodes,
+    rules: Rules,
+    splits: Splits,
+    split_range: tuple[int, int],
+    branch: Ints,
+    parts: Parts,
+    work: Workspace,
+) -> None:
+    """Set the `branch` of every sample in the nodes to split, and sum up the branches."""
+    for split in range(*split_range):
+        node, column, cut = splits.node[split], splits.column[split], splits.cut[split]
+        segment = entries[column, nodes.start[node] : nodes.stop[node]]
+        first, last = splits.first_part[split], splits.first_part[split + 1]
+        known, missing_branch, listed = count_known(segment), int(cut > 0), 0
+        if not categories[column]:
+            _send(segment[: abs(cut)], branch, 0)
+            _send(segment[abs(cut) : known], branch, 1)
+            parts.neighbours[split, 0] = sample_of(segment[abs(cut) - 1])
+            parts.neighbours[split, 1] = sample_of(segment[abs(cut)]) if abs(cut) < known else -1
+        elif rules.subsets:
+            present = tabulate(segment, samples, work)
+            listed = present - (rank_of(segment[-1]) == MISSING)
+            tie = rules.tie * emphasised(nodes.counts[node], rules.emphasis)
+            best_subset(present, listed, nodes.counts[node], rules, tie, work)
+            for run in range(listed):
+                _send(segment[work.run_starts[run] : work.run_starts[run + 1]], branch, work.sides[run])
+                parts.listed_code[splits.first_listed[split] + run] = rank_of(segment[work.run_starts[run]])
+                parts.listed_branch[splits.first_listed[split] + run] = work.sides[run]
+            missing_branch = work.sides[present - 1]
+        else:
+            for i in range(known):
+                branch[sample_of(segment[i])] = rank_of(segment[i])
+        _send(segment[known:], branch, last - first - 1 if rules.divide_missing else missing_branch)
+        parts.listed[split] = listed
+        parts.missing_branch[split] = (
+            missing_branch if known < len(segment) and not rules.divide_missing else -1
+        )
+        sum_branches(segment, samples, branch, parts.stats[first:last], parts.size[first:last])
+
+
+@helper
+def _send(entries: Ints, branch: Ints, to: int) -> None:
+    for i in range(len(entries)):
+        branch[sample_of(entries[i])] = to
+
+
+@helper
+def sum_branches(entries: Ints, samples: Samples, branch: Ints, stats: Floats, size: Ints) -> None:
+    """Each branch's statistics and number of samples. Rescales a regression's targets to their branch."""
+    for part in range(len(stats)):
+        size[part] = 0
+        for statistic in range(stats.shape[1]):
+            stats[part, statistic] = 0.0
+    if not len(samples.target):
+        for i in range(len(entries)):
+            part = np.uint64(branch[sample_of(entries[i])])
+            stats[part, class_of(entries[i])] += weight_of(samples, entries[i])
+            size[part] += 1
+        return
+    centre = samples.target[sample_of(entries[0])] if len(entries) else 0.0
+    for i in range(len(entries)):
+        part, target = branch[sample_of(entries[i])], samples.target[sample_of(entries[i])]
+        moments, weight = stats[part], weight_of(samples, entries[i])
+        moments[LOWEST] = min(moments[LOWEST], target) if size[part] else target
+        moments[HIGHEST] = max(moments[HIGHEST], target) if size[part] else target
+        moments[WEIGHT] += weight
+        moments[MEAN] += weight * (target - centre)
+        size[part] += 1
+    for part in range(len(stats)):
+        if size[part]:  # Held to its range, the mean of equal targets is exactly their value.
+            moments = stats[part]
+            moments[MEAN] = min(
+                max(centre + moments[MEAN] / moments[WEIGHT], moments[LOWEST]), moments[HIGHEST]
+            )
+    for i in range(len(entries)):
+        sample = sample_of(entries[i])
+        moments, target = stats[branch[sample]], samples.target[sample]
+        moments[SQUARES] += weight_of(samples, entries[i]) * (target - moments[MEAN]) ** 2
+        spread = moments[HIGHEST] - moments[LOWEST]
+        samples.scaled[sample] = (target - moments[LOWEST]) / spread if spread > 0 else 0.0
+        moments[SCALED] += weight_of(samples, entries[i]) * samples.scaled[sample]
+
+
+summarise = Kernel(sum_branches)
+
+
+@Kernel
+def halve(
+    entries: Ints, starts: Ints, stops: Ints, branch: Ints, column_range: tuple[int, int], spare: Ints
+) -> None:
+    """Move the entries of branch 0 before those of branch 1, in place and in order."""
+    for column in range(*column_range):
+        for node in range(len(starts)):
+            segment = entries[column, starts[node] : stops[node]]
+            left = right = np.uint64(0)
+            for i in range(len(segment)):
+                # Written to both sides and kept on one: a jump here would be mispredicted half the time.
+                entry = segment[i]
+                segment[left] = spare[right] = entry
+                side = np.uint64(branch[sample_of(entry)])
+                right += side
+                left += np.uint64(1) - side
+            rest = segment[left:]
+            for i in range(len(rest)):
+                rest[i] = spare[i]
+
+
+@Kernel
+def deal(
+    entries: Ints,
+    starts: Ints,
+    stops: Ints,
+    first_copy: Ints,
+    copy_node: Ints,
+    column_range: tuple[int, int],
+    new_starts: Ints,
+    cursors: Ints,
+    new_entries: Ints,
+) -> None:
+    """Deal entries to any number of new nodes, in order.
+
+    Sample `s` becomes the new samples `first_copy[s]:first_copy[s + 1]`, each in its `copy_node`.
+    """
+    for column in range(*column_range):
+        for node in range(len(cursors)):
+            cursors[node] = new_starts[node]
+        for node in range(len(starts)):
+            for entry in entries[column, starts[node] : stops[node]]:
+                for copy in range(first_copy[sample_of(entry)], first_copy[sample_of(entry) + 1]):
+                    new_entries[column, cursors[copy_node[copy]]] = entry & ~SAMPLE_MASK | copy
+                    cursors[copy_node[copy]] += 1

@@ -1,0 +1,49 @@
+"""What a recipe asks of the split search, and the space that the search works in."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphtree.kernels.compiling import Floats, Ints
+
+# Weights are sums of floats, so a limit counts as met when they come this close.
+SLACK = 1e-6
+
+
+class Rules(NamedTuple):
+    criterion: int
+    emphasis: Floats  # by class
+    min_leaf: float
+    tie: float  # gains this close, for each unit of the node's weight, are equal
+    divide_missing: bool  # else missing values go whole to the better side
+    subsets: bool  # categories part in two, rather than a branch each
+    two_full_branches: bool  # `min_leaf` holds for two branches of a split, rather than for all
+    balanced_cuts: bool  # Quinlan's least size for each side of a threshold
+    cut_charge: float  # times log2 of the number of thresholds to choose from, off the gain
+    subset_charge: float  # the same for subsets
+    every_column: bool  # find each column's best split, even where another column's is better
+
+
+class Workspace(NamedTuple):
+    """One thread's scratch arrays."""
+
+    counts: Floats  # a few rows of class weights
+    ends: Ints  # the threshold search's stack: positions,
+    end_counts: Floats  # the class weights before them,
+    end_disorders: Floats  # and what a cut there leaves
+    runs: Floats  # category by class
+    run_starts: Ints
+    order: Ints
+    sides: Ints
+
+
+def workspace(classes: int, categories: int) -> Workspace:
+    depth, runs = 64, categories + 2  # A span halves in at most two steps, and has under 2**26 entries.
+    return Workspace(
+        np.zeros((4, classes)),
+        np.zeros(depth, np.int64),
+        np.zeros((depth, classes)),
+        np.zeros(depth),
+        np.zeros((runs, classes)),
+        *(np.zeros(runs, np.int64) for _ in range(3)),
+    )

@@ -1,0 +1,137 @@
+"""Each column's best split at each open node."""
+
+import math
+from typing import NamedTuple
+
+from graphtree.kernels.categories import allows_branches, best_subset, tabulate
+from graphtree.kernels.compiling import Floats, Ints, Kernel, helper, inlined
+from graphtree.kernels.entries import MISSING, Samples, first_of_rank, rank_of, tally
+from graphtree.kernels.impurity import disorder, emphasised, score_branches, total
+from graphtree.kernels.rules import Rules, Workspace
+from graphtree.kernels.thresholds import best_cut, count_cuts
+
+
+class Nodes(NamedTuple):
+    """The open nodes: where their entries lie in each column, and their class weights."""
+
+    start: Ints
+    stop: Ints
+    counts: Floats
+
+
+class Scores(NamedTuple):
+    """By node and column. Gain and split information are times the node's weight."""
+
+    gain: Floats  # minus infinity where the column cannot split the node
+    split_info: Floats  # only under `every_column`
+    cut: Ints  # the number of entries left of the threshold; negative if missing values join them
+    leading: Floats  # by node: the best gain so far. Threads share it, as a stale value only costs time.
+
+
+@Kernel
+def search(
+    entries: Ints,
+    samples: Samples,
+    categories: Ints,
+    nodes: Nodes,
+    rules: Rules,
+    scores: Scores,
+    node_range: tuple[int, int],
+    column_range: tuple[int, int],
+    work: Workspace,
+) -> None:
+    """`categories` is the number of each column's unordered categories, or 0 if it is cut in order."""
+    for node in range(*node_range):
+        counts = nodes.counts[node]
+        tie = rules.tie * emphasised(counts, rules.emphasis)
+        for column in range(*column_range):
+            segment = entries[column, nodes.start[node] : nodes.stop[node]]
+            gain, info, cut = -math.inf, 0.0, 0
+            if rank_of(segment[0]) != rank_of(segment[-1]):
+                if categories[column]:
+                    gain, info = _score_categories(segment, samples, counts, rules, tie, work)
+                else:
+                    floor = -math.inf if rules.every_column else scores.leading[node]
+                    gain, info, cut = _score_cuts(segment, samples, counts, rules, floor, tie, work)
+            scores.gain[node, column], scores.split_info[node, column], scores.cut[node, column] = (
+                gain,
+                info,
+                cut,
+            )
+            if gain > scores.leading[node]:
+                scores.leading[node] = gain
+
+
+@inlined
+def count_known(entries: Ints) -> int:
+    return (
+        len(entries) if rank_of(entries[-1]) != MISSING else first_of_rank(entries, 0, len(entries), MISSING)
+    )
+
+
+@inlined
+def _score_cuts(
+    entries: Ints, samples: Samples, node: Floats, rules: Rules, floor: float, tie: float, work: Workspace
+) -> tuple[float, float, int]:
+    passed, missing, known, classes = work.counts[0], work.counts[1], work.counts[2], len(node)
+    size = count_known(entries)
+    for label in range(classes):
+        missing[label] = 0.0
+    if size < len(entries):
+        _tally(entries[size:], samples, missing)
+    for label in range(classes):
+        known[label] = node[label] - missing[label]
+    both = known if rules.divide_missing else node
+    least = rules.min_leaf
+    if rules.balanced_cuts:
+        least = max(least, min(0.1 * total(known) / classes, 25.0))
+    before = disorder(rules.criterion, both, rules.emphasis)
+    if rules.cut_charge:
+        before -= rules.cut_charge * math.log2(max(count_cuts(entries[:size], samples, least), 1))
+
+    best, cut = math.inf, 0
+    for missing_left in range(1 + (size < len(entries) and not rules.divide_missing)):
+        for label in range(classes):
+            passed[label] = missing[label] * missing_left
+        ceiling = min(before - floor, best) + 4 * tie
+        left, position = best_cut(
+            entries[:size], samples, rules, passed, known, both, least, ceiling, tie, work
+        )
+        if left < best - tie or (left <= best + tie and 0 < position < cut):
+            best, cut = left, -position if missing_left else position
+    if not rules.every_column or not cut:
+        return before - best, 0.0, cut
+    sides = work.runs[:2]
+    for label in range(classes):
+        sides[0, label] = missing[label] * (cut < 0)
+    _tally(entries[: abs(cut)], samples, sides[0])
+    for label in range(classes):
+        sides[1, label] = both[label] - sides[0, label]
+    return before - best, score_branches(rules.criterion, sides, node, rules.emphasis, passed)[1], cut
+
+
+@helper
+def _tally(entries: Ints, samples: Samples, counts: Floats) -> None:
+    tally(entries, samples, counts, len(counts))
+
+
+@inlined
+def _score_categories(
+    entries: Ints, samples: Samples, node: Floats, rules: Rules, tie: float, work: Workspace
+) -> tuple[float, float]:
+    present = tabulate(entries, samples, work)
+    named = present - (rank_of(entries[-1]) == MISSING)
+    if not rules.subsets:
+        if not allows_branches(work.runs[:named], rules):
+            return -math.inf, 0.0
+        return score_branches(rules.criterion, work.runs[:named], node, rules.emphasis, work.counts[0])
+    if best_subset(present, named, node, rules, tie, work) == math.inf:
+        return -math.inf, 0.0
+    sides = work.counts[1:3]
+    for label in range(len(node)):
+        sides[0, label] = sides[1, label] = 0.0
+        for run in range(present):
+            sides[work.sides[run], label] += work.runs[run, label]
+    gain, info = score_branches(rules.criterion, sides, node, rules.emphasis, work.counts[0])
+    log2_subsets = present - 1 + math.log2(1 - 0.5 ** (present - 1.0))
+    return gain - rules.subset_charge * log2_subsets, info

@@ -1,0 +1,165 @@
+"""The best cut of a column in rank order: exact, though most cuts are never scored.
+
+Disorder is concave in the class weights, so the weights at the two ends of a span of entries bound
+every cut inside it. The search halves spans, and drops each that cannot beat the best cut so far.
+"""
+
+import math
+
+from graphtree.kernels.compiling import Floats, Ints, helper, inlined
+from graphtree.kernels.entries import Samples, end_of_run, first_of_rank, rank_of, tally, weight_of
+from graphtree.kernels.impurity import disorder_from, split_disorder, term
+from graphtree.kernels.rules import SLACK, Rules, Workspace
+
+
+@inlined
+def least_disorder(
+    criterion: int, near: Floats, far: Floats, both: Floats, emphasis: Floats, classes: int
+) -> float:
+    """A lower bound for the cuts whose left side holds, of each class, between `near` and `far`."""
+    left_terms = left_weight = right_terms = right_weight = span = 0.0
+    for label in range(classes):
+        on_left, on_right = near[label] * emphasis[label], (both[label] - far[label]) * emphasis[label]
+        left_terms += term(criterion, on_left)
+        left_weight += on_left
+        right_terms += term(criterion, on_right)
+        right_weight += on_right
+        span += (far[label] - near[label]) * emphasis[label]
+    left = disorder_from(criterion, left_terms, left_weight)
+    right = disorder_from(criterion, right_terms, right_weight)
+    # Give each class of the span its share of both sides to itself. That can only lower the disorder,
+    # and the class then does best by going wholly left or wholly right.
+    bound = 0.0
+    for label in range(classes):
+        inside = (far[label] - near[label]) * emphasis[label]
+        if inside > 0:
+            on_left, on_right = near[label] * emphasis[label], (both[label] - far[label]) * emphasis[label]
+            more_left = left_terms - term(criterion, on_left) + term(criterion, on_left + span)
+            more_right = right_terms - term(criterion, on_right) + term(criterion, on_right + span)
+            bound += inside * min(
+                disorder_from(criterion, more_left, left_weight + span) + right,
+                left + disorder_from(criterion, more_right, right_weight + span),
+            )
+    return bound / span if span > 0 else left + right
+
+
+@inlined
+def least_corner(criterion: int, near: Floats, far: Floats, both: Floats, emphasis: Floats) -> float:
+    """A closer bound for two classes: one of them goes wholly left and the other wholly right."""
+    return min(
+        split_disorder(criterion, (near[0], far[1]), both, emphasis, 2),
+        split_disorder(criterion, (far[0], near[1]), both, emphasis, 2),
+    )
+
+
+@inlined
+def _boundary_near_middle(entries: Ints, start: int, stop: int) -> int:
+    middle = (start + stop) >> 1
+    rank = rank_of(entries[middle])
+    if rank_of(entries[middle - 1]) != rank:
+        return middle
+    before, after = first_of_rank(entries, start, middle, rank), end_of_run(entries, middle, stop)
+    return before if after == stop or (before > start and middle - before <= after - middle) else after
+
+
+@inlined
+def _search(
+    entries: Ints,
+    samples: Samples,
+    rules: Rules,
+    passed: Floats,
+    both: Floats,
+    least: float,
+    ceiling: float,
+    tie: float,
+    work: Workspace,
+    classes: int,
+) -> tuple[float, int]:
+    criterion, emphasis = rules.criterion, rules.emphasis
+    ends, counts, disorders = work.ends, work.end_counts, work.end_disorders
+    most = -least
+    for label in range(classes):
+        most += both[label]
+    passed_disorder = split_disorder(criterion, passed, both, emphasis, classes)
+    disorders[0] = split_disorder(criterion, counts[0], both, emphasis, classes)
+    best, best_cut = math.inf, 0
+    ends[0], top, start = len(entries), 0, 0
+    while top >= 0:
+        stop, far = ends[top], counts[top]
+        near_weight = far_weight = 0.0
+        for label in range(classes):
+            near_weight += passed[label]
+            far_weight += far[label]
+        promising = (
+            rank_of(entries[start]) != rank_of(entries[stop - 1])
+            and far_weight > least
+            and near_weight < most
+        )
+        if promising and min(passed_disorder, disorders[top]) > ceiling:
+            if classes == 2:
+                promising = least_corner(criterion, passed, far, both, emphasis) <= ceiling
+            else:
+                promising = least_disorder(criterion, passed, far, both, emphasis, classes) <= ceiling
+        if promising:
+            top += 1
+            ends[top], left, left_weight = _boundary_near_middle(entries, start, stop), counts[top], 0.0
+            for label in range(classes):
+                left[label] = passed[label]
+            tally(entries[start : ends[top]], samples, left, classes)
+            disorders[top] = split_disorder(criterion, left, both, emphasis, classes)
+            for label in range(classes):
+                left_weight += left[label]
+            if least <= left_weight <= most:
+                ceiling = min(ceiling, disorders[top] + 4 * tie)
+        else:
+            # Cuts are accepted from left to right, so the lowest wins a tie.
+            if disorders[top] < best - tie and least <= far_weight <= most:
+                best, best_cut = disorders[top], stop
+            for label in range(classes):
+                passed[label] = far[label]
+            start, passed_disorder = stop, disorders[top]
+            top -= 1
+    return best, best_cut
+
+
+@helper
+def best_cut(
+    entries: Ints,
+    samples: Samples,
+    rules: Rules,
+    passed: Floats,
+    known: Floats,
+    both: Floats,
+    least: float,
+    ceiling: float,
+    tie: float,
+    work: Workspace,
+) -> tuple[float, int]:
+    """The least disorder that a cut leaves, and how many entries lie left of it; infinity if there is no cut.
+
+    `entries` have the class weights `known`. `passed`, which is overwritten, joins the left side, and whatever
+    else is in `both` the right. Each side needs the weight `least`. Cuts above `ceiling` may be passed over.
+    """
+    for label in range(len(both)):
+        work.end_counts[0, label] = passed[label] + known[label]
+    least = max(least - SLACK, SLACK)
+    if len(both) == 2:  # With this constant the compiler unrolls every loop over classes.
+        return _search(entries, samples, rules, passed, both, least, ceiling, tie, work, 2)
+    return _search(entries, samples, rules, passed, both, least, ceiling, tie, work, len(both))
+
+
+@helper
+def count_cuts(entries: Ints, samples: Samples, least: float) -> int:
+    """How many cuts leave the weight `least` on each side."""
+    first, last, weight = 0, len(entries), 0.0
+    while first < last and (first == 0 or weight < least - SLACK):
+        weight += weight_of(samples, entries[first])
+        first += 1
+    weight = 0.0
+    while last >= first and (last == len(entries) or weight < least - SLACK):
+        last -= 1
+        weight += weight_of(samples, entries[last])
+    below, above, cuts = entries[first - 1 : last], entries[first : last + 1], 0
+    for i in range(len(above)):
+        cuts += rank_of(below[i]) != rank_of(above[i])
+    return cuts

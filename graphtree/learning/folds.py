@@ -1,0 +1,107 @@
+"""Cross-validation: folds that do not depend on the order of rows, and trees grown on them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphtree.kernels.cells import cells_of
+from graphtree.kernels.compiling import Floats, Ints
+from graphtree.kernels.entries import RANK_SHIFT, SAMPLE_MASK
+from graphtree.kernels.partition import MEAN
+from graphtree.kernels.pruning import sum_upward
+from graphtree.learning.frontier import ROOM, Frontier
+from graphtree.learning.problem import Problem
+from graphtree.learning.sapling import Sapling
+from graphtree.table.training import Table
+from graphtree.tree.arrivals import arrivals
+
+
+class Folds(NamedTuple):
+    """Several training sets as the nodes of one frontier, and the rows that each left out."""
+
+    frontier: Frontier
+    held_rows: Ints
+    held_roots: Ints
+
+
+def fingerprints(root: Frontier) -> NDArray[np.uint64]:
+    """A hash of each row's ranks, which no change of unit or of row order alters."""
+    prints, ranks = np.zeros((2, len(root.rows)), np.uint64)
+    for entries in root.entries:
+        ranks[entries & SAMPLE_MASK] = entries >> RANK_SHIFT
+        prints = _scrambled(prints + ranks)
+    return prints
+
+
+def _scrambled(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    numbers = (numbers + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    return numbers ^ (numbers >> np.uint64(29))
+
+
+def assign_folds(table: Table, prints: NDArray[np.uint64], folds: int, seed: int) -> Ints:
+    """Each row's fold, with every class, or every range of a regression's target, spread evenly."""
+    weights = () if table.weights is None else (table.weights,)
+    order = np.lexsort((*weights, _scrambled(_scrambled(prints + np.uint64(seed % 2**63))), table.y))
+    turns = np.tile(np.arange(folds), (len(order) // folds + 1, 1))
+    fold_of = np.empty(len(order), np.int64)
+    fold_of[order] = np.random.default_rng(seed).permuted(turns, axis=1).ravel()[: len(order)]
+    return fold_of
+
+
+def training_sets(root: Frontier, fold_of: Ints, folds: int) -> Iterator[Folds]:
+    """Each fold's training set, as many at a time as are cheap to hold."""
+    together = max(ROOM // root.entries.size, 1)
+    for first in range(0, folds, together):
+        held = fold_of == np.arange(first, min(first + together, folds))[:, None]
+        rows, roots = np.nonzero(~held.T)
+        held_roots, held_rows = np.nonzero(held)
+        yield Folds(
+            root.select(rows, roots), np.ascontiguousarray(held_rows), np.ascontiguousarray(held_roots)
+        )
+
+
+def held_out_sums(
+    problem: Problem, sapling: Sapling, table: Table, weights: Floats | None, folds: Folds
+) -> Floats:
+    """By node, the held-out rows' class weights; for regression their weight, and the sum and the sum of squares
+    of their targets less the first root's mean.
+    """
+    sums = np.zeros((len(sapling), len(problem.classes) or 3))
+    cells = cells_of(table.values)
+    for rows, nodes, shares in arrivals(
+        cells, sapling.routes, folds.held_rows, folds.held_roots, problem.compiled
+    ):
+        shares = shares if weights is None else shares * weights[rows]
+        if problem.classes:
+            np.add.at(sums, (nodes, table.y[rows]), shares)
+        else:
+            np.add.at(
+                sums,
+                nodes,
+                shares[:, None] * (table.y[rows] - sapling.stats[0, MEAN])[:, None] ** np.arange(3),
+            )
+    sum_upward[problem.compiled](sapling.routes, sums)
+    return sums
+
+
+def squared_errors(sapling: Sapling, sums: Floats, means: Floats) -> Floats:
+    """What each node's held-out rows lose if it predicts `means`."""
+    offsets = means - sapling.stats[0, MEAN]
+    return sums[:, 2] - 2 * offsets * sums[:, 1] + offsets**2 * sums[:, 0]
+
+
+def roots_of(sapling: Sapling, roots: int) -> Ints:
+    """The root above each node of a newly grown sapling."""
+    above = parents_of(sapling, roots)
+    while (above >= roots).any():
+        above = above[above]
+    return above
+
+
+def parents_of(sapling: Sapling, roots: int) -> Ints:
+    """Each node's parent in a newly grown sapling. A root is its own."""
+    decisions = np.flatnonzero(sapling.routes.children)
+    decisions = decisions[np.argsort(sapling.routes.first_child[decisions])]
+    return np.concatenate([np.arange(roots), np.repeat(decisions, sapling.routes.children[decisions])])

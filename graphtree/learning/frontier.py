@@ -1,0 +1,266 @@
+"""The open nodes of a table in memory, as stretches of its sorted columns."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from graphtree.kernels.categories import ALL_SUBSETS_UP_TO
+from graphtree.kernels.cells import cells_of
+from graphtree.kernels.compiling import Flags, Floats, Ints
+from graphtree.kernels.entries import SAMPLE_MASK, Samples, pack_keys, rank_keys
+from graphtree.kernels.partition import Parts, Splits, assign, deal, halve, summarise
+from graphtree.kernels.search import Nodes, Scores, search
+from graphtree.learning.problem import Problem
+from graphtree.learning.workers import Range, even_ranges, weighted_ranges
+from graphtree.table.training import Table
+from graphtree.tree.arrivals import ranges
+
+_NONE = np.empty(0)
+# Entries that are cheap to hold at once, however small the table.
+ROOM = 4_000_000
+
+
+class Choice(NamedTuple):
+    """The open nodes to split, each with its place in the problem's `columns` and the search's `cut`."""
+
+    node: Ints
+    column: Ints
+    cut: Ints
+
+
+class Branches(NamedTuple):
+    """The outcome of a `Choice`."""
+
+    children: Ints  # by split: how many
+    known: Floats  # by child: the statistics of the rows that went to it whole
+    unknown: Floats  # by split: those of the rows to divide
+    missing_branch: Ints  # by split: where missing values went whole, or -1
+    neighbours: Floats  # by split: the values either side of a threshold, with NaN for the missing ones
+    listed: Ints  # by split: how many categories a subset split lists in these two:
+    listed_code: Ints
+    listed_branch: Ints
+
+
+# The children that a frontier will hold, as positions among those of its `Branches`, and how to make it.
+Batch = tuple[Ints, Callable[[], "Frontier"]]
+
+
+@dataclass(frozen=True)
+class Frontier:
+    problem: Problem
+    values: Floats  # the table
+    entries: Ints  # column by sample
+    samples: Samples
+    rows: Ints  # by sample
+    start: Ints  # by node
+    stop: Ints
+    stats: Floats
+    branch: Ints  # by sample, as the last `split` left it
+
+    @classmethod
+    def of_table(cls, problem: Problem, table: Table, weights: Floats | None) -> "Frontier":
+        """One node that holds every row."""
+        rows, regression = len(table), not problem.classes
+        entries = _sorted_entries(problem, table.values, np.zeros(rows, np.int16) if regression else table.y)
+        samples = Samples(
+            _NONE if weights is None else weights,
+            table.y if regression else _NONE,
+            np.empty(rows * regression),
+        )
+        return _summed(problem, table.values, entries, samples, np.arange(rows), np.zeros(rows, np.int64), 1)
+
+    @property
+    def size(self) -> int:
+        return int((self.stop - self.start).sum())
+
+    def search(self) -> Scores:
+        """Each column's best split at each node."""
+        problem, shape = self.problem, (len(self.start), len(self.entries))
+        scores = Scores(
+            np.empty(shape), np.empty(shape), np.empty(shape, np.int64), np.full(shape[0], -np.inf)
+        )
+        nodes, kernel = self._nodes(), search[problem.compiled]
+        work = (self.stop - self.start) * (shape[1] * (1 + problem.statistics // 8))
+        if len(problem.classes) > 2 and problem.recipe.subsets:
+            work += int((2 ** np.minimum(problem.categories, ALL_SUBSETS_UP_TO)).sum())
+        pieces = problem.workers.pieces(work.sum())
+        columns = even_ranges(shape[1], pieces)
+        problem.workers.run(
+            lambda piece: kernel(
+                self.entries,
+                self.samples,
+                problem.categories,
+                nodes,
+                problem.rules,
+                scores,
+                *piece,
+                problem.workspace(),
+            ),
+            itertools.product(weighted_ranges(work, pieces // len(columns)), columns),
+        )
+        return scores
+
+    def split(self, choice: Choice) -> tuple[Branches, Callable[[Flags, Floats, Floats], list[Batch]]]:
+        """Carry out a choice. Also returns the way on: from the children to open, their shares and statistics."""
+        problem, count = self.problem, len(choice.node)
+        categories, sizes = (
+            problem.categories[choice.column],
+            self.stop[choice.node] - self.start[choice.node],
+        )
+        children = np.full(count, 2) if problem.recipe.subsets else np.where(categories, categories, 2)
+        problem.check_size(int(children.sum()))
+        room = np.minimum(categories, sizes) * problem.recipe.subsets
+        splits = Splits(*choice, _offsets(children + 1), _offsets(room))
+        parts = Parts(
+            np.empty((splits.first_part[-1], problem.statistics)),
+            np.empty(splits.first_part[-1], np.int64),
+            np.empty(count, np.int64),
+            np.full((count, 2), -1),
+            np.empty(count, np.int64),
+            *np.empty((2, splits.first_listed[-1]), np.int64),
+        )
+        nodes, kernel = self._nodes(), assign[problem.compiled]
+        problem.workers.run(
+            lambda piece: kernel(
+                self.entries, self.samples, problem.categories, nodes, problem.rules,
+                splits, piece, self.branch, parts, problem.workspace(),
+            ),
+            weighted_ranges(sizes, problem.workers.pieces(4 * sizes.sum())),
+        )  # fmt: skip
+        divided = splits.first_part[1:] - 1
+        whole = np.ones(len(parts.size), np.bool_)
+        whole[divided] = False
+        listed = ranges(splits.first_listed[:-1], parts.listed)[1] if splits.first_listed[-1] else divided[:0]
+        neighbours = self.values[self.rows[parts.neighbours], problem.columns[choice.column, None]]
+        neighbours[parts.neighbours < 0] = np.nan
+        branches = Branches(
+            children,
+            parts.stats[whole],
+            parts.stats[divided],
+            parts.missing_branch,
+            neighbours,
+            parts.listed,
+            parts.listed_code[listed],
+            parts.listed_branch[listed],
+        )
+        return branches, partial(self._advance, choice.node, children, parts.size[whole], parts.size[divided])
+
+    def select(self, samples: Ints, nodes: Ints, weights: Floats | None = None) -> "Frontier":
+        """A new frontier, and this one left whole. Each of `samples`, which may repeat, joins one of `nodes`."""
+        problem, order = self.problem, np.argsort(samples, kind="stable")
+        samples, nodes = samples[order], nodes[order]
+        first_copy, sizes = _offsets(np.bincount(samples, minlength=len(self.rows))), np.bincount(nodes)
+        entries, starts = np.empty((len(self.entries), len(samples)), np.int64), _offsets(sizes)
+        kernel = deal[problem.compiled]
+        problem.workers.run(
+            lambda columns: kernel(
+                self.entries, self.start, self.stop, first_copy, nodes, columns, starts, sizes.copy(), entries
+            ),
+            even_ranges(len(entries), problem.workers.pieces(4 * entries.size)),
+        )
+        weight, target, scaled = (array[samples] if len(array) else array for array in self.samples)
+        copies = Samples(weight if weights is None else weights[order], target, scaled)
+        return _summed(problem, self.values, entries, copies, self.rows[samples], nodes, len(sizes))
+
+    def narrowed(self, nodes: Ints) -> "Frontier":
+        """Some of the nodes, in the same memory."""
+        return replace(self, start=self.start[nodes], stop=self.stop[nodes], stats=self.stats[nodes])
+
+    def members(self, nodes: Ints) -> tuple[Ints, Ints]:
+        """The samples of these nodes: which of `nodes` each is in, and its number."""
+        owners, positions = ranges(self.start[nodes], self.stop[nodes] - self.start[nodes])
+        return owners, self.entries[0, positions] & SAMPLE_MASK
+
+    def _nodes(self) -> Nodes:
+        return Nodes(self.start, self.stop, self.problem.counts(self.stats))
+
+    def _advance(
+        self,
+        parents: Ints,
+        children: Ints,
+        sizes: Ints,
+        divided: Ints,
+        opened: Flags,
+        shares: Floats,
+        stats: Floats,
+    ) -> list[Batch]:
+        wanted = np.flatnonzero(opened)
+        if children.max() == 2 and not divided.any():
+            return [(wanted, partial(self._halved, parents, sizes, opened, stats))]
+        # A divided row is in several children at once. Taking them in batches bounds the memory.
+        sizes = (sizes + np.repeat(divided, children))[wanted]
+        room = min(max(len(self.values), ROOM // len(self.entries)), 1 << 23)
+        batches = np.split(wanted, np.flatnonzero(np.diff((np.cumsum(sizes) - 1) // room)) + 1)
+        return [(batch, partial(self._dealt, parents, children, batch, shares)) for batch in batches]
+
+    def _halved(self, parents: Ints, sizes: Ints, opened: Flags, stats: Floats) -> "Frontier":
+        """The children of two-way splits, in their parents' place."""
+        problem, start, stop = self.problem, self.start[parents], self.stop[parents]
+        needed, spare = opened[::2] | opened[1::2], int(sizes[1::2].max()) + 1
+        starts, stops, kernel = start[needed], stop[needed], halve[problem.compiled]
+        problem.workers.run(
+            lambda columns: kernel(
+                self.entries, starts, stops, self.branch, columns, np.empty(spare, np.int64)
+            ),
+            even_ranges(len(self.entries), problem.workers.pieces(self.size * len(self.entries))),
+        )
+        firsts = np.repeat(start, 2)
+        firsts[1::2] += sizes[::2]
+        return replace(self, start=firsts[opened], stop=(firsts + sizes)[opened], stats=stats[opened])
+
+    def _dealt(self, parents: Ints, children: Ints, batch: Ints, shares: Floats) -> "Frontier":
+        """Some children of any splits, in a copy."""
+        first_child = _offsets(children)
+        # How many of the batch come before each child, which for one in the batch is its new node.
+        before = np.searchsorted(batch, np.arange(first_child[-1] + 1))
+        involved = np.flatnonzero(np.diff(before[first_child]))
+        owners, samples = self.members(parents[involved])
+        splits, branch = involved[owners], self.branch[samples]
+        divided = branch == children[splits]
+        low = first_child[splits] + np.where(divided, 0, branch)
+        high = np.where(divided, first_child[splits + 1], low + 1)
+        copies, nodes = ranges(before[low], before[high] - before[low])
+        weights = None
+        if divided.any():
+            weights = np.where(divided[copies], shares[batch[nodes]], 1.0)
+            weights *= self.samples.weight[samples[copies]] if len(self.samples.weight) else 1.0
+        return self.narrowed(parents[involved]).select(samples[copies], nodes, weights)
+
+
+def _offsets(sizes: Ints) -> Ints:
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.add.accumulate(sizes, out=offsets[1:])
+    return offsets
+
+
+def _summed(
+    problem: Problem, values: Floats, entries: Ints, samples: Samples, rows: Ints, nodes: Ints, count: int
+) -> Frontier:
+    stats, sizes = np.empty((count, problem.statistics)), np.empty(count, np.int64)
+    summarise[problem.compiled](entries[0], samples, nodes, stats, sizes)
+    bounds = _offsets(sizes)
+    return Frontier(problem, values, entries, samples, rows, bounds[:-1], bounds[1:], stats, nodes)
+
+
+def _sorted_entries(problem: Problem, values: Floats, labels: Ints) -> Ints:
+    rows, columns, cells = len(values), problem.columns, cells_of(values)
+    bits, row_bits = cells.flat.view(np.int64), rows.bit_length()
+    entries, cut_short = np.empty((len(columns), rows), np.int64), np.zeros(len(columns), np.bool_)
+    pack, rank, workers = pack_keys[problem.compiled], rank_keys[problem.compiled], problem.workers
+
+    def sort(piece: Range) -> None:
+        for place in range(*piece):
+            entries[place].sort()
+            coded, lossy = bool(problem.categories[place]), bool(cut_short[place])
+            rank(cells, bits, int(columns[place]), row_bits, entries[place], lossy, coded, labels)
+
+    workers.run(
+        lambda piece: pack(cells, bits, columns, *piece, row_bits, entries, cut_short),
+        even_ranges(rows, workers.pieces(entries.size)),
+    )
+    workers.run(sort, even_ranges(len(columns), workers.pieces(4 * entries.size)))
+    return entries

@@ -1,0 +1,121 @@
+"""The one grower. It splits all the open nodes of a level at once, so Python runs per level, not per node."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from graphtree.kernels.compiling import Flags, Floats, Ints
+from graphtree.kernels.recounting import Counts
+from graphtree.kernels.routing import LEAF, Routes
+from graphtree.kernels.rules import SLACK
+from graphtree.learning.choosing import choose
+from graphtree.learning.cut_points import midpoint, observed
+from graphtree.learning.frontier import Branches, Frontier
+from graphtree.learning.problem import Problem
+from graphtree.learning.sapling import Sapling
+from graphtree.progress import Progress
+
+
+class _Level(NamedTuple):
+    nodes: Ints  # that were split
+    columns: Ints
+    branches: Branches
+    shares: Floats  # by child
+    stats: Floats
+
+
+def grow(frontier: Frontier, least_risk: float = 0.0) -> Sapling:
+    """A tree from each of the frontier's nodes, which uses the frontier up.
+
+    A node whose risk is not above `least_risk` stays a leaf.
+    """
+    problem, roots, values = frontier.problem, frontier.stats, frontier.values
+    levels: list[_Level] = []
+    count, done = len(roots), 0.0
+    opened = np.flatnonzero(_may_split(problem, roots, 0, least_risk))
+    waiting: list[tuple[Ints, int, Callable[[], Frontier]]] = [
+        (opened, 0, partial(frontier.narrowed, opened))
+    ]
+    del frontier
+    with Progress("Growing the tree") as progress:
+        while waiting:
+            nodes, depth, make = waiting.pop()
+            if not len(nodes):
+                continue
+            frontier = make()
+            choice = choose(problem, frontier.search(), frontier.stats)
+            if not len(choice.node):
+                continue
+            branches, advance = frontier.split(choice)
+            shares, stats = _share_out(problem, branches)
+            levels.append(_Level(nodes[choice.node], problem.columns[choice.column], branches, shares, stats))
+            opened = _may_split(problem, stats, depth + 1, least_risk)
+            waiting += [(count + batch, depth + 1, make) for batch, make in advance(opened, shares, stats)]
+            count += len(stats)
+            problem.check_size(count)
+            done += (
+                problem.weights(stats[~opened]).sum() / problem.weights(roots).sum() if progress.shown else 0
+            )
+            progress.update(max(done, (depth + 1) / (problem.recipe.max_depth or depth + 20)))
+    return _assemble(problem, values, roots, levels, count)
+
+
+def _may_split(problem: Problem, stats: Floats, depth: int, least_risk: float) -> Flags:
+    recipe = problem.recipe
+    if recipe.max_depth is not None and depth >= recipe.max_depth:
+        return np.zeros(len(stats), np.bool_)
+    pure = SLACK * problem.emphasis.min() if problem.classes else 0.0
+    return (problem.weights(stats) >= recipe.min_split - SLACK) & (
+        problem.risks(stats) > max(least_risk, pure)
+    )
+
+
+def _share_out(problem: Problem, branches: Branches) -> tuple[Floats, Floats]:
+    """Each child's share of missing values, and its statistics with that share of them."""
+    weights = problem.weights(branches.known)
+    if problem.recipe.divide_missing:
+        parents = np.repeat(np.arange(len(branches.children)), branches.children)
+        shares = weights / np.bincount(parents, weights)[parents]
+        return shares, branches.known + shares[:, None] * branches.unknown[parents]
+    larger = weights[1::2] > weights[::2] + SLACK
+    shares = np.empty(len(weights))
+    shares[1::2] = np.where(branches.missing_branch < 0, larger, branches.missing_branch)
+    shares[::2] = 1 - shares[1::2]
+    return shares, branches.known
+
+
+def _assemble(problem: Problem, values: Floats, roots: Floats, levels: list[_Level], count: int) -> Sapling:
+    column, high = np.full(count, LEAF), np.full(count, np.nan)
+    first_child, children, listed_from, listed_to = np.zeros((4, count), np.int64)
+    # Splits with a branch for each category all share one list, at the front.
+    codes = branch_of = np.arange(0 if problem.recipe.subsets else problem.categories.max(initial=0))
+    share = np.concatenate([np.ones(len(roots)), *(level.shares for level in levels)])
+    stats = known = np.concatenate([roots, *(level.stats for level in levels)])
+    if levels:
+        nodes, columns = (np.concatenate(part) for part in zip(*(level[:2] for level in levels), strict=True))
+        branches = Branches(*map(np.concatenate, zip(*(level.branches for level in levels), strict=True)))
+        known = np.concatenate([roots, branches.known])
+        column[nodes], children[nodes] = columns, branches.children
+        first_child[nodes] = len(roots) + np.cumsum(branches.children) - branches.children
+        cut = ~np.isnan(branches.neighbours[:, 0])
+        if problem.recipe.subsets:
+            listed_to[nodes] = np.cumsum(branches.listed)
+            listed_from[nodes] = listed_to[nodes] - branches.listed
+            codes, branch_of = branches.listed_code, branches.listed_branch
+        else:
+            listed_to[nodes[~cut]] = branches.children[~cut]
+        thresholds = _thresholds(problem, values, columns[cut], branches.neighbours[cut])
+        high[first_child[nodes[cut]]] = thresholds
+        high[first_child[nodes[cut]] + 1] = np.where(thresholds == np.inf, np.nan, np.inf)
+    routes = Routes(column, first_child, children, high, share, listed_from, listed_to, codes, branch_of)
+    return Sapling(routes, Counts(stats, known))
+
+
+def _thresholds(problem: Problem, values: Floats, columns: Ints, neighbours: Floats) -> Floats:
+    features = [problem.features[column] for column in columns.tolist()]
+    thresholds = np.array(list(map(midpoint, features, *neighbours.T.tolist())), np.float64)
+    for column in np.unique(columns) if problem.recipe.quinlan else ():
+        thresholds[columns == column] = observed(thresholds[columns == column], values[:, column])
+    return thresholds

@@ -1,0 +1,78 @@
+"""Each algorithm as data. Nothing beyond this file asks for an algorithm's name."""
+
+from dataclasses import dataclass, replace
+
+from graphtree.errors import GraphtreeError
+from graphtree.learning.settings import Settings
+from graphtree.table.schema import Task
+
+# Under this many rows there are too few to validate a tree on.
+SMALL_TABLE = 30
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    criterion: str
+    pruning: str
+    subsets: bool = False  # categories part in two, rather than a branch each
+    divide_missing: bool = True  # else missing values go whole to the better side
+    min_leaf: float = 1
+    min_split: float = 2
+    max_depth: int | None = None
+    max_leaves: int | None = None
+    confidence: float = 0.25
+    cp: float = 0.01
+    tie: float = 1e-11  # gains this close are equal
+    cut_charge: float = 0  # bits off a threshold's gain for each bit that it takes to name the threshold
+    subset_charge: float = 0  # the same for a subset of categories
+    # Quinlan's rules: `min_leaf` holds for two branches; a threshold leaves a tenth of an even share on each side
+    # and is an observed value; gain must be positive, and average or better; a split must lower the training errors.
+    quinlan: bool = False
+    keeps_identifiers: bool = True
+
+
+ID3 = Recipe("id3", "entropy", "none")
+C45 = Recipe(
+    "c4.5", "gain_ratio", "pessimistic", min_leaf=2, min_split=4, tie=1e-6, cut_charge=1, quinlan=True
+)
+CART = Recipe("cart", "gini", "cost-complexity", subsets=True, divide_missing=False)
+RECIPES = {recipe.name: recipe for recipe in (ID3, C45, CART)}
+
+
+def recipe_for(settings: Settings, task: Task, rows: int) -> Recipe:
+    """The algorithm's recipe, with the user's choices in place of its own."""
+    regression = task == "regression"
+    if regression and settings.algorithm not in ("auto", "cart"):
+        raise GraphtreeError(
+            f"Algorithm {settings.algorithm!r} predicts classes. For regression use 'auto' or 'cart'."
+        )
+    if regression and (settings.costs is not None or settings.criterion or settings.pruning == "pessimistic"):
+        raise GraphtreeError(
+            "Costs, criteria and pessimistic pruning are for classes, so regression cannot use them."
+        )
+    if settings.algorithm == "auto":
+        recipe = replace(CART if regression else ID3 if rows < SMALL_TABLE else C45, keeps_identifiers=False)
+    else:
+        recipe = RECIPES[settings.algorithm]
+
+    pruning = recipe.pruning if settings.pruning == "default" else settings.pruning
+    for name, used_by in (("confidence", "pessimistic"), ("cp", "cost-complexity")):
+        if getattr(settings, name) != getattr(Settings, name) and pruning != used_by:
+            raise GraphtreeError(
+                f"{name} would be ignored: it is for pruning={used_by!r}, and this tree's is {pruning!r}."
+            )
+    criterion = settings.criterion or recipe.criterion
+    min_leaf = float(settings.min_samples_leaf or recipe.min_leaf)
+    return replace(
+        recipe,
+        criterion=criterion,
+        pruning=pruning,
+        min_leaf=min_leaf,
+        min_split=max(float(settings.min_samples_split or 0), 2 * min_leaf),
+        max_depth=settings.max_depth,
+        max_leaves=settings.max_leaf_nodes,
+        confidence=float(settings.confidence),
+        cp=float(settings.cp),
+        cut_charge=0 if criterion == "gini" else recipe.cut_charge,  # Bits do not subtract from Gini.
+    )

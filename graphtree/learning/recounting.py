@@ -1,0 +1,38 @@
+"""Setting up the kernels that count a table's rows through a finished tree."""
+
+import numpy as np
+
+from graphtree.kernels.cells import cells_of
+from graphtree.kernels.compiling import Floats
+from graphtree.kernels.entries import SAMPLE_BITS, Samples
+from graphtree.kernels.recounting import Counts, Walk
+from graphtree.kernels.routing import Routes
+from graphtree.learning.problem import Problem
+from graphtree.table.training import Table
+
+
+def walk_of(problem: Problem, table: Table, weights: Floats | None, routes: Routes) -> Walk:
+    """Ready to count every row from the root."""
+    rows, nodes, parts = len(table), len(routes.column), int(routes.children.max()) + 1
+    entries, weights = np.arange(rows), np.ones(rows) if weights is None else weights.copy()
+    if problem.classes:
+        entries |= table.y.astype(np.int64) << SAMPLE_BITS
+        samples = Samples(weights, np.empty(0), np.empty(0))
+    else:
+        samples = Samples(weights, table.y, np.empty(rows))
+    walk = Walk(
+        cells_of(table.values),
+        entries,
+        samples,
+        problem.recipe.divide_missing,
+        *np.zeros((2, rows), np.int64),
+        *np.zeros((6, nodes), np.int64),
+        np.empty((parts, problem.statistics)),
+        np.empty(parts, np.int64),
+    )
+    walk.stop[0] = rows
+    return walk
+
+
+def empty_counts(problem: Problem, nodes: int) -> Counts:
+    return Counts(*np.zeros((2, nodes, problem.statistics)))

@@ -1,0 +1,60 @@
+"""Threads for the kernels, which run without the GIL."""
+
+import itertools
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self, TypeVar
+
+import numpy as np
+
+from graphtree.kernels.compiling import Floats, Ints
+
+T = TypeVar("T")
+Range = tuple[int, int]
+
+# In entries visited. A longer piece of work would delay Ctrl-C; a shorter one is not worth a thread.
+_LONGEST, _SHORTEST = 10_000_000, 100_000
+
+
+class Workers:
+    def __init__(self, n_jobs: int | None = 1) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        wanted = int(n_jobs or -1)
+        self._threads = min(wanted, 4 * cores) if wanted > 0 else max(cores + 1 + wanted, 1)
+        self._pool: ThreadPoolExecutor | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def pieces(self, work: float) -> int:
+        """Into how many pieces to cut this much work."""
+        threads = min(self._threads, int(work // _SHORTEST) or 1)
+        return threads * (int(work // (threads * _LONGEST)) + 1)
+
+    def run(self, task: Callable[[T], object], pieces: Iterable[T]) -> None:
+        pieces = list(pieces)
+        if self._threads == 1 or len(pieces) == 1:
+            for piece in pieces:
+                task(piece)
+        else:
+            self._pool = self._pool or ThreadPoolExecutor(self._threads)
+            list(self._pool.map(task, pieces))
+
+
+def even_ranges(count: int, pieces: int) -> list[Range]:
+    pieces = min(pieces, count)
+    return [(count * piece // pieces, count * (piece + 1) // pieces) for piece in range(pieces)]
+
+
+def weighted_ranges(work: Floats | Ints, pieces: int) -> list[Range]:
+    """Ranges of about equal work."""
+    if pieces <= 1:
+        return [(0, len(work))]
+    middles = np.cumsum(work) - work / 2
+    cuts = np.searchsorted(middles, np.arange(1, pieces) * (work.sum() / pieces)).tolist()
+    return list(itertools.pairwise(sorted({0, *cuts, len(work)})))

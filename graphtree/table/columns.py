@@ -1,0 +1,182 @@
+"""Typing a training table's columns, and encoding any table's as floats."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from graphtree.errors import GraphtreeError, GraphtreeTypeError, listing, warn
+from graphtree.table.frames import Frame
+from graphtree.table.schema import Feature
+from graphtree.table.values import DAY, Value, in_order, plain, wrong_type
+
+Floats = NDArray[np.float64]
+Column = pd.Series
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+_DATES = ("datetime64", "datetime", "date")
+
+
+def encode_training(frame: Frame, categorical: Collection[str] = ()) -> tuple[list[Feature], Floats]:
+    """Each column's feature, and the table as floats."""
+    values = None if categorical else frame.floats()
+    if values is not None:
+        features = [Feature(name, "number") for name in frame.names]
+    else:
+        features, values = [], np.empty(frame.shape, order="F")
+        for position, name in enumerate(frame.names):
+            feature, values[:, position] = _type_column(frame.column(position), name, name in categorical)
+            features.append(feature)
+    return _profiled(features, values), values
+
+
+def _type_column(column: "Column[Any]", name: str, categorical: bool) -> tuple[Feature, NDArray[Any]]:
+    dtype, content = column.dtype, _content(column, name)
+    if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
+        categories = tuple(plain(value, name) for value in dtype.categories)
+        codes = column.cat.codes.to_numpy()
+        return Feature(name, "ordered category", categories), np.where(codes < 0, np.nan, codes)
+    if content in _NUMBERS and not categorical:
+        return Feature(name, "number"), _numbers(column, name, strict=True)
+    if content in _DATES and not categorical:
+        moments = _moments(column, name)
+        utc = getattr(next(iter(column.dropna()[:1]), None), "tzinfo", None) is not None
+        return Feature(name, "date", utc=utc), moments
+    positions, found = distinct(column, name)
+    numbers = sum(not isinstance(value, str) for value in found)
+    if not categorical and content != "categorical" and 10 < numbers < len(found):
+        words = [value for value in found if isinstance(value, str)]
+        raise GraphtreeError(
+            f"Column {name!r} holds numbers and also the text {listing(words, 3)}. Make that missing or a "
+            "number, or name the column in categorical_features."
+        )
+    feature = Feature(name, "category", tuple(in_order(set(found))))
+    return feature, np.array([*(feature.codes[value] for value in found), np.nan])[positions]
+
+
+def _content(column: "Column[Any]", name: str) -> str:
+    """What a column holds, in the words of pandas."""
+    content = {"f": "floating", "i": "integer", "u": "integer", "M": "datetime64"}.get(column.dtype.kind)
+    if content is None:
+        content = pd.api.types.infer_dtype(column.dropna() if column.dtype == object else column)
+    if content == "complex":
+        raise GraphtreeError(f"Complex data not supported: column {name!r} holds complex numbers.")
+    if content.startswith("timedelta"):
+        raise GraphtreeTypeError(f"Column {name!r} holds durations. Give them a unit, as with .dt.days.")
+    return content
+
+
+def distinct(column: "Column[Any]", name: str) -> tuple[NDArray[np.intp], list[Value]]:
+    """Each cell's position among the column's distinct values, or -1 if it is missing, and those values."""
+    try:
+        positions, found = pd.factorize(column)
+    except TypeError:
+        raise wrong_type(next(cell for cell in column if not pd.api.types.is_hashable(cell)), name) from None
+    cells = found.to_numpy() if found.dtype == np.float32 else found.tolist()
+    return positions, [plain(value, name) for value in cells]
+
+
+def _numbers(column: "Column[Any]", name: str, strict: bool = False) -> Floats:
+    try:
+        numbers = column.to_numpy(np.float64, na_value=np.nan)
+    except OverflowError:
+        raise GraphtreeError(f"Column {name!r} holds an integer too large for a float.") from None
+    if strict and column.dtype.kind != "f" and (large := np.abs(numbers) >= 2.0**53).any():
+        if len(np.unique(numbers[large])) < column[large].nunique():
+            raise GraphtreeError(
+                f"Column {name!r} holds integers too large for float64 to tell apart. If they are codes, "
+                "drop the column or name it in categorical_features; if not, subtract their minimum."
+            )
+    return numbers
+
+
+def _moments(column: "Column[Any]", name: str) -> Floats:
+    try:
+        moments = pd.DatetimeIndex(pd.to_datetime(column, utc=True, cache=False)).as_unit("us")
+    except (ValueError, OverflowError) as error:
+        raise GraphtreeError(f"Column {name!r} holds a date that cannot be read: {error}") from None
+    return np.where(moments.isna(), np.nan, moments.tz_localize(None).to_numpy().view(np.int64))
+
+
+def _profiled(features: list[Feature], values: Floats) -> list[Feature]:
+    """The features, with what the training values show of them."""
+    lows, highs = _reduce_columns(np.minimum, values).tolist(), _reduce_columns(np.maximum, values).tolist()
+    units = np.array([DAY if feature.kind == "date" else 1.0 for feature in features])
+    head = values[:64] / units
+    maybe_whole = (~(head > np.floor(head)).any(axis=0)).tolist()
+    profiled = []
+    for position, (feature, low, high) in enumerate(zip(features, lows, highs, strict=True)):
+        column, has_missing = values[:, position], low != low
+        if feature.has_categories:
+            profiled.append(replace(feature, has_missing=has_missing))
+            continue
+        if not -np.inf < low <= high < np.inf:
+            column = column[np.isfinite(column)]
+            low, high = float(column.min(initial=np.inf)), float(column.max(initial=-np.inf))
+        whole = maybe_whole[position]
+        if whole:
+            column = column / DAY if feature.kind == "date" else column
+            whole = bool((column == np.floor(column)).all())
+        ends = (low + 0.0, high + 0.0) if low <= high else None
+        profiled.append(Feature(feature.name, feature.kind, (), ends, has_missing, whole, feature.utc))
+    return profiled
+
+
+def _reduce_columns(operation: np.ufunc, values: Floats) -> Floats:
+    # NumPy is several times faster down a row-major table when 64 rows lie end to end.
+    rows, columns = values.shape
+    if values.flags.c_contiguous and rows > 4096:
+        folded = operation.reduce(values[: rows // 64 * 64].reshape(-1, 64 * columns))
+        values = np.vstack([folded.reshape(64, columns), values[-64:]])
+    reduced: Floats = operation.reduce(values)
+    return reduced
+
+
+def encode_like(
+    frame: Frame, positions: Sequence[int], features: Sequence[Feature]
+) -> tuple[Floats, list[int]]:
+    """The columns at `positions` as `features` know them. Returns floats, and each feature's column in them."""
+    if all(feature.kind == "number" for feature in features) and (values := frame.floats()) is not None:
+        return values, list(positions)
+    values = np.empty((frame.shape[0], len(features)), order="F")
+    unseen = []
+    for place, (position, feature) in enumerate(zip(positions, features, strict=True)):
+        values[:, place], new = encode_column(frame.column(position), feature)
+        unseen += [(feature, new)] if new else []
+    warn_of_unseen(unseen)
+    return values, list(range(len(features)))
+
+
+def encode_column(column: "Column[Any]", feature: Feature) -> tuple[Floats, list[Value]]:
+    """One column as floats, and the categories in it that training did not have."""
+    content = _content(column, feature.name)
+    if feature.kind == "number" and content in _NUMBERS:
+        return _numbers(column, feature.name), []
+    if feature.kind == "date" and content in _DATES:
+        return _moments(column, feature.name), []
+    positions, found = distinct(column, feature.name)
+    codes = np.array([*map(feature.encode, found), np.nan])
+    unseen = [
+        value for value, code in zip(found, codes, strict=False) if code != code and feature.has_categories
+    ]
+    if unseen and len(unseen) == len(found):
+        check_same_type(feature, unseen)
+    return codes[positions], unseen
+
+
+def check_same_type(feature: Feature, unseen: list[Value]) -> None:
+    """Numbers where training had words, or words where it had numbers, are a wrong column, not new categories."""
+    known = {isinstance(value, str) for value in feature.categories}
+    if known and known.isdisjoint(isinstance(value, str) for value in unseen):
+        raise GraphtreeError(
+            f"Column {feature.name!r} holds {listing(unseen, 3)}, but the tree knows it by categories of "
+            f"another type: {listing(feature.categories, 5)}."
+        )
+
+
+def warn_of_unseen(unseen: Sequence[tuple[Feature, list[Value]]]) -> None:
+    if unseen:
+        found = "; ".join(f"{listing(values, 5)} in column {feature.name!r}" for feature, values in unseen)
+        warn(f"Categories that the tree never met go where missing values go: {found}.")

@@ -1,0 +1,1 @@
+"""The textbook's methods, and the working behind a tree."""

@@ -1,0 +1,134 @@
+"""Predictions for a table of rows."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from graphtree.errors import GraphtreeError, listing
+from graphtree.kernels.cells import cells_of
+from graphtree.kernels.compiling import Floats, Ints, worth_compiling
+from graphtree.kernels.routing import LEAF
+from graphtree.table.columns import encode_like
+from graphtree.table.frames import Frame, as_frame
+from graphtree.table.schema import Feature
+from graphtree.table.training import check_complete, target_column
+from graphtree.table.values import Value
+from graphtree.tree.arrivals import Arrivals, arrivals, stops
+from graphtree.tree.decisions import TIE, least_costly
+from graphtree.tree.model import Tree
+from graphtree.tree.routes import flat_tree
+
+
+class Routed:
+    """A table's rows, sent down a tree."""
+
+    def __init__(self, tree: Tree, X: Any) -> None:
+        frame, self._tree, self._flat = as_frame(X), tree, flat_tree(tree)
+        values, places = encode_like(frame, find_columns(tree, frame, tree.tested), tree.tested)
+        place_of = dict(zip((feature.name for feature in tree.tested), places, strict=True))
+        columns = np.array([*(place_of.get(name, 0) for name in tree.features), LEAF], np.int64)
+        self._routes = self._flat.routes._replace(column=columns[self._flat.routes.column])
+        self._cells, rows = cells_of(values), len(values)
+        self._compiled = worth_compiling(rows, 1)
+        self._stops = stops(
+            self._cells, self._routes, np.arange(rows), np.zeros(rows, np.int64), self._compiled
+        )
+        self._divided = np.flatnonzero((self._routes.column != LEAF)[self._stops])
+
+    def predictions(self) -> NDArray[Any]:
+        """Each row's class, or mean."""
+        if not self._tree.classes:
+            return self.outputs()[:, 0]
+        return class_array(self._tree.classes)[self.class_positions()]
+
+    def class_positions(self) -> Ints:
+        positions = self._flat.predictions[self._stops]
+        positions[self._divided] = least_costly(self._blend(), self._tree.costs)
+        return positions
+
+    def outputs(self) -> Floats:
+        """Each row's class probabilities, or its mean as the only column."""
+        outputs = self._flat.outputs.take(self._stops, axis=0)
+        outputs[self._divided] = self._blend()
+        return outputs
+
+    def leaves(self) -> Ints:
+        """The id of each row's leaf: for a divided row the heaviest, and of equals the lowest id."""
+        ids = self._flat.ids[self._stops]
+        heaviest = np.zeros(len(ids))
+        for rows, _, shares in self._arrivals(self._divided):
+            np.maximum.at(heaviest, rows, shares)
+        ids[self._divided] = np.iinfo(np.int64).max
+        for rows, nodes, shares in self._arrivals(self._divided):
+            best = shares >= heaviest[rows] * (1 - TIE)
+            np.minimum.at(ids, rows[best], self._flat.ids[nodes[best]])
+        return ids
+
+    def parts(self) -> Iterator[Arrivals]:
+        """Every part of every row with the id of its leaf, in batches."""
+        for rows, nodes, shares in self._arrivals(np.arange(len(self._stops))):
+            yield Arrivals(rows, self._flat.ids[nodes], shares)
+
+    def _arrivals(self, rows: Ints) -> Iterator[Arrivals]:
+        return arrivals(self._cells, self._routes, rows, self._stops[rows], self._compiled)
+
+    def _blend(self) -> Floats:
+        blend = np.zeros((len(self._divided), self._flat.outputs.shape[1]))
+        for rows, nodes, shares in self._arrivals(self._divided) if len(self._divided) else ():
+            places = np.searchsorted(self._divided, rows)
+            for output, by_node in enumerate(self._flat.outputs.T):
+                np.add.at(blend[:, output], places, shares * by_node[nodes])
+        return blend
+
+
+def class_array(classes: Sequence[Value]) -> NDArray[Any]:
+    """Classes as an array that keeps their types."""
+    if len({type(label) for label in classes}) > 1 or isinstance(classes[0], str):
+        return np.array(classes, dtype=object)
+    return np.array(classes)
+
+
+def find_columns(tree: Tree, frame: Frame, features: Sequence[Feature]) -> list[int]:
+    """Where a table has these features: by name, or in training order if either side has no names."""
+    names = [feature.name for feature in features]
+    position_of = {name: position for position, name in enumerate(frame.names)}
+    absent = [name for name in names if name not in position_of]
+    if frame.named and not (absent and tree.positional):
+        if absent:
+            raise GraphtreeError(f"The table has no column {listing(absent)}, which the tree needs.")
+        frame.check_distinct(names)
+        return [position_of[name] for name in names]
+    if frame.shape[1] != len(tree.features):
+        estimator = "DecisionTree" if tree.classes else "RegressionTree"
+        raise GraphtreeError(
+            f"X has {frame.shape[1]} features, but {estimator} is expecting {len(tree.features)} features as "
+            f"input: {listing(tree.features)}."
+        )
+    position_of = {name: position for position, name in enumerate(tree.features)}
+    return [position_of[name] for name in names]
+
+
+def labelled_rows(tree: Tree, X: Any, y: Any = None) -> "tuple[Frame, pd.Series[Any]]":
+    """A table and its targets, which are its own target column if `y` is None."""
+    frame = as_frame(X)
+    if y is None:
+        frame, y = _take_target(tree, frame)
+    target = target_column(y, frame)
+    if not len(target):
+        raise GraphtreeError("The table has no rows.")
+    check_complete(target, tree.target)
+    return frame, target
+
+
+def _take_target(tree: Tree, frame: Frame) -> "tuple[Frame, pd.Series[Any]]":
+    if frame.named and tree.target in frame.names:
+        frame.check_distinct([tree.target])
+        position = frame.names.index(tree.target)
+    elif not frame.named and frame.shape[1] == len(tree.features) + 1:
+        position = len(tree.features)
+    else:
+        raise GraphtreeError(f"The table has no target column {tree.target!r}. Add it, or pass y.")
+    return frame.without(position), frame.column(position)
