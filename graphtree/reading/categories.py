@@ -12,9 +12,7 @@ from graphtree.reading.cells import (
     ERRORS,
     MARKERS,
     Column,
-    among,
     distinct,
-    is_marker,
     normalised,
     text_series,
     texts,
@@ -32,8 +30,9 @@ _SHOWN = 5
 def read_text(name: str, column: Column, options: Options, notes: list[str], merge: bool) -> "pd.Series[Any]":
     values, positions = distinct(column.text)
     absent = absent_cells(Column(values), options)[positions]
-    values, composed = distinct(normalised(values, "NFC"))
-    positions = composed[positions]
+    if (composed := normalised(values, "NFC")) is not values:
+        values, moved = distinct(composed)
+        positions = moved[positions]
     if merge:
         merged, apart = alike(values, np.bincount(positions))
         canonical = np.arange(len(values))
@@ -49,7 +48,8 @@ def read_text(name: str, column: Column, options: Options, notes: list[str], mer
                 len(merged),
             )
             notes.append(
-                f"Column {name!r}: merged {groups}. To keep them apart, pass {option('text_columns', [name])}."
+                f"Column {name!r}: merged {groups}. "
+                f"To keep them apart, pass {option('text_columns', [name])}."
             )
         if apart:
             groups = _some([_words(values, members) for members in apart[:_SHOWN]], len(apart))
@@ -73,7 +73,7 @@ def note_kept_markers(
         name: found
         for name, column in text.items()
         if (
-            found := set(column.text.filter(is_marker(column.text)).unique().to_pylist())
+            found := set(column.text.filter(column.holds(MARKERS)).unique().to_pylist())
             - set(options.missing)
         )
     }
@@ -83,7 +83,7 @@ def note_kept_markers(
         for marker in markers
         if marker.lower() not in ("na", "none", "nan", "nat", "missing")
         or marker == "NaN"
-        or any(among(column.text, [marker]).any() for column in numbers)
+        or any(column.holds([marker]).any() for column in numbers)
     }
     if names := [name for name, found in kept.items() if found & doubtful]:
         notes.append(
@@ -109,7 +109,7 @@ def read_known(
         cell = tidy(cells[at])
         if (category := known.find_respelt(cell)) is not None:
             found[at] = respelt[cell] = category
-        elif cell and cell not in ERRORS and (len(words) or cell.lower() not in MARKERS):
+        elif cell and cell not in ERRORS and (len(words) or cell not in MARKERS):
             # Among text, 1.10 is not 1.1.
             forms = [known.find(form) for form in other]
             matches = {

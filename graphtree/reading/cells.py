@@ -1,6 +1,7 @@
 """A file's cells before they are typed, and the few things that every step asks of them."""
 
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -22,11 +23,13 @@ Mask = NDArray[np.bool_]
 Rows = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
-# With no-break, ideographic and zero-width spaces, and the NUL that fixed-width exports leave.
-PADDING = " \t\r\n\v\f\0\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
+# With no-break, ideographic and zero-width spaces, and the NUL and Ctrl-Z that old exports leave.
+PADDING = " \t\r\n\v\f\0\x1a\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
 ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
 # Missing among numbers and dates. Among text they may be real, and stay.
-MARKERS = ("na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "missing", "?", "？", ".", "\\n")
+_MARKERS = ("na", "n/a", "n.a.", "NaN", "NaT", "<na>", "null", "none", "missing", "?", "？", ".", "\\N")
+MARKERS = frozenset(form for word in _MARKERS for form in (word, word.lower(), word.upper(), word.title()))
+_FIGURES = "0123456789+-.,eE"
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,28 @@ class Column:
     numbers: Floats | None = None
 
     @cached_property
+    def has_only_figures(self) -> bool:
+        """True of most long columns, and found in one pass over their bytes. It spares the slower steps."""
+        return not as_bytes(self.raw).translate(None, _FIGURES.encode())
+
+    @cached_property
     def text(self) -> Texts:
-        return pc.utf8_trim(self.raw, PADDING)
+        return self.raw if self.has_only_figures else pc.utf8_trim(self.raw, PADDING)
 
     @cached_property
     def filled(self) -> Mask:
-        return mask(pc.not_equal(self.text, ""))
+        return mask(pc.binary_length(self.text))
+
+    def holds(self, values: Collection[str]) -> Mask:
+        """Which cells are one of `values`."""
+        if self.has_only_figures:
+            values = [value for value in values if not value.strip(_FIGURES)]
+        # Lengths are at hand, while looking a cell up takes a hash.
+        lengths = pc.binary_length(self.text).to_numpy()
+        found = np.isin(lengths, [len(value.encode(errors="replace")) for value in values])
+        if found.any():
+            found[found] = among(self.text if found.all() else self.text.filter(found), values)
+        return found
 
     def cell(self, row: int | np.integer[Any]) -> str:
         return str(self.text[int(row)].as_py())
@@ -115,8 +134,13 @@ def among(cells: Texts, values: Any) -> Mask:
     return mask(pc.is_in(cells, texts(list(values))))
 
 
-def is_marker(cells: Texts) -> Mask:
-    return among(pc.ascii_lower(cells), MARKERS)
+def as_bytes(cells: Texts) -> bytes:
+    """All the cells, run together."""
+    if not len(cells):
+        return b""
+    _, offsets, data = cells.buffers()
+    start, end = np.frombuffer(offsets, np.int64)[[cells.offset, cells.offset + len(cells)]]
+    return bytes(memoryview(data)[start:end]) if end > start else b""
 
 
 def distinct(cells: Texts) -> tuple[Texts, Rows]:
@@ -126,10 +150,9 @@ def distinct(cells: Texts) -> tuple[Texts, Rows]:
 
 
 def normalised(cells: Texts, form: Any) -> Texts:
-    plain = pc.string_is_ascii(cells)
-    if pc.all(plain, min_count=0).as_py():
+    if as_bytes(cells).isascii():
         return cells
-    others = pc.invert(plain)
+    others = pc.invert(pc.string_is_ascii(cells))
     changed = [unicodedata.normalize(form, cell) for cell in cells.filter(others).to_pylist()]
     return pc.replace_with_mask(cells, others, texts(changed))
 

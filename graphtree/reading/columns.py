@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphtree.errors import GraphtreeError, listing
-from graphtree.reading.cells import ERRORS, Column, Mask, among, distinct, is_marker, matching
+from graphtree.reading.cells import ERRORS, MARKERS, Column, Mask, as_bytes, distinct, matching
 from graphtree.reading.dates import read_dates
 from graphtree.reading.layout import Body
-from graphtree.reading.numbers import CODE, any_numbers, read_numbers
+from graphtree.reading.numbers import CODE, CURRENCY, any_numbers, read_numbers
 from graphtree.reading.options import Options, option, quoted
 from graphtree.text import counted
 
@@ -20,7 +20,7 @@ Kind = Literal["number", "date"]
 
 _PROBE = 200
 _FEW = 10  # different values that a column of categories usually stays within
-_MEASURES = r"[%$€£¥₹₩₽元]|[A-Z]{1,2}\$|USD|EUR|GBP|CNY|RMB|CHF|[mck]?[mg]|°[CF]?|万元|岁|公斤|厘米|米"
+_MEASURES = rf"%|{CURRENCY}|[mck]?[mg]|°[CF]?|万?元|岁|公斤|厘米|米"
 
 
 @dataclass
@@ -52,16 +52,16 @@ class Draft:
 
 def absent_cells(column: Column, options: Options) -> Mask:
     """Cells that are missing in a column of any kind."""
-    return among(column.text, ["", *ERRORS, *options.missing])
+    return ~column.filled | column.holds([*ERRORS, *options.missing])
 
 
 def draft_column(
     body: Body, name: str, column: Column, options: Options, notes: list[str], kind: Kind | None = None
 ) -> Draft | None:
-    """The column as numbers or dates, or None if it is text. A column of a known `kind` has no such choice."""
-    absent = absent_cells(column, options) | is_marker(column.text)
+    """The column as numbers or dates, or None if it is text, which a column of known `kind` never is."""
+    absent = absent_cells(column, options) | (marked := column.holds(MARKERS))
     present = np.flatnonzero(~absent)
-    if not len(present) and column.filled.any() and not kind and is_marker(column.text).any():
+    if not len(present) and not kind and marked.any():
         return None
     probe = column.take(present[:: max(len(present) // _PROBE, 1)])
     if not kind and len(present) and not matching(probe.text, r".*\pN.*").any():
@@ -70,11 +70,15 @@ def draft_column(
     if found is None:
         return None
     draft = (
-        _numbers(name, column, absent)
+        _numbers(name, column, absent, options.decimal)
         if found == "number"
         else _dates(body, name, column, absent, bool(kind))
     )
     failures = {key: np.isnan(values) & ~absent for key, values in draft.readings.items()}
+    # Cells that each read under some convention are no text, even if no one convention reads them all.
+    is_mixed = not np.logical_and.reduce(list(failures.values())).any()
+    given = options.decimal if found == "number" else options.day_first
+    failures = failures if given is None else {given: failures[given]}
     fewest = min(failed.sum() for failed in failures.values())
     draft.readings = {key: draft.readings[key] for key in failures if failures[key].sum() == fewest}
     strays = failures[next(iter(draft.readings))]
@@ -84,8 +88,8 @@ def draft_column(
     if fewest and name in options.number_columns:
         words = listing(pc.unique(column.text.filter(strays)).to_pylist())
         notes.append(f"Column {name!r}: read {counted(fewest, 'cell')} as missing: {words}.")
-    elif fewest and (kind or _are_strays(draft, read, strays, notes)):
-        raise _stray_cells(body, draft, strays, options)
+    elif fewest and (kind or is_mixed or _are_strays(draft, read, strays, notes)):
+        raise _stray_cells(body, draft, strays, is_mixed, options)
     elif fewest:
         return None
     return draft
@@ -100,8 +104,8 @@ def _likely_kind(probe: Column) -> Kind | None:
     return "date" if dates > numbers else "number" if numbers else None
 
 
-def _numbers(name: str, column: Column, absent: Mask) -> Draft:
-    readings, unit = read_numbers(column, absent)
+def _numbers(name: str, column: Column, absent: Mask, mark: str | None) -> Draft:
+    readings, unit = read_numbers(column, absent, mark)
     return Draft(name, column, "number", readings, unit=unit)
 
 
@@ -121,7 +125,7 @@ def _dates(body: Body, name: str, column: Column, absent: Mask, compact: bool) -
 
 
 def _are_labels(draft: Draft, read: Mask, notes: list[str]) -> bool:
-    """Whether cells that could be read as numbers are codes such as `007`, or names such as `4G` and `1st`."""
+    """Whether cells that read as numbers are codes such as `007`, or names such as `4G` and `1st`."""
     name, column = draft.name, draft.column
     as_numbers = f"To read them as numbers, pass {option('number_columns', [name])}."
     if draft.unit:
@@ -130,9 +134,7 @@ def _are_labels(draft: Draft, read: Mask, notes: list[str]) -> bool:
         return not is_measure and len(np.unique(numbers)) <= _FEW
     typed = read if column.numbers is None else read & np.isnan(column.numbers)
     cells = column.text if typed.all() else column.text.filter(typed)
-    if not matching(cells[:50], r"[+-]?\d+").all() or not (codes := matching(cells, CODE)).any():
-        return False
-    if not matching(cells, r"[+-]?\d+").all():
+    if as_bytes(cells).translate(None, b"0123456789+-") or not (codes := matching(cells, CODE)).any():
         return False
     if len(pc.unique(pc.utf8_length(cells))) > 1 and 2 * codes.sum() < read.sum():
         code = quoted(cells.filter(codes)[0].as_py())
@@ -149,11 +151,11 @@ def _are_strays(draft: Draft, read: Mask, others: Mask, notes: list[str]) -> boo
     share = others.sum() / (others.sum() + read.sum())
     if draft.unit and not matching(pa.array([draft.unit]), _MEASURES)[0] and share > 0.1:
         return False
-    if share >= 0.5:
-        return values > _FEW and len(words) <= 3
+    if share >= 0.5 and values <= _FEW:
+        return False
     # Levels such as 1, 2, 3 and `more` all recur.
     are_levels = values <= _FEW and read.sum() >= 2 * values and words.min() > 1 and share > 0.05
-    if are_levels or (len(words) > _FEW and share > 0.1) or (len(words) > 1 and share > 1 / 3):
+    if are_levels or (len(words) > _FEW and share > 0.1) or (len(words) > 3 and share > 1 / 3):
         example = quoted(draft.column.cell(np.flatnonzero(others)[0]))
         advice = f" To read those as missing, pass {option('number_columns', [draft.name])}."
         notes.append(
@@ -164,13 +166,14 @@ def _are_strays(draft: Draft, read: Mask, others: Mask, notes: list[str]) -> boo
     return True
 
 
-def _stray_cells(body: Body, draft: Draft, strays: Mask, options: Options) -> GraphtreeError:
+def _stray_cells(body: Body, draft: Draft, strays: Mask, is_mixed: bool, options: Options) -> GraphtreeError:
     rows = np.flatnonzero(strays)
     name, cell = draft.name, draft.column.cell(rows[0])
     words = pc.unique(draft.column.text.filter(strays)).to_pylist()
-    more = f" Nor {'is 1 other cell' if len(rows) == 2 else f'are {len(rows) - 1:,} other cells'}." * (
-        len(rows) > 1
-    )
+    more = f" It is the first of {len(rows):,} such cells." * (len(rows) > 1)
+    convention = next(iter(draft.readings))
+    rule = option("decimal" if draft.kind == "number" else "day_first", convention)
+    fault = f"does not follow {rule}" if is_mixed else "is not one"
     as_missing = option("missing", words[:3])
     if draft.kind == "number" and (len(words) > 3 or max(map(len, words)) > 60):
         as_missing = option("number_columns", [name])
@@ -179,6 +182,8 @@ def _stray_cells(body: Body, draft: Draft, strays: Mask, options: Options) -> Gr
         "" if name in options.known else f"keep the column as text with {option('text_columns', [name])}, "
     )
     return GraphtreeError(
-        f"Column {name!r} holds {draft.kind}s, but {quoted(cell)} on {body.place(rows[0])} is not one.{more} "
-        f"Correct it, read it as missing with {as_missing}, {as_text}or leave the {body.unit} out with {last}."
+        f"Column {name!r} holds {draft.kind}s, but {quoted(cell)} on {body.place(rows[0])} "
+        f"{fault}.{more} "
+        f"Correct it, read it as missing with {as_missing}, "
+        f"{as_text}or leave the {body.unit} out with {last}."
     )

@@ -30,10 +30,7 @@ def settle(
     convention = next(iter(draft.readings))
     if (disputed := draft.disputed).any():
         row = int(disputed.argmax())
-        given = options.decimal if draft.kind == "number" else options.day_first
-        if given is not None:
-            convention = given
-        elif len(shown) == 1:
+        if len(shown) == 1:
             convention = next(iter(shown))
         elif draft.kind == "number":
             convention = _decimal_mark(body, draft, row, sep, options, notes)
@@ -59,7 +56,8 @@ def _decimal_mark(
     point, comma = (exact(float(draft.readings[mark][row])) for mark in ".,")
     if sep == ",":
         notes.append(
-            f"Column {draft.name!r}: read {quoted(cell)} as {point}. For {comma}, pass {option('decimal', ',')}."
+            f"Column {draft.name!r}: read {quoted(cell)} as {point}. "
+            f"For {comma}, pass {option('decimal', ',')}."
         )
         return "."
     raise GraphtreeError(
@@ -75,9 +73,9 @@ def _day_first(body: Body, draft: Draft, row: int) -> bool:
         return True
     first, second = (_iso(draft, order, row) for order in (True, False))
     raise GraphtreeError(
-        f"Column {draft.name!r}: {quoted(cell)} on {body.place(row)} could be {first} or {second}, and no date "
-        f"in the file shows whether the day or the month comes first. Pass {option('day_first', True)} for "
-        f"the day, or {option('day_first', False)} for the month."
+        f"Column {draft.name!r}: {quoted(cell)} on {body.place(row)} could be {first} or {second}. "
+        f"Pass {option('day_first', True)} if the day comes first, "
+        f"or {option('day_first', False)} if the month does."
     )
 
 

@@ -13,6 +13,11 @@ from graphtree.errors import GraphtreeError
 from graphtree.reading.cells import Column, Grid, Texts, check_shape, matching, texts
 from graphtree.reading.options import Options, option, quoted
 
+# Each further encoding would cost wrong guesses on these, above all on GBK and Windows-1252.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("gb18030", "big5", "cp932", "cp1252", "cp1251"),
+)
 _SEPARATORS = [",", ";", "\t", "|", "，"]
 _SAMPLE = 8_000  # characters in which to look for the separator
 _HEAD = 65_536  # bytes, enough for any title, that are parsed row by row
@@ -20,37 +25,50 @@ _BATCH = 20_000
 
 
 def decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
-    chosen = encoding
+    chosen, sample = encoding, b""
     if chosen is None:
         import chardet
 
-        # Given only the start of a file, chardet would garble text that first appears later.
-        era = chardet.EncodingEra.MODERN_WEB
-        chosen = chardet.detect(data, max_bytes=len(data), encoding_era=era, prefer_superset=True)["encoding"]
-    advice = f"Name its encoding, as in {option('encoding', 'gbk')}."
+        sample = _telling_bytes(data)
+        chosen = chardet.detect(sample, include_encodings=_ENCODINGS, prefer_superset=True)["encoding"]
+    advice = f"name the encoding, as in {option('encoding', 'gbk')}."
     if chosen is None:
-        raise GraphtreeError(f"The file is not text, a workbook or Parquet. If it is text: {advice}")
+        raise GraphtreeError(f"The file is not text, a workbook or Parquet. If it is text, {advice}")
     try:
         text = data.decode(chosen).removeprefix("\ufeff")
     except (LookupError, TypeError):
-        raise GraphtreeError(f"Unknown encoding {chosen!r}. {advice}") from None
+        raise GraphtreeError(f"Unknown encoding {chosen!r}. Please {advice}") from None
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise GraphtreeError(f"Line {line} is not {chosen} text. {advice}") from None
-    guessed = encoding is None and not chosen.lower().startswith("utf") and not text.isascii()
-    if guessed and (word := re.search(r"\w{0,12}[^\0-\x7f]\w{0,12}", text[_first_non_ascii(data) :])):
-        notes.append(f"Read the text as {chosen}. If {quoted(word.group())} looks wrong: {advice}")
+        raise GraphtreeError(f"Line {line} is not {chosen} text. Correct it, or {advice}") from None
+    if not sample.isascii() and not chosen.lower().startswith("utf"):
+        words = quoted(sample[:200].decode(chosen, "ignore"))
+        notes.append(f"Read the text as {chosen}. If {words} looks wrong, {advice}")
     return text
 
 
-def _first_non_ascii(data: bytes) -> int:
-    return max(int(np.argmax(np.frombuffer(data, np.int8) < 0)) - 12, 0)
+def _telling_bytes(data: bytes) -> bytes:
+    """The words that are not ASCII, wherever they lie.
+
+    Given a whole table, chardet loses a Chinese header among the numbers and takes it for Western text.
+    """
+    if b"\0" in data[:_HEAD]:
+        return data  # UTF-16, or not text: neither can be cut into words.
+    blocks: list[bytes] = []
+    start = 0
+    while start < len(data) and len(blocks) < 8:
+        end = data.find(b"\n", start + _HEAD) + 1 or len(data)
+        if not (block := data[start:end]).isascii():
+            blocks.append(block)
+        start = end
+    words = re.findall(rb"[0-9@-\xff]+", b"".join(blocks))
+    return b" ".join(word for word in dict.fromkeys(words) if not word.isascii())
 
 
 def read_grid(text: str, options: Options) -> Grid:
     sep = options.sep or _separator(text)
     data = text.encode(errors="replace")
-    check_shape(max(data.count(b"\n"), data.count(b"\r")) - 1, 1)
+    check_shape(data.count(b"\n" if b"\n" in data[:_HEAD] else b"\r") - 1, 1)
     cut = data.find(b"\n", _HEAD) + 1
     if 0 < cut < len(data) and sep.isascii() and sep != " " and _is_regular(data, sep):
         head = _parse_rows(data[:cut], sep, options)
@@ -89,7 +107,7 @@ def _with_regular_rows(head: Grid, rest: memoryview, sep: str) -> Grid | None:
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(pa.py_buffer(rest)),
-            arrow_csv.ReadOptions(column_names=names, block_size=1 << 24),
+            arrow_csv.ReadOptions(column_names=names, block_size=1 << 22),
             arrow_csv.ParseOptions(delimiter=sep, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
         )

@@ -10,7 +10,7 @@ import pyarrow as pa
 from graphtree.errors import GraphtreeError, listing, unknown
 from graphtree.reading import declared
 from graphtree.reading.categories import note_kept_markers, read_known, read_text
-from graphtree.reading.cells import ERRORS, Column, Grid, Reading, Rows, among, side_by_side, text_series
+from graphtree.reading.cells import ERRORS, Column, Grid, Reading, Rows, side_by_side, text_series
 from graphtree.reading.columns import Draft, Kind, draft_column
 from graphtree.reading.conventions import settle, shown_by
 from graphtree.reading.damage import refusing_damage
@@ -48,7 +48,8 @@ def from_declared(table: Any, lines: Rows, unit: str, options: Options, notes: l
             values = chunks.combine_chunks()
             if pa.types.is_nested(field.type) and options.uses(name):
                 raise GraphtreeError(
-                    f"Column {name!r} holds a list or record in each cell. Leave it out with {option('ignore', [name])}."
+                    f"Column {name!r} holds a list or record in each cell. "
+                    f"Leave it out with {option('ignore', [name])}."
                 )
             cells.append(declared.original(values))
             series = declared.native(values)
@@ -154,6 +155,6 @@ def _draft(body: Body, name: str, column: Column, options: Options, notes: list[
 
 
 def _note_errors(name: str, column: Column, notes: list[str]) -> None:
-    if len(rows := np.flatnonzero(among(column.text, ERRORS))):
+    if len(rows := np.flatnonzero(column.holds(ERRORS))):
         errors = counted(len(rows), "spreadsheet error")
         notes.append(f"Column {name!r}: read {errors}, such as {column.cell(rows[0])!r}, as missing.")

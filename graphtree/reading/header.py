@@ -102,7 +102,8 @@ def column_names(header: dict[int, str], options: Options, notes: list[str]) -> 
         if count > 1 and options.uses(name):
             raise GraphtreeError(
                 f"{count} columns are named {quoted(name)}. Rename them, or leave them out with "
-                f"{option('ignore', [name])}. If the names are on another line, pass header_line (--header-line)."
+                f"{option('ignore', [name])}. "
+                "If the names are on another line, pass header_line (--header-line)."
             )
     return names
 

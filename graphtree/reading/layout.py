@@ -28,7 +28,9 @@ class Body:
 def find_table(grid: Grid, options: Options, notes: list[str]) -> Body:
     filled = np.zeros(len(grid.lines), bool)
     for column in grid.columns:
-        filled |= Column(column.raw).filled
+        # Most rows are settled by their first cell.
+        if len(rest := np.flatnonzero(~filled)):
+            filled[rest] = column.take(rest).filled
     skipped = skipped_rows(grid.lines, grid.unit, options)
     rows = np.flatnonzero(filled & ~skipped)
     if not len(rows):
@@ -139,6 +141,6 @@ def _check_unnamed(body: Body, name: str, column: Column, options: Options, note
         notes.append(f"A column has no name in the header, so it is called {name!r}.")
         return
     raise GraphtreeError(
-        f"{body.place(rows[0]).capitalize()} has too many cells: {quoted(column.cell(rows[0]))} is in a column "
-        f"with no name. Name the column, or leave it out with {option('ignore', [name])}."
+        f"{body.place(rows[0]).capitalize()} has too many cells: {quoted(column.cell(rows[0]))} "
+        f"is in a column with no name. Name the column, or leave it out with {option('ignore', [name])}."
     )

@@ -4,14 +4,26 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphtree.reading.cells import Column, Floats, Mask, Texts, distinct, joined, mask, matching, normalised
+from graphtree.reading.cells import (
+    Column,
+    Floats,
+    Mask,
+    Texts,
+    as_bytes,
+    distinct,
+    joined,
+    matching,
+    normalised,
+)
 
-PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 # Leading zeros, more digits than a float keeps, or a telephone's country prefix.
 CODE = r"0\d+|-?\d{16,}|\+\d{10,}"
-_CURRENCY = r"[$€£¥₹₩₽]|[A-Z]{1,2}\$|USD|EUR|GBP|CNY|RMB|CHF"
+CURRENCY = r"[$€£¥₹₩₽]|[A-Z]{1,2}\$|USD|EUR|GBP|CNY|RMB|CHF"
 _UNIT = r"[%‰°\pL$€£¥₹₩₽][\pL°/.23]{0,11}"
-_WITH_UNIT = rf"^(?P<sign>[-+(]?) ?(?P<before>{_CURRENCY})? ?(?P<number>[-+(]?[\d.,' ]*\d) ?(?P<after>{_UNIT})?(?P<end>[-)]?)$"
+_WITH_UNIT = (
+    rf"^(?P<sign>[-+(]?) ?(?P<before>{CURRENCY})? ?(?P<number>[-+(]?[\d.,' ]*\d)"
+    rf" ?(?P<after>{_UNIT})?(?P<end>[-)]?)$"
+)
 
 
 def _spelling(mark: str) -> str:
@@ -24,7 +36,9 @@ def _spelling(mark: str) -> str:
 _SPELLINGS = {mark: _spelling(mark) + "|[+-]?(?i:inf|infinity)" for mark in ".,"}
 
 
-def read_numbers(column: Column, skipped: Mask | None = None) -> tuple[dict[str, Floats], str]:
+def read_numbers(
+    column: Column, skipped: Mask | None = None, mark: str | None = None
+) -> tuple[dict[str, Floats], str]:
     """The cells read with each decimal mark, NaN where that gives no number, and the unit that they carry."""
     wanted = column.filled if skipped is None else column.filled & ~skipped
     known = np.full(len(wanted), np.nan)
@@ -32,14 +46,15 @@ def read_numbers(column: Column, skipped: Mask | None = None) -> tuple[dict[str,
         known = np.where(wanted, column.numbers, np.nan)
         wanted = wanted & np.isnan(known)
     cells = column.text if wanted.all() else column.text.filter(wanted)
-    if matching(cells[:50], PLAIN).all() and matching(cells, PLAIN).all():
-        found, unit = _read_plain(cells), ""
-    else:
+    found, unit = _read_plain(cells), ""
+    if not found or (mark and mark not in found):
         values, positions = distinct(cells)
         values, unit = _without_unit(_tidy(values), bare_too=not np.isnan(known).all())
         found = {mark: _read(values, mark)[positions] for mark in ".,"}
         if unit == "%":
             found = {mark: _hundredths(numbers) for mark, numbers in found.items()}
+    if wanted.all():
+        return found, unit
     readings = {mark: known.copy() for mark in found}
     for mark, numbers in found.items():
         readings[mark][wanted] = numbers
@@ -52,13 +67,22 @@ def any_numbers(column: Column) -> Floats:
 
 
 def _read_plain(cells: Texts) -> dict[str, Floats]:
-    """The usual column, at full speed."""
-    numbers = _cast(cells)
-    if not mask(pc.match_substring(cells, ".")).any():
+    """The usual column, with no thousands separators or units, at full speed. Nothing for any other."""
+    figures = as_bytes(cells)
+    mark, other = ",." if b"," in figures else ".,"
+    # Arrow is slow to fail, so a few cells go first.
+    if (
+        figures.translate(None, f"0123456789+-eE{mark}".encode())
+        or not matching(cells[:50], _SPELLINGS[mark]).all()
+    ):
+        return {}
+    try:
+        numbers = _cast(pc.replace_substring(cells, ",", ".") if mark == "," else cells)
+    except pa.ArrowInvalid:
+        return {}
+    if mark.encode() not in figures:
         return {".": numbers, ",": numbers}
-    if not matching(cells[:50], _SPELLINGS[","]).all():
-        return {".": numbers}
-    return {".": numbers, ",": _read(cells, ",")}
+    return {} if matching(cells[:50], _SPELLINGS[other]).all() else {mark: numbers}
 
 
 def _tidy(cells: Texts) -> Texts:
@@ -70,7 +94,7 @@ def _tidy(cells: Texts) -> Texts:
 
 def _without_unit(cells: Texts, bare_too: bool) -> tuple[Texts, str]:
     """Take off a currency sign, or a unit that every number has. `5k` among bare numbers is no unit."""
-    cells = _signed(cells)
+    cells = _signed(cells, bare_too)
     shaped = matching(cells, _WITH_UNIT)
     if not (shaped & ~matching(cells, r"[-+\d.,' ]*")).any():
         return cells, ""
@@ -79,16 +103,16 @@ def _without_unit(cells: Texts, bare_too: bool) -> tuple[Texts, str]:
     units = joined(before, after)
     counts = pc.value_counts(units).to_pylist()
     unit = max(counts, key=lambda each: (each["values"] != "", each["counts"]))["values"]
-    is_currency = matching(pa.array([unit]), _CURRENCY)[0]
+    is_currency = matching(pa.array([unit]), CURRENCY)[0]
     if not is_currency and (bare_too or any(each["values"] == "" for each in counts)):
         return cells, ""
     bare = pc.if_else(pc.equal(units, unit), joined(sign, number, end), cells.filter(shaped))
-    return _signed(pc.replace_with_mask(cells, pa.array(shaped), bare)), unit
+    return _signed(pc.replace_with_mask(cells, pa.array(shaped), bare), bare_too), unit
 
 
-def _signed(cells: Texts) -> Texts:
+def _signed(cells: Texts, bare_too: bool) -> Texts:
     """Accountants' negatives, `(5)` and `5-`. On their own such cells may be labels, like `(1)` and `(2)`."""
-    if not matching(cells, r"[\d.,' ]*\d").any():
+    if not bare_too and not matching(cells, r"[\d.,' ]*\d").any():
         return cells
     return pc.replace_substring_regex(cells, r"^(?:\(([\d.,' ]+)\)|([\d.,' ]+)-)$", r"-\1\2")
 
@@ -104,7 +128,7 @@ def _read(cells: Texts, mark: str) -> Floats:
 
 
 def _cast(cells: Texts) -> Floats:
-    return np.asarray(pc.cast(pc.ascii_ltrim(cells, "+"), pa.float64()).to_numpy(), float)
+    return np.asarray(pc.cast(cells, pa.float64()).to_numpy(), float)
 
 
 def _hundredths(numbers: Floats) -> Floats:

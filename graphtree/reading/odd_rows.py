@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from graphtree.errors import GraphtreeError
-from graphtree.reading.cells import ERRORS, Column, Floats, Rows, among, is_marker, mask, matching
+from graphtree.reading.cells import ERRORS, MARKERS, Column, Floats, Rows, among, matching
 from graphtree.reading.layout import Body
 from graphtree.reading.numbers import any_numbers
 from graphtree.reading.options import Options, option, quoted
@@ -29,8 +29,9 @@ def check_rows(body: Body, options: Options) -> None:
             lines = [int(body.lines[each]) for each, _ in found[:20]]
             cells = [quoted(cell) for column in body.columns if (cell := column.cell(row))]
             raise GraphtreeError(
-                f"{body.place(row).capitalize()} looks like {what}: {', '.join(cells[:5])}. Leave it out with "
-                f"{option('skip_rows', lines)}. If it is data, pass {option('keep_rows', lines)}."
+                f"{body.place(row).capitalize()} looks like {what}: {', '.join(cells[:5])}. "
+                f"Leave it out with {option('skip_rows', lines)}. "
+                f"If it is data, pass {option('keep_rows', lines)}."
             )
 
 
@@ -43,8 +44,8 @@ def _second_headers(body: Body, options: Options) -> Iterator[tuple[int, str]]:
     rows = np.arange(len(body.lines) if len(body.columns) > 1 else 0)
     for cell, column in zip(body.header, body.columns, strict=True):
         if len(rows):
-            rows = rows[mask(pc.equal(column.take(rows).text, cell.strip()))]
-    for row in rows:
+            rows = rows[(column if len(rows) == len(body.lines) else column.take(rows)).holds([cell.strip()])]
+    for row in rows.tolist():
         yield row, "the header again"
 
 
@@ -56,7 +57,7 @@ def _units(body: Body, options: Options) -> Iterator[tuple[int, str]]:
     first = pc.cast([column.cell(0) for column in top], "large_string") if top else None
     if first is None:
         return
-    said = matching(first, "(?s:.+)") & ~is_marker(first) & ~among(first, [*ERRORS, *options.missing])
+    said = matching(first, "(?s:.+)") & ~among(first, [*ERRORS, *MARKERS, *options.missing])
     in_brackets = matching(first, r"[(\[（][^\d].*[)\]）]")
     words = 0
     for column, is_said in zip(top, said, strict=True):
@@ -78,7 +79,7 @@ def _units(body: Body, options: Options) -> Iterator[tuple[int, str]]:
 
 
 def _footnotes(body: Body, options: Options) -> Iterator[tuple[int, str]]:
-    """Last rows with a first cell alone, which are set apart, say what they are, or break a column of numbers."""
+    """Last rows with a first cell alone, which are set apart or say what they are."""
     end = len(body.lines)
     start = end
     while start > max(end - 2 * _ENDS, 1) and not any(
@@ -95,7 +96,7 @@ def _footnotes(body: Body, options: Options) -> Iterator[tuple[int, str]]:
     apart = False
     for row in range(start, end):
         is_new = (
-            mask(pc.equal(first.text, first.cell(row))).sum() == 1
+            first.holds([first.cell(row)]).sum() == 1
             and not matching(first.text[row : row + 1], r"[-+\d.,]+")[0]
         )
         after_gap = body.lines[row] > body.lines[row - 1] + 1 and len(body.columns) > 2
@@ -112,14 +113,16 @@ def _totals(body: Body, options: Options) -> Iterator[tuple[int, str]]:
     ends = np.unique([0, *range(max(count - _ENDS, 0), count)])
     found: set[int] = set()
     for at, (name, column) in enumerate(zip(body.names, body.columns, strict=True)):
-        rows = np.arange(count) if at == 0 else ends
-        labels = column.text if at == 0 else column.take(rows).text
+        # Subtotals are labelled in the first column.
+        throughout = at == 0 and not column.has_only_figures
+        rows = np.arange(count) if throughout else ends
+        labels = column.text if throughout else column.take(rows).text
         rows = rows[matching(labels, _SUMMARY)]
         if not len(rows):
             continue
         labels = column.take(rows).text
         sure, likely = matching(labels, _SURE_TOTAL), matching(labels, _TOTAL)
-        is_alone = among(column.text, [column.cell(rows[-1])]).sum() == 1
+        is_alone = column.holds([column.cell(rows[-1])]).sum() == 1
         for place, row in enumerate(rows[:200].tolist()):
             closes = is_alone and likely[place] and row == count - 1 and sums.has_number(row)
             by_label = options.uses(name) and (closes or (sure[place] and at == 0))
@@ -152,7 +155,7 @@ class _Sums:
         return next(self._numbers_in(row), None) is not None
 
     def adds_up(self, row: int, labelled: Rows, anywhere: bool) -> bool:
-        """Whether most of the row's numbers are the sum or mean of the rest, or of the rows since the last label."""
+        """Whether most of the row's numbers total the other rows, or the rows since the last label."""
         start = max(labelled[labelled < row], default=-1) + 1
         hits = []
         for numbers in self._numbers_in(row):

@@ -56,11 +56,9 @@ class Options:
 
 def tree_of(like: Any) -> Tree | None:
     tree = getattr(like, "tree_", like)
-    if like is not None and not isinstance(tree, Tree):
-        raise GraphtreeError(
-            f"like takes a fitted graphtree tree, and this {type(like).__name__} is not one."
-        )
-    return tree
+    if like is None or isinstance(tree, Tree):
+        return tree
+    raise GraphtreeError(f"like takes a fitted graphtree tree, and this {type(like).__name__} is not one.")
 
 
 def several(values: Any) -> list[Any]:

@@ -63,8 +63,8 @@ def _load(path: Any) -> bytes:
                 raise GraphtreeError("Standard input is closed.")
             return _read_within_limit(getattr(sys.stdin, "buffer", sys.stdin))
         with Path(name).expanduser().open("rb") as file:
-            _check_size(os.fstat(file.fileno()).st_size)
-            return _read_within_limit(file)
+            _check_size(size := os.fstat(file.fileno()).st_size)
+            return file.read() if size else _read_within_limit(file)
     except GraphtreeError:
         raise
     except (OSError, ValueError, RuntimeError) as error:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from graphtree.reading.cells import PADDING, Rows, Texts, distinct, matching, normalised
+from graphtree.reading.cells import PADDING, Rows, Texts, as_bytes, distinct, matching, normalised
 from graphtree.table.values import Value, spelling
 
 _WORD = r"(?s:.*\pL{3}.*)"
@@ -18,6 +18,9 @@ _SLIGHT = r"(\pL)[-_ ]+(\pL)|(\pL)[.。]$|( ) +"
 
 def alike(values: Texts, counts: Rows) -> tuple[list[list[int]], list[list[int]]]:
     """Positions of the values to merge, the commonest first, and of near-duplicates to keep apart."""
+    letters = as_bytes(values)
+    if letters.isalnum() and (letters.isupper() or letters.islower() or letters.isdigit()):
+        return [], []  # Spares a long column of identifiers the search.
     keys = pc.utf8_lower(normalised(values, "NFKC"))
     _, groups = distinct(pc.replace_substring_regex(keys, _SLIGHT, r"\1\2\3\4"))
     shared = np.flatnonzero(np.bincount(groups)[groups] > 1)

@@ -4,6 +4,7 @@ import datetime as dt
 import io
 import math
 import os
+from collections import Counter
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -51,13 +52,14 @@ def write_table(table: pd.DataFrame, path: PathLike) -> list[str]:
 
 def csv_text(table: pd.DataFrame, sep: str = ",") -> tuple[str, list[str]]:
     """The table as CSV, and a note if an apostrophe was put before cells that would run as formulas."""
-    columns, escaped = [], {}
+    columns = []
+    escaped: Counter[str] = Counter()
     for name, series in table.items():
         cells = pa.concat_arrays([texts([str(name)]), _shown(series)])
         runs = matching(cells, _FORMULA)
         if runs.any() and (runs := runs & ~matching(cells, _HARMLESS)).any():
             cells = pc.if_else(runs, joined("'", cells), cells)
-            escaped[str(name)] = escaped.get(str(name), 0) + int(runs.sum())
+            escaped[str(name)] += int(runs.sum())
         # A spreadsheet may split at a semicolon or a tab, whatever the separator.
         wrapped = mask(
             pc.match_substring_regex(cells, '[,;\t"\r\n]' if table.shape[1] > 1 else '[,;\t"\r\n]|^$')
