@@ -1,10 +1,11 @@
 """A file's cells before they are typed, and the few things that every step asks of them."""
 
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ Texts = Any  # an Arrow array of strings, in which an empty cell is "" and never
 Mask = NDArray[np.bool_]
 Rows = NDArray[np.int64]
 Floats = NDArray[np.float64]
+_Result = TypeVar("_Result")
 
 # With no-break, ideographic and zero-width spaces, and the NUL and Ctrl-Z that old exports leave.
 PADDING = " \t\r\n\v\f\0\x1a\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
@@ -29,7 +31,7 @@ ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#
 # Missing among numbers and dates. Among text they may be real, and stay.
 _MARKERS = ("na", "n/a", "n.a.", "NaN", "NaT", "<na>", "null", "none", "missing", "?", "？", ".", "\\N")
 MARKERS = frozenset(form for word in _MARKERS for form in (word, word.lower(), word.upper(), word.title()))
-_FIGURES = "0123456789+-.,eE"
+FIGURES = "0123456789+-.,eE"
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,22 @@ class Column:
     numbers: Floats | None = None
 
     @cached_property
-    def has_only_figures(self) -> bool:
-        """True of most long columns, and found in one pass over their bytes. It spares the slower steps."""
-        return not as_bytes(self.raw).translate(None, _FIGURES.encode())
+    def alphabet(self) -> set[int]:
+        """The bytes that occur. One quick pass finds them, and shows most slower steps to be needless."""
+        found: set[int] = set()
+        rest = as_bytes(self.raw)
+        while rest:
+            found.update(rest[:4096])
+            rest = rest.translate(None, bytes(found))
+        return found
+
+    def has_only(self, characters: str) -> bool:
+        return self.alphabet <= set(characters.encode())
 
     @cached_property
     def text(self) -> Texts:
-        return self.raw if self.has_only_figures else pc.utf8_trim(self.raw, PADDING)
+        may_be_padded = any(self.alphabet.issuperset(space.encode()) for space in PADDING)
+        return pc.utf8_trim(self.raw, PADDING) if may_be_padded else self.raw
 
     @cached_property
     def filled(self) -> Mask:
@@ -54,17 +65,16 @@ class Column:
 
     def holds(self, values: Collection[str]) -> Mask:
         """Which cells are one of `values`."""
-        if self.has_only_figures:
-            values = [value for value in values if not value.strip(_FIGURES)]
-        # Lengths are at hand, while looking a cell up takes a hash.
-        lengths = pc.binary_length(self.text).to_numpy()
-        found = np.isin(lengths, [len(value.encode(errors="replace")) for value in values])
-        if found.any():
-            found[found] = among(self.text if found.all() else self.text.filter(found), values)
+        values = [value for value in values if self.alphabet.issuperset(value.encode(errors="surrogatepass"))]
+        if len(values) > 2:
+            return among(self.text, values)
+        found = np.zeros(len(self.raw), bool)
+        for value in values:
+            found |= mask(pc.equal(self.text, value))
         return found
 
     def cell(self, row: int | np.integer[Any]) -> str:
-        return str(self.text[int(row)].as_py())
+        return str(self.raw[int(row)].as_py()).strip(PADDING)
 
     def take(self, rows: Rows) -> "Column":
         """The cells in `rows`, which ascend."""
@@ -109,6 +119,14 @@ def check_shape(rows: int, columns: int, most: int = MAX_FILE_CELLS) -> None:
     check_limit(columns, MAX_COLUMNS, "columns", "Leave some out.")
     advice = f"The file spans {rows:,} rows by {columns:,} columns. Delete any stray cell, or take a sample."
     check_limit(rows * columns, most, "cells", advice)
+
+
+def for_each(work: Callable[[Any], _Result], columns: Sequence[Any], rows: int) -> list[_Result]:
+    """Work on long columns in threads, as Arrow and NumPy let go of the interpreter."""
+    if rows < 20_000:
+        return [work(column) for column in columns]
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(work, columns))
 
 
 def texts(cells: Any) -> Texts:

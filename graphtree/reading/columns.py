@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphtree.errors import GraphtreeError, listing
-from graphtree.reading.cells import ERRORS, MARKERS, Column, Mask, as_bytes, distinct, matching
+from graphtree.reading.cells import ERRORS, MARKERS, Column, Floats, Mask, distinct, mask, matching
 from graphtree.reading.dates import read_dates
 from graphtree.reading.layout import Body
 from graphtree.reading.numbers import CODE, CURRENCY, any_numbers, read_numbers
@@ -46,8 +46,12 @@ class Draft:
         values = self.readings[convention]
         if self.kind == "date":
             return pd.Series(values).dt.tz_localize("UTC") if self.zoned else pd.Series(values)
-        whole = (np.abs(values) < 2**53).all() and (values == np.floor(values)).all()
-        return pd.Series(values.astype(np.int64) if whole else values)
+        whole = _are_whole(values) and (np.abs(values) < 2**53).all()
+        return pd.Series(values.astype(np.int64) if whole else values, copy=False)
+
+
+def _are_whole(numbers: Floats) -> bool:
+    return all((part == np.floor(part)).all() for part in (numbers[:50], numbers))
 
 
 def absent_cells(column: Column, options: Options) -> Mask:
@@ -128,15 +132,20 @@ def _are_labels(draft: Draft, read: Mask, notes: list[str]) -> bool:
     """Whether cells that read as numbers are codes such as `007`, or names such as `4G` and `1st`."""
     name, column = draft.name, draft.column
     as_numbers = f"To read them as numbers, pass {option('number_columns', [name])}."
+    numbers = next(iter(draft.readings.values()))[read]
     if draft.unit:
-        numbers = next(iter(draft.readings.values()))[read]
-        is_measure = matching(pa.array([draft.unit]), _MEASURES)[0] or (numbers != np.floor(numbers)).any()
+        is_measure = matching(pa.array([draft.unit]), _MEASURES)[0] or not _are_whole(numbers)
         return not is_measure and len(np.unique(numbers)) <= _FEW
+    if not _are_whole(numbers):
+        return False
     typed = read if column.numbers is None else read & np.isnan(column.numbers)
     cells = column.text if typed.all() else column.text.filter(typed)
-    if as_bytes(cells).translate(None, b"0123456789+-") or not (codes := matching(cells, CODE)).any():
+    lengths = pc.binary_length(cells).to_numpy()
+    codes = (lengths > 10) | ((lengths > 1) & mask(pc.starts_with(cells, "0")))
+    codes[codes] = matching(cells.filter(codes), CODE)
+    if not codes.any() or not Column(cells).has_only("0123456789+-"):
         return False
-    if len(pc.unique(pc.utf8_length(cells))) > 1 and 2 * codes.sum() < read.sum():
+    if lengths.min() < lengths.max() and 2 * codes.sum() < read.sum():
         code = quoted(cells.filter(codes)[0].as_py())
         notes.append(
             f"Column {name!r} has codes such as {code}, so its digits are kept as text. {as_numbers}"

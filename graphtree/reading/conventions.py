@@ -14,6 +14,8 @@ from graphtree.reading.options import Options, option, quoted
 from graphtree.table.values import date_number, date_text
 from graphtree.text import exact
 
+_SAMPLE = 10_000  # rows in which to find an example
+
 
 def shown_by(drafts: list[Draft]) -> dict[str, set[Any]]:
     """The conventions that the file's unambiguous columns follow, for numbers and for dates."""
@@ -81,9 +83,9 @@ def _day_first(body: Body, draft: Draft, row: int) -> bool:
 
 def _note_what_was_assumed(draft: Draft, convention: Any, options: Options, notes: list[str]) -> None:
     values = draft.readings[convention]
-    read = ~np.isnan(values)
+    read = ~np.isnan(values[:_SAMPLE])
     if draft.kind == "date":
-        read &= matching(draft.column.text, SHORT_YEAR)
+        read &= matching(draft.column.text[:_SAMPLE], SHORT_YEAR)
     elif not draft.unit:
         return
     if read.any() and draft.name not in options.number_columns:

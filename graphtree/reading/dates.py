@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from graphtree.reading.cells import Mask, Rows, Texts, distinct, matching, normalised, texts
+from graphtree.reading.cells import Mask, Rows, Texts, distinct, mask, matching, normalised, texts
 
 Dates = NDArray[np.datetime64]
 
@@ -42,12 +42,12 @@ SHORT_YEAR = r"\d\d?[-/. ]?(?:\d\d?|\pL+)[-/. ]?\d\d(?: .*)?"
 
 def read_dates(cells: Texts, compact: bool = False) -> tuple[dict[bool, Dates], Mask]:
     """The cells read day first and month first, NaT where that gives no date, and which have a time zone."""
-    if matching(cells[:50], _ISO).all() and matching(cells, _ISO).all():
+    if matching(cells[:50], _ISO).all() and not mask(pc.starts_with(cells, "0000")).any():
         try:
             dates = pc.cast(cells, pa.timestamp("us")).to_numpy()
             return {True: dates, False: dates}, np.zeros(len(cells), bool)
         except pa.ArrowInvalid:
-            pass  # A day such as 30 February: the general way finds which.
+            pass  # Another spelling, or a day such as 30 February: the general way finds which.
     values, positions = distinct(cells)
     values = pc.ascii_lower(normalised(values, "NFKC"))
     readings = {order: np.full(len(values), "NaT", "datetime64[us]") for order in (True, False)}

@@ -17,6 +17,8 @@ from graphtree.reading.damage import refusing_damage
 from graphtree.reading.options import quoted
 
 _ATTRIBUTE = re.compile(r"""@attribute\s+(?:(['"])((?:\\.|[^\\])*?)\1|([^\s{]+))\s*(\S.*)""", re.IGNORECASE)
+_VALUE = r"""\s*+(?:'(?:\\.|[^\\'])*+'|"(?:\\.|[^\\"])*+"|[^\s,'"{}]++)\s*+"""
+_NOMINAL = re.compile(rf"\{{{_VALUE}(?:,{_VALUE})*+\}}")
 _ARFF_TYPES = {
     "real": "numeric",
     "integer": "numeric",
@@ -72,7 +74,7 @@ _ARFF_FAULTS = {
     "BadDataFormat": "does not have one value for each attribute",
     "BadNominalValue": "holds a value that its attribute does not list",
     "BadNumericalValue": "holds a word where its attribute is numeric",
-    "BadAttributeType": "has a type other than numeric, nominal, string or date",
+    "BadAttributeType": "is not numeric, string, date or a list of values with quotes around any spaces",
 }
 
 
@@ -104,8 +106,9 @@ class _ArffLines:
         word = re.split(r"[\s%]", match[4].lower())[0]
         self.dates.append(word == "date")
         kind = _ARFF_TYPES.get(word, "unknown")
-        if word.startswith("{"):
-            kind = match[4][: match[4].rfind("}") + 1]
+        # On a faulty list, liac-arff's own pattern takes exponential time.
+        if nominal := _NOMINAL.match(match[4]):
+            kind = nominal.group()
         return f"@attribute column{len(self.names)} {kind}"
 
 

@@ -1,5 +1,6 @@
 """Text files: bytes to text, and text to a grid of cells."""
 
+import codecs
 import csv
 import itertools
 import re
@@ -10,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphtree.errors import GraphtreeError
-from graphtree.reading.cells import Column, Grid, Texts, check_shape, matching, texts
+from graphtree.limits import MAX_ROWS
+from graphtree.reading.cells import Column, Grid, Texts, check_shape, for_each, matching, texts
 from graphtree.reading.options import Options, option, quoted
 
 # Each further encoding would cost wrong guesses on these, above all on GBK and Windows-1252.
@@ -24,7 +26,8 @@ _HEAD = 65_536  # bytes, enough for any title, that are parsed row by row
 _BATCH = 20_000
 
 
-def decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
+def decode(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
+    """The text in UTF-8, which is what the parsers take."""
     chosen, sample = encoding, b""
     if chosen is None:
         import chardet
@@ -35,7 +38,8 @@ def decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
     if chosen is None:
         raise GraphtreeError(f"The file is not text, a workbook or Parquet. If it is text, {advice}")
     try:
-        text = data.decode(chosen).removeprefix("\ufeff")
+        is_ready = codecs.lookup(chosen).name in ("utf-8", "utf-8-sig") and _is_utf8(data)
+        text = (data if is_ready else data.decode(chosen).encode()).removeprefix(codecs.BOM_UTF8)
     except (LookupError, TypeError):
         raise GraphtreeError(f"Unknown encoding {chosen!r}. Please {advice}") from None
     except UnicodeError as error:
@@ -45,6 +49,20 @@ def decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
         words = quoted(sample[:200].decode(chosen, "ignore"))
         notes.append(f"Read the text as {chosen}. If {words} looks wrong, {advice}")
     return text
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Checks a long file without making a copy of it."""
+    try:
+        _one_cell(data).cast(pa.large_string())
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _one_cell(data: bytes) -> Texts:
+    ends = pa.py_buffer(np.array([0, len(data)], np.int64))
+    return pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(data)])
 
 
 def _telling_bytes(data: bytes) -> bytes:
@@ -65,10 +83,11 @@ def _telling_bytes(data: bytes) -> bytes:
     return b" ".join(word for word in dict.fromkeys(words) if not word.isascii())
 
 
-def read_grid(text: str, options: Options) -> Grid:
-    sep = options.sep or _separator(text)
-    data = text.encode(errors="replace")
-    check_shape(data.count(b"\n" if b"\n" in data[:_HEAD] else b"\r") - 1, 1)
+def read_grid(data: bytes, options: Options) -> Grid:
+    sep = options.sep or _separator(data[:_HEAD].decode(errors="ignore"))
+    # Only very short lines can pass the limit on rows before the one on bytes.
+    if max(data.count(end, 0, _HEAD) for end in (b"\r", b"\n")) * len(data) > MAX_ROWS * _HEAD / 2:
+        check_shape(max(data.count(b"\r"), data.count(b"\n")) - 1, 1)
     cut = data.find(b"\n", _HEAD) + 1
     if 0 < cut < len(data) and sep.isascii() and sep != " " and _is_regular(data, sep):
         head = _parse_rows(data[:cut], sep, options)
@@ -80,7 +99,7 @@ def read_grid(text: str, options: Options) -> Grid:
 def _separator(text: str) -> str:
     import clevercsv
 
-    sample = text[: text.find("\n", _SAMPLE) + 1 or None][: 8 * _SAMPLE]
+    sample = text[: text.find("\n", _SAMPLE) + 1 or None]
     # The sniffer's parser stops at a NUL or a bare carriage return.
     sample = re.sub("\r\n?", "\n", sample).replace("\0", "")
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=_SEPARATORS)
@@ -95,7 +114,7 @@ def _is_regular(data: bytes, sep: str) -> bool:
         return True
     ends = rf"\x{ord(sep):02x}\r\n"
     cell = rf'(?:"(?:[^"\r\n]|"")*"|[^"{ends}]*)'
-    return bool(matching(pa.array([data], pa.large_binary()), f"(?:{cell}[{ends}])*{cell}")[0])
+    return bool(matching(_one_cell(data), f"(?:{cell}[{ends}])*{cell}")[0])
 
 
 def _with_regular_rows(head: Grid, rest: memoryview, sep: str) -> Grid | None:
@@ -115,8 +134,8 @@ def _with_regular_rows(head: Grid, rest: memoryview, sep: str) -> Grid | None:
         return None
     rows = len(head.lines) + len(table)
     check_shape(rows - 1, len(names))
-    parts = zip(head.columns, table.columns, strict=True)
-    columns = [Column(pa.concat_arrays([first.raw, *others.chunks])) for first, others in parts]
+    parts = [[first.raw, *others.chunks] for first, others in zip(head.columns, table.columns, strict=True)]
+    columns = [Column(cells) for cells in for_each(pa.concat_arrays, parts, rows)]
     return Grid(columns, np.arange(1, rows + 1), np.append(head.widths, np.full(len(table), len(names))), sep)
 
 

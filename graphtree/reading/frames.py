@@ -10,7 +10,7 @@ import pyarrow as pa
 from graphtree.errors import GraphtreeError, listing, unknown
 from graphtree.reading import declared
 from graphtree.reading.categories import note_kept_markers, read_known, read_text
-from graphtree.reading.cells import ERRORS, Column, Grid, Reading, Rows, side_by_side, text_series
+from graphtree.reading.cells import ERRORS, Column, Grid, Reading, Rows, for_each, side_by_side, text_series
 from graphtree.reading.columns import Draft, Kind, draft_column
 from graphtree.reading.conventions import settle, shown_by
 from graphtree.reading.damage import refusing_damage
@@ -110,26 +110,22 @@ def _categories(name: str, options: Options) -> Sequence[Value] | None:
 def _typed_frame(
     body: Body, sep: str | None, options: Options, notes: list[str], ready: Mapping[int, "pd.Series[Any]"]
 ) -> pd.DataFrame:
+    shown = [at for at, name in enumerate(body.names) if name not in options.ignore]
+    left = [at for at in shown if at not in ready]
     typed = dict(ready)
     drafts: dict[int, Draft] = {}
     text: dict[str, Column] = {}
-    shown = [at for at, name in enumerate(body.names) if name not in options.ignore]
-    for at in shown:
-        name, column = body.names[at], body.columns[at]
-        if at in typed:
-            continue
+    results = for_each(lambda at: _read_column(body, at, options), left, len(body.lines))
+    for at, (result, told) in zip(left, results, strict=True):
+        name = body.names[at]
         # Doubts about a column that the caller will not use are neither refused nor told.
-        told = notes if options.uses(name) else []
-        _note_errors(name, column, told)
-        if (categories := _categories(name, options)) is not None:
-            typed[at] = read_known(name, column, categories, options, told)
-        elif name in options.text_columns and not _kind(name, options):
-            typed[at] = read_text(name, column, options, told, merge=False)
-        elif draft := _draft(body, name, column, options, told):
-            drafts[at] = draft
-        else:
-            typed[at] = read_text(name, column, options, told, merge=options.uses(name))
-            text |= {name: column} if options.uses(name) else {}
+        notes += told if options.uses(name) else []
+        if isinstance(result, Draft):
+            drafts[at] = result
+            continue
+        typed[at] = result
+        if options.like is None and name not in options.text_columns:
+            text[name] = body.columns[at]
     conventions = shown_by(list(drafts.values()))
     for at, draft in drafts.items():
         try:
@@ -145,13 +141,23 @@ def _typed_frame(
     return side_by_side([body.names[at] for at in shown], [typed[at] for at in shown], len(body.lines))
 
 
-def _draft(body: Body, name: str, column: Column, options: Options, notes: list[str]) -> Draft | None:
+def _read_column(body: Body, at: int, options: Options) -> tuple["Draft | pd.Series[Any]", list[str]]:
+    """A column and the notes on it. Numbers and dates stay a draft until the other columns are seen."""
+    name, column = body.names[at], body.columns[at]
+    notes: list[str] = []
+    _note_errors(name, column, notes)
+    if (categories := _categories(name, options)) is not None:
+        return read_known(name, column, categories, options, notes), notes
+    kind = _kind(name, options)
+    if name in options.text_columns and not kind:
+        return read_text(name, column, options, notes, merge=False), notes
     try:
-        return draft_column(body, name, column, options, notes, _kind(name, options))
+        if draft := draft_column(body, name, column, options, notes, kind):
+            return draft, notes
     except GraphtreeError:
         if options.uses(name):
             raise
-        return None
+    return read_text(name, column, options, notes, merge=options.uses(name)), notes
 
 
 def _note_errors(name: str, column: Column, notes: list[str]) -> None:

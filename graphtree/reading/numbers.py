@@ -5,11 +5,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphtree.reading.cells import (
+    FIGURES,
     Column,
     Floats,
     Mask,
     Texts,
-    as_bytes,
     distinct,
     joined,
     matching,
@@ -46,7 +46,7 @@ def read_numbers(
         known = np.where(wanted, column.numbers, np.nan)
         wanted = wanted & np.isnan(known)
     cells = column.text if wanted.all() else column.text.filter(wanted)
-    found, unit = _read_plain(cells), ""
+    found, unit = _read_plain(column if cells is column.raw else Column(cells)), ""
     if not found or (mark and mark not in found):
         values, positions = distinct(cells)
         values, unit = _without_unit(_tidy(values), bare_too=not np.isnan(known).all())
@@ -66,21 +66,18 @@ def any_numbers(column: Column) -> Floats:
     return min(read_numbers(column)[0].values(), key=lambda numbers: np.isnan(numbers).sum())
 
 
-def _read_plain(cells: Texts) -> dict[str, Floats]:
+def _read_plain(column: Column) -> dict[str, Floats]:
     """The usual column, with no thousands separators or units, at full speed. Nothing for any other."""
-    figures = as_bytes(cells)
-    mark, other = ",." if b"," in figures else ".,"
+    cells = column.raw
+    mark, other = ",." if ord(",") in column.alphabet else ".,"
     # Arrow is slow to fail, so a few cells go first.
-    if (
-        figures.translate(None, f"0123456789+-eE{mark}".encode())
-        or not matching(cells[:50], _SPELLINGS[mark]).all()
-    ):
+    if not column.has_only(FIGURES.replace(other, "")) or not matching(cells[:50], _SPELLINGS[mark]).all():
         return {}
     try:
         numbers = _cast(pc.replace_substring(cells, ",", ".") if mark == "," else cells)
     except pa.ArrowInvalid:
         return {}
-    if mark.encode() not in figures:
+    if ord(mark) not in column.alphabet:
         return {".": numbers, ",": numbers}
     return {} if matching(cells[:50], _SPELLINGS[other]).all() else {mark: numbers}
 

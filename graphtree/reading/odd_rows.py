@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from graphtree.errors import GraphtreeError
-from graphtree.reading.cells import ERRORS, MARKERS, Column, Floats, Rows, among, matching
+from graphtree.reading.cells import ERRORS, FIGURES, MARKERS, Column, Floats, Rows, among, matching
 from graphtree.reading.layout import Body
 from graphtree.reading.numbers import any_numbers
 from graphtree.reading.options import Options, option, quoted
@@ -82,14 +82,12 @@ def _footnotes(body: Body, options: Options) -> Iterator[tuple[int, str]]:
     """Last rows with a first cell alone, which are set apart or say what they are."""
     end = len(body.lines)
     start = end
-    while start > max(end - 2 * _ENDS, 1) and not any(
-        column.filled[start - 1] for column in body.columns[1:]
-    ):
+    while start > max(end - 2 * _ENDS, 1) and not any(column.cell(start - 1) for column in body.columns[1:]):
         start -= 1
     if (
         start == end
         or len(body.columns) == 1
-        or not any(column.filled[start - 1] for column in body.columns[1:])
+        or not any(column.cell(start - 1) for column in body.columns[1:])
     ):
         return
     first = body.columns[0]
@@ -114,7 +112,7 @@ def _totals(body: Body, options: Options) -> Iterator[tuple[int, str]]:
     found: set[int] = set()
     for at, (name, column) in enumerate(zip(body.names, body.columns, strict=True)):
         # Subtotals are labelled in the first column.
-        throughout = at == 0 and not column.has_only_figures
+        throughout = at == 0 and not column.has_only(FIGURES)
         rows = np.arange(count) if throughout else ends
         labels = column.text if throughout else column.take(rows).text
         rows = rows[matching(labels, _SUMMARY)]
@@ -168,7 +166,7 @@ class _Sums:
 
     def is_bare_total(self, row: int) -> bool:
         """A row with no label, whose every cell is the sum of those above."""
-        said = [at for at, column in enumerate(self._columns) if column.filled[row]]
+        said = [at for at, column in enumerate(self._columns) if column.cell(row)]
         if (
             row < 4
             or len(self._columns) < 2

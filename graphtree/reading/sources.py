@@ -14,8 +14,8 @@ from graphtree.reading.frames import from_declared, from_grid
 from graphtree.reading.options import Options
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_ARFF = re.compile(r"(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
-_MARKUP = re.compile(r'\s*+(?:<(?:!doctype|html|table|\?xml|meta)\b|\[?\s*+\{\s*+")', re.IGNORECASE)
+_ARFF = re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
+_MARKUP = re.compile(rb'\s*+(?:<(?:!doctype|html|table|\?xml|meta)\b|\[?\s*+\{\s*+")', re.IGNORECASE)
 
 
 def read(path: Any, options: Options) -> Reading:
@@ -36,7 +36,7 @@ def read(path: Any, options: Options) -> Reading:
         raise GraphtreeError("The file is empty.")
     if _ARFF.match(text):
         _refuse_unused(options, "an ARFF file", "sheet", "sep", "header_line")
-        return from_declared(*declared.read_arff(text), "line", options, notes)
+        return from_declared(*declared.read_arff(text.decode()), "line", options, notes)
     if _MARKUP.match(text):
         raise GraphtreeError(
             "The file holds HTML, XML or JSON. Save the table as CSV or as an Excel workbook."

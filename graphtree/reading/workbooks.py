@@ -101,9 +101,14 @@ def _fill_down(cells: NDArray[np.object_], merges: list[tuple[int, int, int]], n
 
 
 def _column(cells: NDArray[np.object_]) -> Column:
-    stored = np.array([_plain(cell) for cell in cells], object)
-    numbers = np.array([cell if type(cell) in (int, float) else np.nan for cell in stored], float)
-    return Column(texts([_shown(cell) for cell in stored]), stored, numbers)
+    # A stray cell far below the table leaves most of a column empty.
+    filled = cells != None  # noqa: E711
+    values = [_plain(cell) for cell in cells[filled]]
+    stored, numbers = cells.copy(), np.full(len(cells), np.nan)
+    stored[filled] = np.array(values, object)
+    numbers[filled] = [cell if type(cell) in (int, float) else np.nan for cell in values]
+    shown = texts(["", *map(_shown, values)]).take(np.cumsum(filled) * filled)
+    return Column(shown, stored, numbers)
 
 
 def _plain(cell: Any) -> Any:
@@ -113,8 +118,6 @@ def _plain(cell: Any) -> Any:
 
 
 def _shown(cell: Any) -> str:
-    if cell is None:
-        return ""
     if isinstance(cell, bool):
         return "TRUE" if cell else "FALSE"
     if isinstance(cell, dt.time):
