@@ -10,24 +10,14 @@ if TYPE_CHECKING:
     from graphtree.reading import read_table
 
 __version__ = "0.1.0"
-__all__ = [
-    "DecisionTree",
-    "GraphtreeError",
-    "GraphtreeWarning",
-    "RegressionTree",
-    "from_sklearn",
-    "load",
-    "read_table",
-]
+__all__ = ["DecisionTree", "GraphtreeError", "GraphtreeWarning", "RegressionTree", "from_sklearn", "load", "read_table"]
 
 
 def __getattr__(name: str) -> Any:
     # Loaded at first use, so that `graphtree --help` does not wait for pandas.
     if name not in __all__:
         raise AttributeError(f"module 'graphtree' has no attribute {name!r}")
-    return getattr(
-        import_module("graphtree.reading" if name == "read_table" else "graphtree.estimators"), name
-    )
+    return getattr(import_module("graphtree.reading" if name == "read_table" else "graphtree.estimators"), name)
 
 
 def __dir__() -> list[str]:

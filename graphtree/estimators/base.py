@@ -45,9 +45,7 @@ class BaseTree(BaseEstimator):  # type: ignore[misc]
             from sklearn.utils import column_or_1d
 
             y = column_or_1d(y, warn=True)
-        self.tree_ = fit_tree(
-            training_table(X, y, self._task, sample_weight, settings.categorical_features), settings
-        )
+        self.tree_ = fit_tree(training_table(X, y, self._task, sample_weight, settings.categorical_features), settings)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -240,6 +238,4 @@ class BaseTree(BaseEstimator):  # type: ignore[misc]
 
     def _settings(self) -> Settings:
         # Not by get_params, whose look at the signature would be a tenth of a small fit.
-        return Settings(
-            **{name: value for name, value in vars(self).items() if name in Settings.__dataclass_fields__}
-        )
+        return Settings(**{name: value for name, value in vars(self).items() if name in Settings.__dataclass_fields__})

@@ -92,15 +92,11 @@ def _best_in_order(present: int, node: Floats, rules: Rules, tie: float, work: W
         heavier = 0
         for label in range(len(node)):
             left[label] = 0.0
-            heavier += node[label] > node[leader] + SLACK or (
-                node[label] > node[leader] - SLACK and label < leader
-            )
+            heavier += node[label] > node[leader] + SLACK or (node[label] > node[leader] - SLACK and label < leader)
         if heavier >= ORDERINGS or (leader and node[leader] <= 0):
             continue
         for run in range(present):
-            share = (
-                work.runs[run, leader] * rules.emphasis[leader] / emphasised(work.runs[run], rules.emphasis)
-            )
+            share = work.runs[run, leader] * rules.emphasis[leader] / emphasised(work.runs[run], rules.emphasis)
             # Rounding makes equal shares equal, whatever order their rows were added in.
             order[run] = int(share * 2.0**36 + 0.5) << SAMPLE_BITS | run
         sort_in_place(order)

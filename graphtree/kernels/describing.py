@@ -26,13 +26,7 @@ def reading_order(routes: Routes, root: int, order: Ints, parents: Ints, stack: 
 
 @Kernel
 def score_nodes(
-    routes: Routes,
-    counts: Counts,
-    nodes: Ints,
-    criterion: int,
-    emphasis: Floats,
-    scratch: Floats,
-    scores: Floats,
+    routes: Routes, counts: Counts, nodes: Ints, criterion: int, emphasis: Floats, scratch: Floats, scores: Floats
 ) -> None:
     """The impurity, gain and split information of each of `nodes`, as the columns of `scores`."""
     for i in range(len(nodes)):

@@ -87,9 +87,7 @@ def tally(entries: Ints, samples: Samples, counts: Floats, classes: int) -> None
             entry = entries[i]
             weight = weight_of(samples, entry)
             total += weight
-            first += weight * (
-                samples.scaled[sample_of(entry)] if len(samples.scaled) else 1 - class_of(entry)
-            )
+            first += weight * (samples.scaled[sample_of(entry)] if len(samples.scaled) else 1 - class_of(entry))
     else:
         second = 0
         for i in range(len(entries)):
@@ -110,14 +108,7 @@ def _sort_key(bits: int) -> int:
 
 @Kernel
 def pack_keys(
-    cells: Cells,
-    bits: Ints,
-    columns: Ints,
-    start: int,
-    stop: int,
-    row_bits: int,
-    keys: Ints,
-    cut_short: Flags,
+    cells: Cells, bits: Ints, columns: Ints, start: int, stop: int, row_bits: int, keys: Ints, cut_short: Flags
 ) -> None:
     """Write each cell's sort key with its row in place of the lowest bits, for rows `start:stop`.
 
@@ -137,14 +128,7 @@ def pack_keys(
 
 @Kernel
 def rank_keys(
-    cells: Cells,
-    bits: Ints,
-    column: int,
-    row_bits: int,
-    keys: Ints,
-    cut_short: bool,
-    coded: bool,
-    labels: Ints,
+    cells: Cells, bits: Ints, column: int, row_bits: int, keys: Ints, cut_short: bool, coded: bool, labels: Ints
 ) -> None:
     """Turn one column's sorted keys into entries. The rank of a `coded` column is its category's code."""
     row_mask = (1 << row_bits) - 1

@@ -68,9 +68,7 @@ def split_disorder(criterion: int, left: Floats, both: Floats, emphasis: Floats,
         left_weight += on_left
         right_terms += term(criterion, on_right)
         right_weight += on_right
-    return disorder_from(criterion, left_terms, left_weight) + disorder_from(
-        criterion, right_terms, right_weight
-    )
+    return disorder_from(criterion, left_terms, left_weight) + disorder_from(criterion, right_terms, right_weight)
 
 
 @helper

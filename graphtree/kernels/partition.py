@@ -77,9 +77,7 @@ def assign(
                 branch[sample_of(segment[i])] = rank_of(segment[i])
         _send(segment[known:], branch, last - first - 1 if rules.divide_missing else missing_branch)
         parts.listed[split] = listed
-        parts.missing_branch[split] = (
-            missing_branch if known < len(segment) and not rules.divide_missing else -1
-        )
+        parts.missing_branch[split] = missing_branch if known < len(segment) and not rules.divide_missing else -1
         sum_branches(segment, samples, branch, parts.stats[first:last], parts.size[first:last])
 
 
@@ -114,9 +112,7 @@ def sum_branches(entries: Ints, samples: Samples, branch: Ints, stats: Floats, s
     for part in range(len(stats)):
         if size[part]:  # Held to its range, the mean of equal targets is exactly their value.
             moments = stats[part]
-            moments[MEAN] = min(
-                max(centre + moments[MEAN] / moments[WEIGHT], moments[LOWEST]), moments[HIGHEST]
-            )
+            moments[MEAN] = min(max(centre + moments[MEAN] / moments[WEIGHT], moments[LOWEST]), moments[HIGHEST])
     for i in range(len(entries)):
         sample = sample_of(entries[i])
         moments, target = stats[branch[sample]], samples.target[sample]
@@ -130,9 +126,7 @@ summarise = Kernel(sum_branches)
 
 
 @Kernel
-def halve(
-    entries: Ints, starts: Ints, stops: Ints, branch: Ints, column_range: tuple[int, int], spare: Ints
-) -> None:
+def halve(entries: Ints, starts: Ints, stops: Ints, branch: Ints, column_range: tuple[int, int], spare: Ints) -> None:
     """Move the entries of branch 0 before those of branch 1, in place and in order."""
     for column in range(*column_range):
         for node in range(len(starts)):

@@ -10,9 +10,7 @@ from graphtree.kernels.rules import SLACK
 
 
 @Kernel
-def cheapest_subtrees(
-    routes: Routes, risk: Floats, price: Floats, keep: Flags, cost: Floats, loss: Floats
-) -> None:
+def cheapest_subtrees(routes: Routes, risk: Floats, price: Floats, keep: Flags, cost: Floats, loss: Floats) -> None:
     """Breiman's smallest subtree of least risk + price × leaves, below every node.
 
     Marks the decisions to `keep`, and replaces each node's `loss` by the sum over its subtree's leaves.

@@ -63,9 +63,7 @@ def enter(walk: Walk, routes: Routes, counts: Counts, node: int) -> None:
             counts.known[first + branch, statistic] = walk.part_stats[branch + 1, statistic]
         known_weight += _weight(walk, counts.known[first + branch])
     for child in range(first, first + children if walk.divide_missing else first):
-        routes.share[child] = (
-            _weight(walk, counts.known[child]) / known_weight if known_weight else 1 / children
-        )
+        routes.share[child] = _weight(walk, counts.known[child]) / known_weight if known_weight else 1 / children
     position = 0
     for part in range(children + 1):
         position, walk.part_size[part] = position + walk.part_size[part], position
@@ -87,19 +85,12 @@ def next_child(walk: Walk, routes: Routes, counts: Counts, node: int) -> int:
     """Leave the child that was being walked and enter the next. Returns that, or DONE."""
     if routes.column[node] == LEAF:
         return DONE
-    entries, weights, last, unlisted = (
-        walk.entries,
-        walk.samples.weight,
-        walk.visiting[node],
-        walk.unlisted[node],
-    )
+    entries, weights, last, unlisted = (walk.entries, walk.samples.weight, walk.visiting[node], walk.unlisted[node])
     child, front = routes.first_child[node], walk.start[node]
     if last != DONE:
         child, front = last + 1, walk.stop[last] - unlisted
         back = walk.stop[last]
-        for i in range(
-            walk.stop[last] - 1, walk.stop[last] - walk.size[last] - unlisted - 1 if unlisted else back, -1
-        ):
+        for i in range(walk.stop[last] - 1, walk.stop[last] - walk.size[last] - unlisted - 1 if unlisted else back, -1):
             row = sample_of(entries[i])
             if branch_listing(routes, node, cell(walk.cells, row, routes.column[node])) == UNLISTED:
                 back -= 1

@@ -53,20 +53,14 @@ def search(
                 else:
                     floor = -math.inf if rules.every_column else scores.leading[node]
                     gain, info, cut = _score_cuts(segment, samples, counts, rules, floor, tie, work)
-            scores.gain[node, column], scores.split_info[node, column], scores.cut[node, column] = (
-                gain,
-                info,
-                cut,
-            )
+            scores.gain[node, column], scores.split_info[node, column], scores.cut[node, column] = (gain, info, cut)
             if gain > scores.leading[node]:
                 scores.leading[node] = gain
 
 
 @inlined
 def count_known(entries: Ints) -> int:
-    return (
-        len(entries) if rank_of(entries[-1]) != MISSING else first_of_rank(entries, 0, len(entries), MISSING)
-    )
+    return len(entries) if rank_of(entries[-1]) != MISSING else first_of_rank(entries, 0, len(entries), MISSING)
 
 
 @inlined
@@ -94,9 +88,7 @@ def _score_cuts(
         for label in range(classes):
             passed[label] = missing[label] * missing_left
         ceiling = min(before - floor, best) + 4 * tie
-        left, position = best_cut(
-            entries[:size], samples, rules, passed, known, both, least, ceiling, tie, work
-        )
+        left, position = best_cut(entries[:size], samples, rules, passed, known, both, least, ceiling, tie, work)
         if left < best - tie or (left <= best + tie and 0 < position < cut):
             best, cut = left, -position if missing_left else position
     if not rules.every_column or not cut:

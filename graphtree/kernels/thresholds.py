@@ -13,9 +13,7 @@ from graphtree.kernels.rules import SLACK, Rules, Workspace
 
 
 @inlined
-def least_disorder(
-    criterion: int, near: Floats, far: Floats, both: Floats, emphasis: Floats, classes: int
-) -> float:
+def least_disorder(criterion: int, near: Floats, far: Floats, both: Floats, emphasis: Floats, classes: int) -> float:
     """A lower bound for the cuts whose left side holds, of each class, between `near` and `far`."""
     left_terms = left_weight = right_terms = right_weight = span = 0.0
     for label in range(classes):
@@ -90,11 +88,7 @@ def _search(
         for label in range(classes):
             near_weight += passed[label]
             far_weight += far[label]
-        promising = (
-            rank_of(entries[start]) != rank_of(entries[stop - 1])
-            and far_weight > least
-            and near_weight < most
-        )
+        promising = rank_of(entries[start]) != rank_of(entries[stop - 1]) and far_weight > least and near_weight < most
         if promising and min(passed_disorder, disorders[top]) > ceiling:
             if classes == 2:
                 promising = least_corner(criterion, passed, far, both, emphasis) <= ceiling

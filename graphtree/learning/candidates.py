@@ -37,28 +37,19 @@ def candidates(frontier: Frontier) -> list[list[Candidate]]:
             continue
         branches, _ = frontier.split(Choice(nodes, np.full(len(nodes), place), scores.cut[nodes, place]))
         frontier.samples.scaled[:] = scaled  # A split rescales the targets to its branches.
-        feature, tables = (
-            problem.features[column],
-            np.split(branches.known, np.cumsum(branches.children)[:-1]),
-        )
+        feature, tables = (problem.features[column], np.split(branches.known, np.cumsum(branches.children)[:-1]))
         if feature.kind == "category":
             thresholds = [None] * len(nodes)
         else:
             cuts = np.array([midpoint(feature, *pair) for pair in branches.neighbours.tolist()])
-            thresholds = (
-                observed(cuts, frontier.values[:, column]) if problem.recipe.quinlan else cuts
-            ).tolist()
-        for node, threshold, groups, table in zip(
-            nodes, thresholds, _groups(feature, branches), tables, strict=True
-        ):
+            thresholds = (observed(cuts, frontier.values[:, column]) if problem.recipe.quinlan else cuts).tolist()
+        for node, threshold, groups, table in zip(nodes, thresholds, _groups(feature, branches), tables, strict=True):
             found[node].append(Candidate(feature, threshold, groups, table, frontier.stats[node]))
     return found
 
 
 def _groups(feature: Feature, branches: Branches) -> list[list[list[Value]] | None]:
-    listed = np.split(
-        np.column_stack([branches.listed_code, branches.listed_branch]), np.cumsum(branches.listed)[:-1]
-    )
+    listed = np.split(np.column_stack([branches.listed_code, branches.listed_branch]), np.cumsum(branches.listed)[:-1])
     return [
         [[feature.categories[code] for code, branch in pairs.tolist() if branch == side] for side in (0, 1)]
         if len(pairs)
@@ -90,8 +81,5 @@ def class_scores(branches: Floats, node: Floats, emphasis: Floats | None = None)
 
 
 def variance_scores(branches: Floats, node: Floats) -> dict[str, float]:
-    variance, remaining = (
-        float(node[SQUARES] / node[WEIGHT]),
-        float(branches[:, SQUARES].sum() / node[WEIGHT]),
-    )
+    variance, remaining = (float(node[SQUARES] / node[WEIGHT]), float(branches[:, SQUARES].sum() / node[WEIGHT]))
     return {"variance": variance, "conditional_variance": remaining, "gain": max(variance - remaining, 0.0)}

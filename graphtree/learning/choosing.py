@@ -18,9 +18,7 @@ def merits(problem: Problem, scores: Scores, stats: Floats) -> Floats:
         gain[~_above_average(problem, gain)] = -np.inf
     merit = gain
     if recipe.criterion == "gain_ratio":
-        merit = np.divide(
-            scores.gain, scores.split_info, out=gain, where=(scores.split_info > 0) & (gain > -np.inf)
-        )
+        merit = np.divide(scores.gain, scores.split_info, out=gain, where=(scores.split_info > 0) & (gain > -np.inf))
     if recipe.quinlan:
         merit[merit <= recipe.tie] = -np.inf
     return merit

@@ -31,15 +31,11 @@ def cross_validated_cp(root: Frontier, table: Table, weights: Floats | None, see
             if problem.classes:
                 stats = np.where(occupied[:, None], stats, stats[folds.parents_of(sapling, roots)])
                 held *= problem.emphasis
-                lost = (
-                    held.sum(axis=1) - held[np.arange(len(held)), least_costly(stats, problem.costs.tolist())]
-                )
+                lost = held.sum(axis=1) - held[np.arange(len(held)), least_costly(stats, problem.costs.tolist())]
             else:
                 lost = folds.squared_errors(sapling, held, stats[:, MEAN])
             prices = risks[folds.roots_of(sapling, roots)] * occupied
-            losses += [
-                cheapest(problem, sapling, risks, cp * prices, lost)[1][:roots].sum() for cp in _CANDIDATES
-            ]
+            losses += [cheapest(problem, sapling, risks, cp * prices, lost)[1][:roots].sum() for cp in _CANDIDATES]
             done += roots
             progress.update(done / count)
     return float(_CANDIDATES[np.argmax(losses <= losses.min() + 1e-9 * losses.max())])

@@ -15,13 +15,7 @@ def midpoint(feature: Feature, low: float, high: float) -> float:
     if high != high:
         return math.inf
     if math.isinf(low) or math.isinf(high):
-        return (
-            -sys.float_info.max
-            if math.isinf(low) and math.isfinite(high)
-            else low
-            if math.isfinite(low)
-            else 0.0
-        )
+        return -sys.float_info.max if math.isinf(low) and math.isfinite(high) else low if math.isfinite(low) else 0.0
     middle = low / 2 + high / 2
     if feature.kind == "number":
         tidy = [float(f"{middle:.15g}"), middle]

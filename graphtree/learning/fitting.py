@@ -86,9 +86,7 @@ def _left_out(table: Table, recipe: Recipe) -> list[int]:
     found = identifier_columns(table)
     names = listing(table.features[position].name for position in found)
     if found and recipe.keeps_identifiers:
-        warn(
-            f"Nearly every row has its own value of {names}, so a split on it will not carry over to new rows."
-        )
+        warn(f"Nearly every row has its own value of {names}, so a split on it will not carry over to new rows.")
         return []
     if found:
         warn(f"Left out {names}: nearly every row has its own value, as with an identifier.")

@@ -57,31 +57,21 @@ def training_sets(root: Frontier, fold_of: Ints, folds: int) -> Iterator[Folds]:
         held = fold_of == np.arange(first, min(first + together, folds))[:, None]
         rows, roots = np.nonzero(~held.T)
         held_roots, held_rows = np.nonzero(held)
-        yield Folds(
-            root.select(rows, roots), np.ascontiguousarray(held_rows), np.ascontiguousarray(held_roots)
-        )
+        yield Folds(root.select(rows, roots), np.ascontiguousarray(held_rows), np.ascontiguousarray(held_roots))
 
 
-def held_out_sums(
-    problem: Problem, sapling: Sapling, table: Table, weights: Floats | None, folds: Folds
-) -> Floats:
+def held_out_sums(problem: Problem, sapling: Sapling, table: Table, weights: Floats | None, folds: Folds) -> Floats:
     """By node, the held-out rows' class weights; for regression their weight, and the sum and the sum of squares
     of their targets less the first root's mean.
     """
     sums = np.zeros((len(sapling), len(problem.classes) or 3))
     cells = cells_of(table.values)
-    for rows, nodes, shares in arrivals(
-        cells, sapling.routes, folds.held_rows, folds.held_roots, problem.compiled
-    ):
+    for rows, nodes, shares in arrivals(cells, sapling.routes, folds.held_rows, folds.held_roots, problem.compiled):
         shares = shares if weights is None else shares * weights[rows]
         if problem.classes:
             np.add.at(sums, (nodes, table.y[rows]), shares)
         else:
-            np.add.at(
-                sums,
-                nodes,
-                shares[:, None] * (table.y[rows] - sapling.stats[0, MEAN])[:, None] ** np.arange(3),
-            )
+            np.add.at(sums, nodes, shares[:, None] * (table.y[rows] - sapling.stats[0, MEAN])[:, None] ** np.arange(3))
     sum_upward[problem.compiled](sapling.routes, sums)
     return sums
 

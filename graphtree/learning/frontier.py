@@ -67,9 +67,7 @@ class Frontier:
         rows, regression = len(table), not problem.classes
         entries = _sorted_entries(problem, table.values, np.zeros(rows, np.int16) if regression else table.y)
         samples = Samples(
-            _NONE if weights is None else weights,
-            table.y if regression else _NONE,
-            np.empty(rows * regression),
+            _NONE if weights is None else weights, table.y if regression else _NONE, np.empty(rows * regression)
         )
         return _summed(problem, table.values, entries, samples, np.arange(rows), np.zeros(rows, np.int64), 1)
 
@@ -80,9 +78,7 @@ class Frontier:
     def search(self) -> Scores:
         """Each column's best split at each node."""
         problem, shape = self.problem, (len(self.start), len(self.entries))
-        scores = Scores(
-            np.empty(shape), np.empty(shape), np.empty(shape, np.int64), np.full(shape[0], -np.inf)
-        )
+        scores = Scores(np.empty(shape), np.empty(shape), np.empty(shape, np.int64), np.full(shape[0], -np.inf))
         nodes, kernel = self._nodes(), search[problem.compiled]
         work = (self.stop - self.start) * (shape[1] * (1 + problem.statistics // 8))
         if len(problem.classes) > 2 and problem.recipe.subsets:
@@ -107,10 +103,7 @@ class Frontier:
     def split(self, choice: Choice) -> tuple[Branches, Callable[[Flags, Floats, Floats], list[Batch]]]:
         """Carry out a choice. Also returns the way on: from the children to open, their shares and statistics."""
         problem, count = self.problem, len(choice.node)
-        categories, sizes = (
-            problem.categories[choice.column],
-            self.stop[choice.node] - self.start[choice.node],
-        )
+        categories, sizes = (problem.categories[choice.column], self.stop[choice.node] - self.start[choice.node])
         children = np.full(count, 2) if problem.recipe.subsets else np.where(categories, categories, 2)
         problem.check_size(int(children.sum()))
         room = np.minimum(categories, sizes) * problem.recipe.subsets
@@ -179,14 +172,7 @@ class Frontier:
         return Nodes(self.start, self.stop, self.problem.counts(self.stats))
 
     def _advance(
-        self,
-        parents: Ints,
-        children: Ints,
-        sizes: Ints,
-        divided: Ints,
-        opened: Flags,
-        shares: Floats,
-        stats: Floats,
+        self, parents: Ints, children: Ints, sizes: Ints, divided: Ints, opened: Flags, shares: Floats, stats: Floats
     ) -> list[Batch]:
         wanted = np.flatnonzero(opened)
         if children.max() == 2 and not divided.any():
@@ -203,9 +189,7 @@ class Frontier:
         needed, spare = opened[::2] | opened[1::2], int(sizes[1::2].max()) + 1
         starts, stops, kernel = start[needed], stop[needed], halve[problem.compiled]
         problem.workers.run(
-            lambda columns: kernel(
-                self.entries, starts, stops, self.branch, columns, np.empty(spare, np.int64)
-            ),
+            lambda columns: kernel(self.entries, starts, stops, self.branch, columns, np.empty(spare, np.int64)),
             even_ranges(len(self.entries), problem.workers.pieces(self.size * len(self.entries))),
         )
         firsts = np.repeat(start, 2)

@@ -48,9 +48,7 @@ def node_attributes(problem: Problem, sapling: Sapling, nodes: Ints, parents: In
 
     if classes:
         probabilities = (stats / np.maximum(weights, 1e-300)[:, None])[source]
-        predictions = [
-            classes[position] for position in least_costly(probabilities, problem.costs.tolist()).tolist()
-        ]
+        predictions = [classes[position] for position in least_costly(probabilities, problem.costs.tolist()).tolist()]
     else:
         predictions = stats[source, MEAN].tolist()
     names, described = [feature.name for feature in problem.features], []
@@ -69,9 +67,7 @@ def node_attributes(problem: Problem, sapling: Sapling, nodes: Ints, parents: In
         node["prediction"], node["rows"], node["impurity"] = prediction, rows, impurity
         described.append(node)
     if classes:
-        for node, counts, shares in zip(
-            described, _amounts(stats * problem.unit), probabilities.tolist(), strict=True
-        ):
+        for node, counts, shares in zip(described, _amounts(stats * problem.unit), probabilities.tolist(), strict=True):
             node["counts"], node["probabilities"] = dict(zip(classes, counts)), dict(zip(classes, shares))  # noqa: B905
     return described
 
@@ -104,9 +100,7 @@ def _edges(problem: Problem, routes: Routes, nodes: Ints) -> list[tuple[int, int
 def _groups(feature: Feature, routes: Routes, node: int) -> list[Attributes]:
     groups: list[Attributes] = [{"values": []} for _ in range(routes.children[node])]
     listed = slice(routes.listed_from[node], routes.listed_to[node])
-    for code, branch in zip(
-        routes.listed_code[listed].tolist(), routes.listed_branch[listed].tolist(), strict=True
-    ):
+    for code, branch in zip(routes.listed_code[listed].tolist(), routes.listed_branch[listed].tolist(), strict=True):
         groups[branch]["values"].append(feature.categories[code])
     return groups
 

@@ -35,9 +35,7 @@ def grow(frontier: Frontier, least_risk: float = 0.0) -> Sapling:
     levels: list[_Level] = []
     count, done = len(roots), 0.0
     opened = np.flatnonzero(_may_split(problem, roots, 0, least_risk))
-    waiting: list[tuple[Ints, int, Callable[[], Frontier]]] = [
-        (opened, 0, partial(frontier.narrowed, opened))
-    ]
+    waiting: list[tuple[Ints, int, Callable[[], Frontier]]] = [(opened, 0, partial(frontier.narrowed, opened))]
     del frontier
     with Progress("Growing the tree") as progress:
         while waiting:
@@ -55,9 +53,7 @@ def grow(frontier: Frontier, least_risk: float = 0.0) -> Sapling:
             waiting += [(count + batch, depth + 1, make) for batch, make in advance(opened, shares, stats)]
             count += len(stats)
             problem.check_size(count)
-            done += (
-                problem.weights(stats[~opened]).sum() / problem.weights(roots).sum() if progress.shown else 0
-            )
+            done += problem.weights(stats[~opened]).sum() / problem.weights(roots).sum() if progress.shown else 0
             progress.update(max(done, (depth + 1) / (problem.recipe.max_depth or depth + 20)))
     return _assemble(problem, values, roots, levels, count)
 
@@ -67,9 +63,7 @@ def _may_split(problem: Problem, stats: Floats, depth: int, least_risk: float) -
     if recipe.max_depth is not None and depth >= recipe.max_depth:
         return np.zeros(len(stats), np.bool_)
     pure = SLACK * problem.emphasis.min() if problem.classes else 0.0
-    return (problem.weights(stats) >= recipe.min_split - SLACK) & (
-        problem.risks(stats) > max(least_risk, pure)
-    )
+    return (problem.weights(stats) >= recipe.min_split - SLACK) & (problem.risks(stats) > max(least_risk, pure))
 
 
 def _share_out(problem: Problem, branches: Branches) -> tuple[Floats, Floats]:

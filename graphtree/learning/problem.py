@@ -34,9 +34,7 @@ class Problem:
     unit: float  # Weights are the user's divided by this, so that they average at least 1.
     compiled: bool
     workers: Workers
-    every_column: bool = (
-        False  # find the best split of each column, though the recipe needs only the best of all
-    )
+    every_column: bool = False  # find the best split of each column, though the recipe needs only the best of all
 
     @property
     def statistics(self) -> int:
@@ -74,12 +72,7 @@ class Problem:
 
     def workspace(self) -> Workspace:
         most = int(self.categories.max(initial=0))
-        check_limit(
-            most * len(self.emphasis),
-            MAX_NODE_COUNTS,
-            "pairs of category and class",
-            "Merge rare categories.",
-        )
+        check_limit(most * len(self.emphasis), MAX_NODE_COUNTS, "pairs of category and class", "Merge rare categories.")
         return workspace(len(self.emphasis), most)
 
     def check_size(self, nodes: int) -> None:
@@ -114,9 +107,7 @@ def scaled_weights(table: Table) -> tuple[Floats | None, float]:
     return weights / unit, unit
 
 
-def cost_of_each(
-    costs: Mapping[Any, float] | str | None, classes: list[Value], class_weights: Floats
-) -> Floats:
+def cost_of_each(costs: Mapping[Any, float] | str | None, classes: list[Value], class_weights: Floats) -> Floats:
     if isinstance(costs, str):
         return class_weights.sum() / (len(classes) * class_weights)  # type: ignore[no-any-return]
     by_class = {find_class(label, classes): float(cost) for label, cost in (costs or {}).items()}

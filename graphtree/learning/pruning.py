@@ -45,14 +45,8 @@ def pessimistically(problem: Problem, sapling: Sapling, table: Table, weights: F
     walk, counts = walk_of(problem, table, weights, routes), empty_counts(problem, size)
     trial = routes._replace(share=routes.share.copy()), empty_counts(problem, size)
     bounds = problem.emphasis, confidence, NormalDist().inv_cdf(1 - confidence)
-    scratch, kernel, node = (
-        (np.empty(size), np.empty(size, np.int64)),
-        prune_pessimistically[problem.compiled],
-        DONE,
-    )
-    while (
-        node := kernel(walk, routes, counts, *trial, *bounds, *scratch, node, _ROWS_BETWEEN_SIGNALS)
-    ) != DONE:
+    scratch, kernel, node = ((np.empty(size), np.empty(size, np.int64)), prune_pessimistically[problem.compiled], DONE)
+    while (node := kernel(walk, routes, counts, *trial, *bounds, *scratch, node, _ROWS_BETWEEN_SIGNALS)) != DONE:
         pass
     return Sapling(routes, counts)
 

@@ -33,9 +33,7 @@ class Recipe:
 
 
 ID3 = Recipe("id3", "entropy", "none")
-C45 = Recipe(
-    "c4.5", "gain_ratio", "pessimistic", min_leaf=2, min_split=4, tie=1e-6, cut_charge=1, quinlan=True
-)
+C45 = Recipe("c4.5", "gain_ratio", "pessimistic", min_leaf=2, min_split=4, tie=1e-6, cut_charge=1, quinlan=True)
 CART = Recipe("cart", "gini", "cost-complexity", subsets=True, divide_missing=False)
 RECIPES = {recipe.name: recipe for recipe in (ID3, C45, CART)}
 
@@ -44,13 +42,9 @@ def recipe_for(settings: Settings, task: Task, rows: int) -> Recipe:
     """The algorithm's recipe, with the user's choices in place of its own."""
     regression = task == "regression"
     if regression and settings.algorithm not in ("auto", "cart"):
-        raise GraphtreeError(
-            f"Algorithm {settings.algorithm!r} predicts classes. For regression use 'auto' or 'cart'."
-        )
+        raise GraphtreeError(f"Algorithm {settings.algorithm!r} predicts classes. For regression use 'auto' or 'cart'.")
     if regression and (settings.costs is not None or settings.criterion or settings.pruning == "pessimistic"):
-        raise GraphtreeError(
-            "Costs, criteria and pessimistic pruning are for classes, so regression cannot use them."
-        )
+        raise GraphtreeError("Costs, criteria and pessimistic pruning are for classes, so regression cannot use them.")
     if settings.algorithm == "auto":
         recipe = replace(CART if regression else ID3 if rows < SMALL_TABLE else C45, keeps_identifiers=False)
     else:

@@ -29,9 +29,7 @@ class Sapling:
 
     def keeping(self, decisions: Flags) -> "Sapling":
         """With every other node made a leaf."""
-        return replace(
-            self, routes=self.routes._replace(column=np.where(decisions, self.routes.column, LEAF))
-        )
+        return replace(self, routes=self.routes._replace(column=np.where(decisions, self.routes.column, LEAF)))
 
     def in_reading_order(self, compiled: bool, root: int = 0) -> tuple[Ints, Ints]:
         """The nodes that can be reached, and the place of each one's parent among them."""
@@ -44,9 +42,7 @@ class Sapling:
         scores = np.zeros((len(nodes), 3))
         if problem.classes:
             criterion, scratch = problem.rules.criterion, np.empty(problem.statistics)
-            score_nodes[problem.compiled](
-                self.routes, self.counts, nodes, criterion, problem.emphasis, scratch, scores
-            )
+            score_nodes[problem.compiled](self.routes, self.counts, nodes, criterion, problem.emphasis, scratch, scores)
         else:
             children = np.where(self.routes.column[nodes] == LEAF, 0, self.routes.children[nodes])
             owners, below = ranges(self.routes.first_child[nodes], children)

@@ -59,13 +59,9 @@ class Settings:
         if isinstance(self.costs, Mapping):
             for label, cost in self.costs.items():
                 if not _is_between(cost, Real, 1e-12, 1e12):
-                    raise GraphtreeError(
-                        f"The cost of class {label!r} must be a positive number, not {cost!r}."
-                    )
+                    raise GraphtreeError(f"The cost of class {label!r} must be a positive number, not {cost!r}.")
         elif self.costs is not None and not (isinstance(self.costs, str) and self.costs == "balanced"):
-            raise GraphtreeError(
-                f"costs must be 'balanced' or a dict such as {{'bad': 5}}, not {self.costs!r}."
-            )
+            raise GraphtreeError(f"costs must be 'balanced' or a dict such as {{'bad': 5}}, not {self.costs!r}.")
 
 
 def _is_between(given: Any, kind: type, least: float, most: float) -> bool:

@@ -134,9 +134,7 @@ def _reduce_columns(operation: np.ufunc, values: Floats) -> Floats:
     return reduced
 
 
-def encode_like(
-    frame: Frame, positions: Sequence[int], features: Sequence[Feature]
-) -> tuple[Floats, list[int]]:
+def encode_like(frame: Frame, positions: Sequence[int], features: Sequence[Feature]) -> tuple[Floats, list[int]]:
     """The columns at `positions` as `features` know them. Returns floats, and each feature's column in them."""
     if all(feature.kind == "number" for feature in features) and (values := frame.floats()) is not None:
         return values, list(positions)
@@ -158,9 +156,7 @@ def encode_column(column: "Column[Any]", feature: Feature) -> tuple[Floats, list
         return _moments(column, feature.name), []
     positions, found = distinct(column, feature.name)
     codes = np.array([*map(feature.encode, found), np.nan])
-    unseen = [
-        value for value, code in zip(found, codes, strict=False) if code != code and feature.has_categories
-    ]
+    unseen = [value for value, code in zip(found, codes, strict=False) if code != code and feature.has_categories]
     if unseen and len(unseen) == len(found):
         check_same_type(feature, unseen)
     return codes[positions], unseen

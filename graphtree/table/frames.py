@@ -45,9 +45,7 @@ class Frame:
         return np.asarray(self.data, np.float64) if self.data.dtype.kind == "f" else None
 
     def take(self, rows: NDArray[Any]) -> "Frame":
-        return Frame(
-            self.data.iloc[rows] if isinstance(self.data, pd.DataFrame) else self.data[rows], self.named
-        )
+        return Frame(self.data.iloc[rows] if isinstance(self.data, pd.DataFrame) else self.data[rows], self.named)
 
     def without(self, position: int) -> "Frame":
         others = [other for other in range(self.shape[1]) if other != position]
@@ -58,9 +56,7 @@ class Frame:
         """Refuse if two columns share one of these names."""
         counts = Counter(self.names)
         if repeated := [name for name in dict.fromkeys(names) if counts[name] > 1]:
-            raise GraphtreeError(
-                f"More than one column is named {listing(repeated)}. Rename or drop the extra ones."
-            )
+            raise GraphtreeError(f"More than one column is named {listing(repeated)}. Rename or drop the extra ones.")
 
 
 def as_frame(table: Any) -> Frame:
@@ -69,9 +65,7 @@ def as_frame(table: Any) -> Frame:
     if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(table):
         raise GraphtreeTypeError("A sparse matrix is not supported: pass its .toarray().")
     if is_lazy(table):
-        raise GraphtreeError(
-            "This needs a table in memory, not a Dask one: pass its .compute(), or a sample."
-        )
+        raise GraphtreeError("This needs a table in memory, not a Dask one: pass its .compute(), or a sample.")
     if hasattr(table, "to_pandas"):
         table = table.to_pandas()
     elif isinstance(table, list) and table and all(isinstance(row, Mapping) for row in table):
@@ -100,16 +94,12 @@ def _array_names(columns: int) -> list[str]:
 
 def _as_array(table: Any) -> NDArray[Any]:
     if isinstance(table, str | bytes) or hasattr(table, "__fspath__"):
-        raise GraphtreeTypeError(
-            f"Expected a table, not the text {table!r:.80}. Read a file with read_table()."
-        )
+        raise GraphtreeTypeError(f"Expected a table, not the text {table!r:.80}. Read a file with read_table().")
     if isinstance(table, list | tuple):
         widths = [len(row) if isinstance(row, list | tuple | np.ndarray) else None for row in table]
         for position, width in enumerate(widths):
             if width != widths[0]:
-                raise GraphtreeError(
-                    f"Row {position} has {width or 1} values, but row 0 has {widths[0] or 1}."
-                )
+                raise GraphtreeError(f"Row {position} has {width or 1} values, but row 0 has {widths[0] or 1}.")
         # As objects, so that NumPy does not turn the numbers among text into text.
         array = np.array(table, dtype=object) if table else np.empty((0, 0))
     elif isinstance(table, np.ma.MaskedArray):
@@ -138,7 +128,5 @@ def as_column(values: Any, what: str) -> "pd.Series[Any]":
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
-        raise GraphtreeError(
-            f"{what} should be a 1d array with one value for each row, not of shape {array.shape}."
-        )
+        raise GraphtreeError(f"{what} should be a 1d array with one value for each row, not of shape {array.shape}.")
     return pd.Series(array, copy=False).infer_objects()

@@ -92,10 +92,6 @@ def find_column(column: Any, names: Sequence[str]) -> str:
     """The name of a column that a user gave by name or position."""
     if str(column) in names:
         return str(column)
-    if (
-        isinstance(column, Integral)
-        and not isinstance(column, bool)
-        and -len(names) <= int(column) < len(names)
-    ):
+    if isinstance(column, Integral) and not isinstance(column, bool) and -len(names) <= int(column) < len(names):
         return names[int(column)]
     raise unknown("column", column, names)

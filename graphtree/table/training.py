@@ -59,9 +59,7 @@ def training_table(X: Any, y: Any, task: Task, sample_weight: Any = None, catego
         frame, target, weights = frame.take(kept), target.iloc[kept], weights[kept]
     name = "y" if target.name is None else str(target.name)
     check_complete(target, name)
-    classes, encoded = (
-        ([], regression_target(target, name)) if task == "regression" else class_target(target, name)
-    )
+    classes, encoded = ([], regression_target(target, name)) if task == "regression" else class_target(target, name)
     features, values = encode_training(frame, categorical_names(categorical, frame))
     return Table(features, values, task, name, classes, encoded, weights, positional=not frame.named)
 
@@ -71,9 +69,7 @@ def categorical_names(categorical: Any, frame: Frame) -> set[str]:
     if categorical is None:
         return set()
     columns = (
-        [categorical]
-        if isinstance(categorical, str) or not isinstance(categorical, Iterable)
-        else list(categorical)
+        [categorical] if isinstance(categorical, str) or not isinstance(categorical, Iterable) else list(categorical)
     )
     if len(columns) == frame.shape[1] and all(isinstance(column, bool | np.bool_) for column in columns):
         return {name for name, chosen in zip(frame.names, columns, strict=True) if chosen}
@@ -84,9 +80,7 @@ def target_column(y: Any, frame: Frame) -> "pd.Series[Any]":
     if y is None:
         raise GraphtreeError("fit requires y to be passed, but the target y is None.")
     if isinstance(y, str):
-        raise GraphtreeError(
-            f"y should hold the target's values, not a name: pass table[{y!r}], and X without it."
-        )
+        raise GraphtreeError(f"y should hold the target's values, not a name: pass table[{y!r}], and X without it.")
     target = as_column(y, "y")
     if len(target) != frame.shape[0]:
         raise GraphtreeError(
@@ -123,14 +117,10 @@ def class_target(target: "pd.Series[Any]", name: str) -> tuple[list[Value], NDAr
                 "Use RegressionTree, or pass the classes as text."
             )
     positions, found = distinct(target, name)
-    check_limit(
-        len(found), MAX_CLASSES, f"classes in {name!r}", "If the target is a quantity, use RegressionTree."
-    )
+    check_limit(len(found), MAX_CLASSES, f"classes in {name!r}", "If the target is a quantity, use RegressionTree.")
     classes = in_order(set(found))
     if len(classes) >= 100 and not any(isinstance(label, str) for label in classes):
-        warn(
-            f"The target {name!r} has {len(classes):,} numbers as classes. If it is a quantity, use RegressionTree."
-        )
+        warn(f"The target {name!r} has {len(classes):,} numbers as classes. If it is a quantity, use RegressionTree.")
     codes = {label: code for code, label in enumerate(classes)}
     return classes, np.array([codes[label] for label in found], np.int16)[positions]
 
@@ -145,9 +135,7 @@ def _weights(sample_weight: Any, rows: int) -> Floats | None:
         raise GraphtreeError(f"X has {counted(rows)} but sample_weight has {len(weights):,}.")
     if (wrong := ~((weights >= 0) & (weights < 1e100))).any():
         row = int(wrong.argmax())
-        raise GraphtreeError(
-            f"sample_weight must be finite and not negative, but is {weights[row]} in row {row}."
-        )
+        raise GraphtreeError(f"sample_weight must be finite and not negative, but is {weights[row]} in row {row}.")
     if not weights.any():
         raise GraphtreeError("Every sample_weight is zero, so there is no row to learn from.")
     return np.array(weights)

@@ -16,9 +16,7 @@ _MOST_CODES = 10
 def data_set_frame(dataSet: Any) -> Frame:
     frame = as_frame(dataSet)
     if not frame.shape[0] or not frame.shape[1]:
-        raise GraphtreeError(
-            "The data set is empty: it needs at least one row, with its class in the last column."
-        )
+        raise GraphtreeError("The data set is empty: it needs at least one row, with its class in the last column.")
     return frame
 
 

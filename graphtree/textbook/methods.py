@@ -114,9 +114,7 @@ class TextbookMethods:
         categorical = self._settings().categorical_features
         if hasattr(dataSet, "columns") and isinstance(categorical, list | tuple):
             # The book's recursion drops each column that it has split on.
-            categorical = [
-                name for name in categorical if not isinstance(name, str) or name in dataSet.columns
-            ]
+            categorical = [name for name in categorical if not isinstance(name, str) or name in dataSet.columns]
         return data_set_table(dataSet, categorical)
 
     def _scores(self, dataSet: Any, feature: Any) -> dict[str, float]:

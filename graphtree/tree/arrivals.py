@@ -37,9 +37,7 @@ def arrivals(cells: Cells, routes: Routes, rows: Ints, nodes: Ints, compiled: bo
         yield Arrivals(rows[landed], nodes[landed], shares[landed])
         divided = np.flatnonzero(~landed)
         if routes.children[nodes[divided]].sum() > _BATCH and len(divided) > 1:
-            waiting += [
-                Arrivals(rows[half], nodes[half], shares[half]) for half in np.array_split(divided, 2)
-            ]
+            waiting += [Arrivals(rows[half], nodes[half], shares[half]) for half in np.array_split(divided, 2)]
         elif len(divided):
             parts, children = ranges(routes.first_child[nodes[divided]], routes.children[nodes[divided]])
             taken = routes.share[children] > 0

@@ -33,9 +33,7 @@ class Routed:
         self._routes = self._flat.routes._replace(column=columns[self._flat.routes.column])
         self._cells, rows = cells_of(values), len(values)
         self._compiled = worth_compiling(rows, 1)
-        self._stops = stops(
-            self._cells, self._routes, np.arange(rows), np.zeros(rows, np.int64), self._compiled
-        )
+        self._stops = stops(self._cells, self._routes, np.arange(rows), np.zeros(rows, np.int64), self._compiled)
         self._divided = np.flatnonzero((self._routes.column != LEAF)[self._stops])
 
     def predictions(self) -> NDArray[Any]:

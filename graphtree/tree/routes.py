@@ -60,14 +60,6 @@ def _flatten(tree: Tree) -> FlatTree:
         listed += sorted(here)
     codes, branches_listed = np.array(listed, np.int64).reshape(-1, 2).T.copy()
     routes = Routes(
-        column,
-        first_child,
-        children,
-        np.array(high),
-        np.array(share),
-        listed_from,
-        listed_to,
-        codes,
-        branches_listed,
+        column, first_child, children, np.array(high), np.array(share), listed_from, listed_to, codes, branches_listed
     )
     return FlatTree(routes, np.array(ids, np.int64), outputs, predictions)

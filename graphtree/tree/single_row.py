@@ -20,20 +20,14 @@ def row_cells(tree: Tree, row: Any) -> Mapping[str, Any]:
         row = row.to_pandas() if hasattr(row, "to_pandas") else row
         if isinstance(row, pd.DataFrame):
             if len(row) != 1:
-                raise GraphtreeError(
-                    f"Expected one row, but the table has {len(row):,}. Use predict() for a table."
-                )
+                raise GraphtreeError(f"Expected one row, but the table has {len(row):,}. Use predict() for a table.")
             row = row.astype(object).iloc[0]
         if isinstance(row, pd.Series):
             by_name = not isinstance(row.index, pd.RangeIndex)
             row = dict(zip(row.index.tolist(), row.tolist(), strict=True)) if by_name else row.tolist()
     if isinstance(row, Mapping):
         cells = {str(name): value for name, value in row.items()}
-        if (
-            not tree.positional
-            or len(cells) != len(tree.features)
-            or not cells.keys().isdisjoint(tree.features)
-        ):
+        if not tree.positional or len(cells) != len(tree.features) or not cells.keys().isdisjoint(tree.features):
             return cells
         row = list(cells.values())
     if isinstance(row, np.ndarray) and row.ndim == 1:
