@@ -1,0 +1,157 @@
+"""The model file: versioned JSON with a checksum. docs/exports.md describes the format."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from graphtree import __version__
+from graphtree.errors import GraphtreeError
+from graphtree.files import PathLike, write_atomically
+from graphtree.limits import MAX_NODES, check_limit
+from graphtree.tree.attributes import blaming, plain_copy
+from graphtree.tree.checks import checked_tree
+from graphtree.tree.model import Graph, Tree
+
+NAME = "graphtree"
+FORMAT = 1
+MAX_BYTES = 2**30
+# JSON's keys are text, so a dict with other keys is written as {_PAIRS: [[key, value], ...]}.
+_PAIRS = "$pairs"
+_CONTENT = {"parameters": dict, "graph": dict, "nodes": list, "edges": list}
+_SMALLER = "Limit the tree with max_depth or max_leaf_nodes."
+
+
+def write_model(tree: Tree, parameters: Mapping[str, Any], path: PathLike) -> None:
+    """A line for each node and edge, so that versions of a model can be compared."""
+    nodes = [node for node, _ in tree.walk()]
+    with blaming("Cannot save the parameters"):
+        settings = {name: plain_copy(_listed(value), name) for name, value in parameters.items()}
+    content = {
+        "parameters": _keyed_by_text(settings),
+        "graph": _keyed_by_text(tree.graph.graph),
+        "nodes": [[node, _keyed_by_text(tree.node(node))] for node in nodes],
+        "edges": [[node, child, _keyed_by_text(edge)] for node in nodes for child, edge in tree.branches(node)],
+    }
+    heading = {"model": NAME, "format": FORMAT, "version": __version__, "checksum": checksum(content)}
+    line = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+    parts = [f' "{name}": {line(value)}' for name, value in heading.items()]
+    for name, value in content.items():
+        rows = ",\n  ".join(map(line, value)) if isinstance(value, list) else ""
+        parts.append(f' "{name}": [\n  {rows}\n ]' if rows else f' "{name}": {line(value)}')
+    # A lone surrogate, which UTF-8 cannot hold, becomes its JSON escape.
+    data = ("{\n" + ",\n".join(parts) + "\n}\n").encode(errors="backslashreplace")
+    check_limit(len(data), MAX_BYTES, "bytes of model file", _SMALLER)
+    write_atomically(path, data)
+
+
+def read_model(path: PathLike) -> tuple[Tree, dict[str, Any]]:
+    """The tree, and the parameters of the estimator that saved it."""
+    with blaming(f"Cannot load {os.fspath(path)!r}"):
+        data = _read(Path(path).expanduser())
+        try:
+            content = _content(data)
+            parameters, graph = _with_own_keys(content["parameters"]), _graph(content, len(data))
+        except RecursionError:
+            raise GraphtreeError("its JSON is nested too deep to be a graphtree model.") from None
+        return checked_tree(graph), {str(name): plain_copy(value, name) for name, value in parameters.items()}
+
+
+def checksum(content: Mapping[str, Any]) -> str:
+    """Of the values, so that a change of layout, key order or line ends does not matter."""
+    canonical = json.dumps({name: content[name] for name in _CONTENT}, sort_keys=True, separators=(",", ":"))
+    return "sha256:" + hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def _listed(value: Any) -> Any:
+    """`categorical_features` may be any iterable."""
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str | Mapping) else value
+
+
+def _keyed_by_text(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_keyed_by_text(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if _PAIRS in value or not all(isinstance(key, str) for key in value):
+        return {_PAIRS: [[key, _keyed_by_text(item)] for key, item in value.items()]}
+    return {key: _keyed_by_text(item) if isinstance(item, list | dict) else item for key, item in value.items()}
+
+
+def _with_own_keys(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_with_own_keys(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    pairs = value[_PAIRS] if _PAIRS in value else value.items()
+    if _PAIRS in value and not (
+        isinstance(pairs, list) and all(_fits(pair, str | int | float, object) for pair in pairs)
+    ):
+        raise GraphtreeError(f"each of {_PAIRS!r} must be a key and a value.")
+    return {key: _with_own_keys(item) if isinstance(item, list | dict) else item for key, item in pairs}
+
+
+def _fits(entry: Any, *types: Any) -> bool:
+    return isinstance(entry, list) and len(entry) == len(types) and all(map(isinstance, entry, types))
+
+
+def _read(path: Path) -> bytes:
+    try:
+        if path.exists() and not path.is_file():
+            raise GraphtreeError("it is a folder or a device.")
+        check_limit(path.stat().st_size, MAX_BYTES, "bytes", "No model file is that large.")
+        return path.read_bytes()
+    except OSError as error:
+        raise GraphtreeError(f"{error.strerror}.") from error
+
+
+def _content(data: bytes) -> dict[str, Any]:
+    foreign = "it is not a graphtree model, which is a JSON file that save() wrote."
+    try:
+        document = json.loads(data)
+    except ValueError as error:
+        if f'"{NAME}"'.encode() in data[:200]:
+            raise GraphtreeError(f"the file is cut off or damaged ({error}).") from None
+        raise GraphtreeError(foreign if data else "the file is empty.") from None
+    if not isinstance(document, dict) or document.get("model") != NAME:
+        raise GraphtreeError(foreign)
+    number = document.get("format")
+    if type(number) is int and number > FORMAT:
+        raise GraphtreeError(
+            f"it has format {number}, from a newer graphtree. This one ({__version__}) reads format "
+            f"{FORMAT}: upgrade it."
+        )
+    if type(number) is not int or number != FORMAT:
+        raise GraphtreeError(f"the file is damaged: its format is {number!r:.60}, not {FORMAT}.")
+    for name, kind in _CONTENT.items():
+        if not isinstance(document.get(name), kind):
+            raise GraphtreeError(f"the file is damaged: it has no {name!r}.")
+    if document.get("checksum") != checksum(document):
+        raise GraphtreeError(
+            "the file was altered after it was saved: its checksum does not match. To change a tree, use "
+            "edit(), or getTree() and setTree()."
+        )
+    return document
+
+
+def _graph(content: dict[str, Any], size: int) -> Graph:
+    nodes, edges, graph = content["nodes"], content["edges"], Graph()
+    check_limit(max(len(nodes), len(edges)), MAX_NODES, "nodes", _SMALLER)
+    graph.graph.update(_with_own_keys(content["graph"]))
+    # Checking gives each leaf a probability for each class, which must not let a small file fill the memory.
+    classes = graph.graph.get("classes")
+    if graph.graph.get("task") != "regression" and (
+        not isinstance(classes, list) or not classes or len(nodes) * len(classes) > size
+    ):
+        raise GraphtreeError("the file is damaged: it lacks the classes, or their probabilities.")
+    if not all(_fits(entry, int, dict) for entry in nodes):
+        raise GraphtreeError("each of 'nodes' must be an id and its attributes.")
+    if not all(_fits(entry, int, int, dict) for entry in edges):
+        raise GraphtreeError("each of 'edges' must be two ids and their attributes.")
+    graph.add_nodes_from((node, _with_own_keys(attributes)) for node, attributes in nodes)
+    graph.add_edges_from((*edge, _with_own_keys(attributes)) for *edge, attributes in edges)
+    if (len(graph), graph.number_of_edges()) != (len(nodes), len(edges)):
+        raise GraphtreeError("it has a node or an edge twice, or an edge to a node that it lacks.")
+    return graph

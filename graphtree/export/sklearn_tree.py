@@ -1,0 +1,148 @@
+"""A fitted scikit-learn tree as one of ours."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphtree.errors import GraphtreeError, GraphtreeTypeError
+from graphtree.table.schema import Feature
+from graphtree.table.values import Value, is_missing, plain
+from graphtree.tree.checks import checked_tree
+from graphtree.tree.decisions import TIE, least_costly
+from graphtree.tree.model import Attributes, Graph, Tree
+
+_NO_CHILD = -1
+_BY_BITSET = 1
+_CRITERIA = {"log_loss": "entropy", "squared_error": "variance", "friedman_mse": "variance"}
+
+
+def tree_from_sklearn(fitted: Any) -> Tree:
+    """Node ids stay scikit-learn's, so `apply` agrees too."""
+    _check_convertible(fitted)
+    inner, features = fitted.tree_, _features(fitted)
+    classes = [plain(label, "class") for label in getattr(fitted, "classes_", ())]
+    graph = Graph(
+        task="classification" if classes else "regression",
+        classes=classes or None,
+        algorithm="cart",
+        criterion=_CRITERIA.get(fitted.criterion, fitted.criterion) if isinstance(fitted.criterion, str) else None,
+        features=[feature.to_attributes() for feature in features],
+        positional=not hasattr(fitted, "feature_names_in_"),
+    )
+    nodes = _nodes(inner, classes)
+    lefts, rights, missing_left = inner.children_left, inner.children_right, inner.missing_go_to_left
+    columns, thresholds = inner.feature, inner.threshold
+    for node in np.flatnonzero(lefts != _NO_CHILD).tolist():
+        feature, children = features[columns[node]], (int(lefts[node]), int(rights[node]))
+        parent, *below = (nodes[each] for each in (node, *children))
+        left_over = sum(child["impurity"] * child["rows"] for child in below) / (parent["rows"] or 1)
+        parent.update(feature=feature.name, gain=max(parent["impurity"] - left_over, 0.0))
+        edges = _groups(inner, node, feature) if feature.has_categories else _intervals(thresholds[node])
+        shares = (1.0, 0.0) if missing_left[node] else (0.0, 1.0)
+        for child, edge, share in zip(children, edges, shares, strict=True):
+            graph.add_edge(node, child, **edge, missing_share=share)
+    graph.add_nodes_from(enumerate(nodes))
+    return checked_tree(graph)
+
+
+def _check_convertible(fitted: Any) -> None:
+    from sklearn.tree import BaseDecisionTree
+
+    name = type(fitted).__name__
+    if not isinstance(fitted, BaseDecisionTree):
+        hints = {
+            "estimators_": " It holds many trees: pass one of its estimators_.",
+            "best_estimator_": " Pass its best_estimator_.",
+            "named_steps": " Pass its last step, pipeline[-1].",
+        }
+        hint = next((hint for attribute, hint in hints.items() if hasattr(fitted, attribute)), "")
+        raise GraphtreeTypeError(f"from_sklearn takes one of scikit-learn's decision trees, not a {name}.{hint}")
+    if not hasattr(fitted, "tree_"):
+        raise GraphtreeError(f"This {name} is not fitted yet. Call its fit first.")
+    if fitted.n_outputs_ != 1:
+        raise GraphtreeError(
+            f"This {name} predicts {fitted.n_outputs_} outputs, and a graphtree predicts one. Fit a tree for each."
+        )
+
+
+def _features(fitted: Any) -> list[Feature]:
+    names = getattr(fitted, "feature_names_in_", [f"x{position}" for position in range(fitted.n_features_in_)])
+    features = [Feature(str(name), "number") for name in names]
+    if (categorical := getattr(fitted, "is_categorical_", None)) is not None:
+        known = getattr(getattr(fitted, "_categorical_encoder", None), "categories_", None)
+        if known is None:
+            raise GraphtreeError(
+                "This tree splits categories whose names it does not hold, as the trees of a forest do not."
+            )
+        for position, found in zip(np.flatnonzero(categorical).tolist(), known, strict=True):
+            name = features[position].name
+            if any(value is None for value in found):
+                raise GraphtreeError(
+                    f"This tree takes None in column {name!r} for a category, apart from NaN. A graphtree "
+                    "takes both for missing: replace None with NaN, and fit again."
+                )
+            categories = tuple(plain(value, name) for value in found if not is_missing(value))
+            features[position] = Feature(name, "category", categories)
+    return features
+
+
+def _nodes(inner: Any, classes: list[Value]) -> list[Attributes]:
+    """`rows` and `counts` include sample and class weights, as scikit-learn keeps no others by class."""
+    weights, values = inner.weighted_n_node_samples, inner.value[:, 0, :]
+    nodes: list[Attributes] = [
+        {"rows": rows, "impurity": max(impurity, 0.0)}
+        for rows, impurity in zip(_tidied(weights), inner.impurity.tolist(), strict=True)
+    ]
+    if not classes:
+        return [node | {"prediction": mean} for node, mean in zip(nodes, values[:, 0].tolist(), strict=True)]
+    best = values.argmax(axis=1)
+    # scikit-learn lets the last digit decide a tie. Widening its winner's lead keeps its prediction.
+    close = np.flatnonzero(least_costly(values, [1.0] * len(classes)) != best)
+    shares = values.copy()
+    shares[close, best[close]] *= 1 + 2 * TIE
+    shares[close] /= shares[close].sum(axis=1, keepdims=True)
+    for node, position, counts, probabilities in zip(
+        nodes, best.tolist(), _tidied(values * weights[:, None]), shares.clip(0, 1).tolist(), strict=True
+    ):
+        node["prediction"], node["counts"] = classes[position], dict(zip(classes, counts, strict=True))
+        node["probabilities"] = dict(zip(classes, probabilities, strict=True))
+    return nodes
+
+
+def _tidied(weights: NDArray[np.float64]) -> list[Any]:
+    """As integers, if all are whole but for rounding."""
+    nearest = np.rint(weights)
+    whole = np.allclose(weights, nearest, rtol=1e-12, atol=0) and nearest.max() < 2**53
+    return (nearest.astype(np.int64) if whole else weights.clip(0)).tolist()  # type: ignore[no-any-return]
+
+
+def _intervals(threshold: float) -> list[Attributes]:
+    """A threshold of infinity parts every value from the missing ones."""
+    if threshold == math.inf:
+        return [{"low": None, "high": None}, {"values": []}]
+    cut = last_to_the_left(threshold)
+    return [{"low": None, "high": cut}, {"low": cut, "high": None}]
+
+
+def last_to_the_left(threshold: float) -> float:
+    """The largest float64 that is at most `threshold` once it is rounded to float32."""
+    below = np.float32(threshold)
+    if float(below) > threshold:
+        below = np.nextafter(below, np.float32(-np.inf))
+    half_way = (float(below) + float(np.nextafter(below, np.float32(np.inf)))) / 2
+    return half_way if np.float32(half_way) == below else math.nextafter(half_way, -math.inf)
+
+
+def _groups(inner: Any, node: int, feature: Feature) -> list[Attributes]:
+    if inner.split_kind[node] != _BY_BITSET:
+        raise GraphtreeError(
+            f"Node {node} parts the categories of {feature.name!r} at random, as splitter='random' does. "
+            "Only trees of splitter='best' can be converted with their categories."
+        )
+    words = inner._left_cat_bitset[node].tolist()
+    groups: list[Attributes] = [{"values": []}, {"values": []}]
+    for code, category in enumerate(feature.categories):
+        groups[0 if words[code // 32] >> code % 32 & 1 else 1]["values"].append(category)
+    return groups
