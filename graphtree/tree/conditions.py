@@ -95,7 +95,7 @@ class Condition:
             left_out = len(feature.categories) - len(self.categories)
             if self.missing == 1 and 0 < 2 * left_out < len(self.categories) - 1:
                 others = [exact(value) for value in feature.categories if value not in self.categories]
-                return [f"{name} is not {others[0]}", *others[1:]]
+                return [f"{name} is missing", f"anything but {either(others)}"]
             first, *rest = (
                 exact(value) if share == 1 else f"{percent(share)} of {exact(value)}"
                 for value, share in sorted(self.categories.items(), key=lambda item: feature.codes[item[0]])

@@ -1,0 +1,166 @@
+"""How a tree does on labelled rows, as a whole and leaf by leaf."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graphtree.errors import listing, warn
+from graphtree.kernels.compiling import Floats, Ints
+from graphtree.limits import MAX_CLASSES, check_limit
+from graphtree.queries.chance import beyond_chance, means_differ, rates_differ
+from graphtree.queries.figures import class_counts, leaf_figure, leaf_table, ratio, tidy_amounts
+from graphtree.table.columns import check_same_type, distinct
+from graphtree.table.schema import Feature
+from graphtree.table.training import regression_target
+from graphtree.table.values import in_order
+from graphtree.text import amount, counted, exact, percent, printable, rounded
+from graphtree.tree.model import Tree
+from graphtree.tree.predicting import Routed, labelled_rows
+
+_MOST_SHOWN = 30
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """Scores that do not apply to the tree's task are None."""
+
+    rows: int
+    leaves: pd.DataFrame  # each leaf's figures now and in training, and whether they differ beyond chance
+    accuracy: float | None = None
+    confusion: pd.DataFrame | None = None  # rows by actual class, columns by predicted
+    cost: float | None = None  # of the errors, per row, if the tree has costs
+    r2: float | None = None
+    rmse: float | None = None
+
+    def __repr__(self) -> str:
+        return "\n\n".join(self._paragraphs())
+
+    def _paragraphs(self) -> Iterator[str]:
+        if self.confusion is None:
+            error = rounded(self.rmse or 0)
+            yield f"R² {self.r2:.3f} on {counted(self.rows)}. Root mean squared error {error}."
+        else:
+            cost = "" if self.cost is None else f" Errors cost {rounded(self.cost)} a row."
+            yield f"Accuracy {self.accuracy:.1%} on {counted(self.rows)}.{cost}"
+            if len(self.confusion) <= _MOST_SHOWN:
+                yield _text(self.confusion.rename(index=_word, columns=_word))
+        shown, flagged = self.leaves, self.leaves.index[self.leaves["flagged"]].tolist()
+        if len(shown) > _MOST_SHOWN:
+            first = shown.sort_values(["flagged", "rows"], ascending=False, kind="stable").index[:_MOST_SHOWN]
+            shown = shown[shown.index.isin(first)]
+        yield _text(self._worded(shown), index=False)
+        if len(shown) < len(self.leaves):
+            yield f"{counted(len(self.leaves) - len(shown), 'more leaf is', 'more leaves are')} in .leaves."
+        if flagged:
+            differ = counted(len(flagged), "leaf differs", "leaves differ")
+            yield f"* {differ} from training beyond chance: {listing(flagged)}."
+        elif self.leaves["p_value"].notna().any():
+            yield "No leaf differs from training beyond chance."
+
+    def _worded(self, leaves: pd.DataFrame) -> pd.DataFrame:
+        figure, spell = ("mean", rounded) if self.confusion is None else ("rate", percent)
+        words = {
+            "leaf": leaves.index,
+            "prediction": leaves["prediction"].map(rounded if figure == "mean" else _word),
+        }
+        for name in ("rows", figure, "training_rows", f"training_{figure}"):
+            text = (
+                leaves[name].astype(float).map(amount if name.endswith("rows") else spell, na_action="ignore")
+            )
+            words[name.replace("_", " ")] = text.astype(object).fillna("-")
+        return pd.DataFrame(words | {"": leaves["flagged"].map({True: "*", False: ""})})
+
+
+def _word(label: Any) -> str:
+    return printable(exact(label))
+
+
+def _text(table: pd.DataFrame, index: bool = True) -> str:
+    with pd.option_context("display.unicode.east_asian_width", True):
+        return "\n".join(line.rstrip() for line in table.to_string(index=index).splitlines())
+
+
+def evaluate(tree: Tree, X: Any, y: Any = None) -> Evaluation:
+    """A divided row is scored by its one prediction, and counts in each of its leaves by its share."""
+    frame, target = labelled_rows(tree, X, y)
+    return (_of_classes if tree.classes else _of_numbers)(tree, Routed(tree, frame), target)
+
+
+def _of_classes(tree: Tree, routed: Routed, target: "pd.Series[Any]") -> Evaluation:
+    classes, actual = actual_classes(tree, target)
+    predicted, known = routed.class_positions(), len(tree.classes)
+    confusion = np.bincount(actual * known + predicted, minlength=len(classes) * known).reshape(-1, known)
+    labels = [tree.node(leaf)["prediction"] for leaf in tree.leaves]
+    own = np.array([classes.index(label) for label in labels])
+    rows, hits = np.zeros((2, len(labels)))
+    for members, leaves, shares in _parts(tree, routed):
+        np.add.at(rows, leaves, shares)
+        np.add.at(hits, leaves, shares * (actual[members] == own[leaves]))
+    earlier_hits, earlier_rows = class_counts(tree, tree.leaves, labels), leaf_figure(tree, "rows")
+    p_values = rates_differ(hits, rows, earlier_hits, earlier_rows)
+    costs = np.array([*tree.costs, *[1.0] * (len(classes) - known)])
+    return Evaluation(
+        len(actual),
+        _leaves(tree, "rate", rows, ratio(hits, rows), ratio(earlier_hits, earlier_rows), p_values),
+        accuracy=float((actual == predicted).mean()),
+        confusion=pd.DataFrame(
+            confusion, pd.Index(classes, name="actual"), pd.Index(tree.classes, name="predicted")
+        ),
+        cost=float((costs[actual] * (actual != predicted)).mean()) if (costs != 1).any() else None,
+    )
+
+
+def actual_classes(tree: Tree, target: "pd.Series[Any]") -> tuple[list[Any], Ints]:
+    """The tree's classes and then any new ones, and each row's position among them."""
+    positions, found = distinct(target, tree.target)
+    check_limit(len(found), MAX_CLASSES, f"classes in {tree.target!r}", "Is it the right column?")
+    known = Feature(tree.target, "category", tuple(tree.classes))
+    new = in_order({label for label in found if np.isnan(known.encode(label))})
+    if len(new) == len(found):
+        check_same_type(known, new)
+    if new:
+        warn(f"The tree never met the class {listing(new)} of {tree.target!r}, so it gets those rows wrong.")
+    every = Feature(tree.target, "category", (*tree.classes, *new))
+    return list(every.categories), np.array([every.encode(label) for label in found], np.int64)[positions]
+
+
+def _of_numbers(tree: Tree, routed: Routed, target: "pd.Series[Any]") -> Evaluation:
+    actual, predictions = regression_target(target, tree.target), leaf_figure(tree, "prediction")
+    rows, sums, squares = np.zeros((3, len(predictions)))
+    for members, leaves, shares in _parts(tree, routed):
+        for power, total in enumerate((rows, sums, squares)):
+            np.add.at(total, leaves, shares * (actual[members] - predictions[leaves]) ** power)
+    shift, earlier_rows = ratio(sums, rows), leaf_figure(tree, "rows")
+    # A number set by hand is no mean of the training rows.
+    earlier = np.where((earlier_rows > 0) & (leaf_figure(tree, "pinned") != 1), predictions, np.nan)
+    within = np.maximum(squares - sums * shift, 0) + leaf_figure(tree, "impurity") * earlier_rows
+    means = predictions + shift
+    p_values = means_differ(means - earlier, within, rows, earlier_rows)
+    error, spread = float(np.mean((actual - routed.predictions()) ** 2)), float(actual.var())
+    return Evaluation(
+        len(actual),
+        _leaves(tree, "mean", rows, means, earlier, p_values),
+        r2=1 - error / spread if spread and np.ptp(actual) else float(error == 0),
+        rmse=error**0.5,
+    )
+
+
+def _parts(tree: Tree, routed: Routed) -> Iterator[tuple[Ints, Ints, Floats]]:
+    """With each leaf as its place in reading order."""
+    ids = pd.Index(tree.leaves)
+    return ((rows, ids.get_indexer(pd.Index(leaves)), shares) for rows, leaves, shares in routed.parts())
+
+
+def _leaves(
+    tree: Tree, figure: str, rows: Floats, now: Floats, earlier: Floats, p_values: Floats
+) -> pd.DataFrame:
+    columns = {
+        "rows": tidy_amounts(rows),
+        figure: now,
+        "training_rows": tidy_amounts(leaf_figure(tree, "rows")),
+        f"training_{figure}": earlier,
+    }
+    return leaf_table(tree).assign(**columns, p_value=p_values, flagged=beyond_chance(p_values))

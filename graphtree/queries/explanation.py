@@ -1,0 +1,127 @@
+"""Why one row gets its prediction."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from graphtree.table.values import Value, is_missing, plain
+from graphtree.text import counted, either, exact, percent, printable
+from graphtree.tree.conditions import edge_label, leaf_label
+from graphtree.tree.decisions import TIE
+from graphtree.tree.model import Tree
+from graphtree.tree.single_row import (
+    blended_probabilities,
+    encode_cell,
+    leaves_reached,
+    prediction_from,
+    reach,
+    row_cells,
+)
+
+_MOST_LISTED = 5
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """One row's way through a tree. It prints as sentences."""
+
+    prediction: Value
+    probabilities: dict[Value, float] | None  # None for regression
+    path: list[int]  # from the root to the row's leaf; for a divided row, its heaviest
+    leaves: dict[int, float]  # the share of the row in each leaf that it reaches
+    sentences: list[str]
+
+    def __repr__(self) -> str:
+        return "\n".join(map(printable, self.sentences))
+
+
+def explain(tree: Tree, row: Any) -> Explanation:
+    cells = row_cells(tree, row)
+    leaves = leaves_reached(tree, reach(tree, cells))
+    prediction = prediction_from(tree, leaves)
+    probabilities = blended_probabilities(tree, leaves) if tree.classes else None
+    most = max(leaves.values())
+    path = tree.path(min(leaf for leaf, share in leaves.items() if share >= most * (1 - TIE)))
+    sentences = [
+        f"The tree predicts {tree.target} = {leaf_label(prediction, not tree.classes)}.",
+        *(_decision(tree, node, child, cells) for node, child in pairwise(path)),
+        *([_leaf(tree, path[-1])] if len(leaves) == 1 else _blend(tree, leaves, probabilities)),
+        *_costs(tree, prediction, probabilities or {}),
+    ]
+    return Explanation(prediction, probabilities, path, leaves, sentences)
+
+
+def _decision(tree: Tree, node: int, child: int, cells: Mapping[str, Any]) -> str:
+    feature, edge = tree.feature_at(node), tree.graph.edges[node, child]
+    number, opening = encode_cell(feature, cells), f"Node {node}: {feature.name} is"
+    if is_missing(cells[feature.name]):
+        opening += " missing"
+    elif not feature.has_categories:
+        value = exact(number if feature.kind == "number" else feature.decode(number))
+        label = edge_label(feature, edge).replace(", ", " and ")
+        return f"{opening} {value}, {'not missing' if label == 'any value' else f'which is {label}'}."
+    elif number == number and feature.decode(number) in edge["values"]:
+        others = [value for value in edge["values"] if value != feature.decode(number)]
+        company = f", which goes with {_few(others)}" if others else ""
+        return f"{opening} {exact(feature.decode(number))}{company}."
+    else:
+        opening += f" {exact(plain(cells[feature.name], feature.name))}, which no branch lists"
+    if edge.get("values") == [] and edge["missing_share"] == 1:
+        return f"{opening}."
+    branch = _few(edge["values"]) if edge.get("values") else edge_label(feature, edge)
+    if edge["missing_share"] == 1:
+        return f"{opening}, so the row takes the branch for {branch}."
+    share = percent(edge["missing_share"])
+    return f"{opening}, so the row is divided: {share} of it takes the branch for {branch}."
+
+
+def _few(values: list[Value]) -> str:
+    words = [exact(value) for value in values]
+    if len(words) > _MOST_LISTED:
+        words[_MOST_LISTED - 1 :] = [f"{len(words) - _MOST_LISTED + 1:,} others"]
+    return either(words)
+
+
+def _leaf(tree: Tree, leaf: int) -> str:
+    attributes = tree.node(leaf)
+    rows, label = attributes.get("rows"), leaf_label(attributes["prediction"], not tree.classes)
+    opening = f"Leaf {leaf} {'was set by hand to' if attributes.get('pinned') else 'predicts'} {label}"
+    if not rows:
+        return f"{opening}." if rows is None else f"{opening}, though no training row reached it."
+    counts = attributes.get("counts")
+    shares = f": {_shares({label: count / rows for label, count in counts.items()})}" if counts else ""
+    return f"{opening} and holds {counted(rows, 'training row')}{shares}."
+
+
+def _shares(shares: Mapping[Value, float]) -> str:
+    ranked = sorted((item for item in shares.items() if item[1] > 0), key=lambda item: -item[1])
+    words = [f"{percent(share)} {exact(label)}" for label, share in ranked[:_MOST_LISTED]]
+    rest = sum(share for _, share in ranked[_MOST_LISTED:])
+    return ", ".join([*words, f"{percent(rest)} others"] if rest else words)
+
+
+def _blend(
+    tree: Tree, leaves: Mapping[int, float], probabilities: Mapping[Value, float] | None
+) -> Iterator[str]:
+    ranked = sorted(leaves, key=lambda leaf: -leaves[leaf])
+    yield f"The row ends in {len(leaves):,} leaves."
+    for leaf in ranked[:_MOST_LISTED]:
+        yield f"  {percent(leaves[leaf])} of it: {_leaf(tree, leaf)}"
+    if rest := ranked[_MOST_LISTED:]:
+        share = sum(leaves[leaf] for leaf in rest)
+        yield f"  {percent(share)} of it: {counted(len(rest), 'other leaf', 'other leaves')}."
+    if probabilities:
+        yield f"Weighted by these shares, they give {_shares(probabilities)}."
+    else:
+        yield "The prediction is their mean, weighted by these shares."
+
+
+def _costs(tree: Tree, prediction: Value, probabilities: Mapping[Value, float]) -> Iterator[str]:
+    likeliest = max(probabilities, key=probabilities.__getitem__, default=prediction)
+    cost = dict(zip(tree.classes, tree.costs, strict=True))
+    if likeliest != prediction and cost[prediction] > cost[likeliest]:
+        yield (
+            f"Class {exact(likeliest)} is likelier, but missing {exact(prediction)} costs "
+            f"{cost[prediction] / cost[likeliest]:.3g} times as much."
+        )
