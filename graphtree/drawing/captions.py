@@ -1,0 +1,87 @@
+"""What surrounds the tree: the title above it and the legend below."""
+
+import math
+
+from graphtree.drawing.branches import WIDEST_RIBBON
+from graphtree.drawing.cards import cut_off_mark
+from graphtree.drawing.figures import Figure, Pen, column, rectangle, row, written
+from graphtree.drawing.folding import Item
+from graphtree.drawing.palette import BRANCH, MUTED, OTHER_CLASSES, on_scale
+from graphtree.drawing.subject import Subject
+from graphtree.drawing.wording import class_counts, cut_off_text, footnotes, summary, title_of, visible
+from graphtree.drawing.wrapping import paragraph
+from graphtree.text import counted, rounded
+
+_MARGIN, _LEAST_WIDTH = 28, 440
+_KEY = Pen(13, MUTED)
+
+
+def captioned(subject: Subject, items: list[Item], tree: Figure) -> Figure:
+    """The whole picture."""
+    width = max(tree.width, _LEAST_WIDTH)
+    text_width = min(width, 1100)
+    title = Pen(24 if width < 1500 else 30, bold=True)
+    lines = [line for text in title_of(subject).splitlines() for line in paragraph(text, title, text_width)]
+    lines += [line for text in summary(subject) for line in paragraph(text, Pen(14, MUTED), text_width)]
+    heading = column(lines, 3, flush_left=True)
+    notes = paragraph(text, _KEY, width) if (text := " ".join(footnotes(subject, items))) else []
+    foot = column([*_flowed(legend_keys(subject, items), width), *notes], 6, flush_left=True)
+    heading.role, foot.role = "heading", "legend"
+
+    width = max(width, heading.width, foot.width)
+    centred = Figure(width, tree.height, parts=[(tree, 0, 0)])
+    content = column([heading, centred, foot] if foot.parts else [heading, centred], 26, flush_left=True)
+    size = (math.ceil(content.width + 2 * _MARGIN), math.ceil(content.height + 2 * _MARGIN))
+    return Figure(*size, parts=[(content, 0, 0)])
+
+
+def legend_keys(subject: Subject, items: list[Item]) -> list[Figure]:
+    keys = _class_keys(subject, items) if subject.tree.classes else _scale_keys(subject)
+    if subject.cut_off and class_counts(subject, items[0]):
+        label, share = subject.cut_off
+        mark = Figure(4, 14, cut_off_mark(0, lambda colour: colour))
+        keys.append(_key(mark, f"cut-off: {cut_off_text(share)} {visible(label)}"))
+    if len(items) > 1 and (rows := subject.rows([subject.root])):
+        unit = 10 ** math.floor(math.log10(rows / 2))
+        sample = max(step * unit for step in (1, 2, 5) if step == 1 or step * unit <= rows / 2)
+        keys.append(_key(_patch(26, WIDEST_RIBBON * sample / rows, BRANCH), f"branch of {counted(sample)}"))
+    return keys
+
+
+def _class_keys(subject: Subject, items: list[Item]) -> list[Figure]:
+    palette, tree = subject.palette, subject.tree
+    predicted = {tree.node(item.node)["prediction"] for item in items if tree.is_leaf(item.node)}
+    present = [label for label in palette.classes if label in predicted | class_counts(subject, items[0]).keys()]
+    keys = [
+        _key(_patch(13, 13, palette.colours[label]), visible(label)) for label in present if label in palette.colours
+    ]
+    if others := len(present) - len(keys):
+        keys.append(_key(_patch(13, 13, OTHER_CLASSES), counted(others, "other class", "other classes")))
+    return keys
+
+
+def _scale_keys(subject: Subject) -> list[Figure]:
+    palette, steps = subject.palette, 24
+    if palette.lowest == palette.highest:
+        return []
+    ramp = row([_patch(5, 10, on_scale(step / (steps - 1))) for step in range(steps)], -1)
+    name = column(paragraph(f"mean {visible(subject.tree.target)}:", _KEY, 260), flush_left=True)
+    low, high = (written(rounded(end), _KEY) for end in (palette.lowest, palette.highest))
+    return [row([name, low, ramp, high], 6)]
+
+
+def _patch(width: float, height: float, colour: str) -> Figure:
+    return Figure(width, height, rectangle(width, height, fill=colour))
+
+
+def _key(sample: Figure, meaning: str) -> Figure:
+    return row([sample, column(paragraph(meaning, _KEY, 320), flush_left=True)], 6)
+
+
+def _flowed(keys: list[Figure], width: float) -> list[Figure]:
+    rows: list[list[Figure]] = []
+    for key in keys:
+        if not rows or row([*rows[-1], key], 20).width > width:
+            rows.append([])
+        rows[-1].append(key)
+    return [row(keys, 20) for keys in rows]

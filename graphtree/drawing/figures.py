@@ -1,0 +1,112 @@
+"""What pictures are made of: shapes, and lines of measured text. Lengths are in points, and y runs down."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from graphtree.drawing.fonts import ems
+from graphtree.drawing.palette import INK
+
+
+@dataclass(frozen=True)
+class Pen:
+    size: float
+    colour: str = INK
+    bold: bool = False
+    italic: bool = False
+
+    def width(self, text: str) -> float:
+        return ems(text, self.bold) * self.size
+
+    def coloured(self, colour: str) -> "Pen":
+        return replace(self, colour=colour)
+
+
+@dataclass(frozen=True)
+class Line:
+    """Text that is centred on its figure."""
+
+    text: str
+    pen: Pen
+    width: float
+
+    @property
+    def baseline(self) -> float:
+        return 0.35 * self.pen.size
+
+
+@dataclass
+class Figure:
+    """A drawing about its own centre. `shapes` are SVG elements, which lie under the `parts`."""
+
+    width: float
+    height: float
+    shapes: str = ""
+    parts: list[tuple["Figure", float, float]] = field(default_factory=list)
+    line: Line | None = None
+    # In SVG, a figure with a role is a group of that class, with this id and tooltip.
+    role: str = ""
+    name: str = ""
+    tooltip: str = ""
+
+    def flattened(self) -> Iterator[tuple["Figure", float, float]]:
+        """This figure and all within it, from back to front, each with its centre from the top left."""
+        stack = [(self, self.width / 2, self.height / 2)]
+        while stack:
+            figure, x, y = stack.pop()
+            yield figure, x, y
+            stack += [(part, x + right, y + down) for part, right, down in reversed(figure.parts)]
+
+    def placed_lines(self) -> Iterator[tuple[Line, float, float]]:
+        """Each line with the middle of its baseline."""
+        return ((figure.line, x, y + figure.line.baseline) for figure, x, y in self.flattened() if figure.line)
+
+
+def written(text: str, pen: Pen) -> Figure:
+    width = pen.width(text)
+    return Figure(width, 1.26 * pen.size, line=Line(text, pen, width))
+
+
+def column(figures: Sequence[Figure], gap: float = 0, *, flush_left: bool = False) -> Figure:
+    width = max((figure.width for figure in figures), default=0)
+    height = sum(figure.height + gap for figure in figures) - gap
+    whole, top = Figure(width, height), -height / 2
+    for figure in figures:
+        whole.parts.append((figure, (figure.width - width) / 2 if flush_left else 0, top + figure.height / 2))
+        top += figure.height + gap
+    return whole
+
+
+def row(figures: Sequence[Figure], gap: float) -> Figure:
+    width = sum(figure.width + gap for figure in figures) - gap
+    whole, left = Figure(width, max(figure.height for figure in figures)), -width / 2
+    for figure in figures:
+        whole.parts.append((figure, left + figure.width / 2, 0))
+        left += figure.width + gap
+    return whole
+
+
+def element(tag: str, **attributes: float | str) -> str:
+    """An SVG element. Its attributes are our own numbers and colours, never a user's text."""
+    return f"<{tag}{spelled(**attributes)}/>"
+
+
+def spelled(**attributes: float | str) -> str:
+    return "".join(
+        f' {name.replace("_", "-")}="{value if isinstance(value, str) else number(value)}"'
+        for name, value in attributes.items()
+    )
+
+
+def number(value: float) -> str:
+    return f"{value:.2f}".rstrip("0").rstrip(".")
+
+
+def rectangle(width: float, height: float, x: float = 0, y: float = 0, **paint: float | str) -> str:
+    """Centred on `x` and `y`."""
+    return element("rect", x=x - width / 2, y=y - height / 2, width=width, height=height, **paint)
+
+
+def boxed(content: Figure, across: float, down: float, **paint: float | str) -> Figure:
+    """A rectangle around `content`, with those margins."""
+    width, height = content.width + 2 * across, content.height + 2 * down
+    return Figure(width, height, rectangle(width, height, 0, 0, **paint), [(content, 0, 0)])

@@ -1,0 +1,83 @@
+"""The ways in: each file type, and the notebook."""
+
+import base64
+import html
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+from graphtree.drawing.dot import dot_text
+from graphtree.drawing.fitting import fitted_picture
+from graphtree.drawing.mermaid import mermaid_text
+from graphtree.drawing.page import page_text
+from graphtree.drawing.rendering import render, warn_of_missing_fonts
+from graphtree.drawing.subject import Subject
+from graphtree.drawing.svg import svg_text
+from graphtree.drawing.wording import title_of
+from graphtree.errors import GraphtreeError, GraphtreeTypeError, listing
+from graphtree.files import PathLike, write_atomically
+from graphtree.tree.model import ROOT, Tree
+
+
+def _image(subject: Subject, file_type: Literal["png", "pdf"]) -> bytes:
+    picture = fitted_picture(subject)
+    warn_of_missing_fonts(picture)
+    return render(picture, file_type)
+
+
+_WRITERS: dict[str, Callable[[Subject], str | bytes]] = {
+    ".png": lambda subject: _image(subject, "png"),
+    ".svg": lambda subject: svg_text(fitted_picture(subject), title_of(subject)),
+    ".pdf": lambda subject: _image(subject, "pdf"),
+    ".html": page_text,
+    ".dot": dot_text,
+    ".mmd": mermaid_text,
+}
+
+
+def check_picture_path(path: PathLike) -> str:
+    """Refuse a file that cannot be drawn, before any work is done. Returns its type, such as `.png`."""
+    if not isinstance(path, str | os.PathLike):
+        raise GraphtreeTypeError(f"A picture's path is text or a Path, such as 'tree.png', not {path!r:.60}.")
+    name, file = os.fspath(path), Path(path).expanduser()
+    if (suffix := file.suffix.lower()) not in _WRITERS:
+        cause = f"{file.suffix!r} is an unknown file type" if suffix else "its name gives no file type"
+        raise GraphtreeError(f"Cannot draw {name!r}: {cause}. Choose from {listing(_WRITERS)}.")
+    if not file.parent.is_dir():
+        raise GraphtreeError(f"Cannot write {name!r}: there is no folder {str(file.parent)!r}.")
+    return suffix
+
+
+def draw(
+    tree: Tree,
+    path: PathLike,
+    *,
+    style: str = "flowchart",
+    direction: str | None = None,
+    max_depth: int | None = None,
+    root: int = ROOT,
+    highlight: Any = None,
+    title: str | None = None,
+) -> None:
+    """Write the picture in the type that the file's name gives."""
+    writer = _WRITERS[check_picture_path(path)]
+    write_atomically(path, writer(Subject(tree, style, direction, max_depth, root, highlight, title)))
+
+
+def to_dot(tree: Tree, style: str = "flowchart") -> str:
+    """The whole tree as plain DOT."""
+    return dot_text(Subject(tree, style))
+
+
+def notebook_bundle(tree: Tree) -> dict[str, str]:
+    """The picture by MIME type. Without HTML of ours, Jupyter would show scikit-learn's box of parameters."""
+    subject = Subject(tree)
+    picture, title = fitted_picture(subject), title_of(subject)
+    svg = svg_text(picture, title)
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+    return {
+        "text/html": f'<img src="{source}" alt="{html.escape(title)}" style="max-width:100%;height:auto">',
+        "image/svg+xml": svg,
+        "image/png": base64.b64encode(render(picture, "png", scale=1)).decode(),
+    }

@@ -1,0 +1,67 @@
+"""Colours. None carries a meaning that the picture does not also give in words."""
+
+from collections.abc import Sequence
+
+from graphtree.table.values import Value
+from graphtree.tree.model import ROOT, Tree
+
+WHITE, INK, MUTED, OUTLINE, BRANCH, TRACK = "#ffffff", "#1c2530", "#55616e", "#66727f", "#c9d0d8", "#e6eaee"
+OTHER_CLASSES = "#9aa3ad"
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+_HUES = ("#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
+_COSTLY, _CHEAP = "#d55e00", "#56b4e9"
+# Stops of viridis, whose lightness falls steadily, from the lowest mean to the highest.
+SCALE = ("#e5e419", "#7ad151", "#22a884", "#2a788e", "#414487")
+
+
+def mixed(colour: str, other: str, share: float) -> str:
+    """`colour` with that share of `other`."""
+    channels = zip(bytes.fromhex(colour[1:]), bytes.fromhex(other[1:]), strict=True)
+    return "#" + bytes(round(own + (added - own) * share) for own, added in channels).hex()
+
+
+def tint(colour: str) -> str:
+    """A ground on which dark text reads well."""
+    return mixed(colour, WHITE, 0.86)
+
+
+def on_scale(position: float) -> str:
+    stop = min(int(position * (len(SCALE) - 1)), len(SCALE) - 2)
+    return mixed(SCALE[stop], SCALE[stop + 1], position * (len(SCALE) - 1) - stop)
+
+
+class Palette:
+    """The colour of each prediction. It depends on the whole tree, so its parts match one another."""
+
+    def __init__(self, tree: Tree, costly: Value | None) -> None:
+        # In the order of the bars. The costly class is first, so that the cut-off is read from the left.
+        self.classes = sorted(tree.classes, key=lambda label: label != costly)
+        self.colours = dict(zip(_by_need(tree, self.classes), _colours(costly is not None), strict=False))
+        means = [] if tree.classes else [tree.node(leaf)["prediction"] for leaf in tree.leaves]
+        self.lowest, self.highest = min(means, default=0.0), max(means, default=0.0)
+
+    def colour(self, prediction: Value) -> str:
+        if self.classes:
+            return self.colours.get(prediction, OTHER_CLASSES)
+        return on_scale(self.position(float(prediction)))
+
+    def position(self, mean: float) -> float:
+        """From 0 at the lowest leaf to 1 at the highest."""
+        spread = self.highest / 2 - self.lowest / 2
+        return min(max((mean / 2 - self.lowest / 2) / spread, 0), 1) if spread else 0.5
+
+
+def _colours(costed: bool) -> Sequence[str]:
+    if costed:
+        return _COSTLY, _CHEAP
+    return [*_HUES, *(mixed(hue, "#000000", 0.45) for hue in _HUES), *(mixed(hue, WHITE, 0.5) for hue in _HUES)]
+
+
+def _by_need(tree: Tree, classes: list[Value]) -> list[Value]:
+    """Where pure hues are too few, they go to the commonest classes that some leaf predicts."""
+    if len(classes) <= len(_HUES):
+        return classes
+    predicted = {tree.node(leaf)["prediction"] for leaf in tree.leaves}
+    counts = tree.node(ROOT).get("counts", {})
+    return sorted(classes, key=lambda label: (label not in predicted, -counts.get(label, 0)))

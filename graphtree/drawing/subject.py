@@ -1,0 +1,84 @@
+"""What was asked to be drawn, checked."""
+
+import copy
+from collections.abc import Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+from graphtree.drawing.palette import Palette
+from graphtree.errors import GraphtreeError, GraphtreeTypeError, unknown
+from graphtree.table.values import Value
+from graphtree.tree.model import ROOT, Tree
+from graphtree.tree.single_row import reach, row_cells
+
+
+class Subject:
+    """A tree, or the part of it below `root`, with the user's options."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        style: str = "flowchart",
+        direction: str | None = None,
+        max_depth: int | None = None,
+        root: int = ROOT,
+        highlight: Any = None,
+        title: str | None = None,
+    ) -> None:
+        if max_depth is not None and (
+            isinstance(max_depth, bool) or not isinstance(max_depth, Integral) or max_depth < 0
+        ):
+            raise GraphtreeError(f"max_depth is a whole number from 0 up, or None, not {max_depth!r:.60}.")
+        if title is not None and not isinstance(title, str):
+            raise GraphtreeTypeError(f"title is text, or None, not {title!r:.60}.")
+        self.tree, self.max_depth, self.title = tree, max_depth, title
+        self.style = _choice("style", style, ("flowchart", "circles"))
+        self.direction = None if direction is None else _choice("direction", direction, ("TB", "LR"))
+        self.root = tree.check_node(root)
+        self.cells = {} if highlight is None else row_cells(tree, highlight)
+        # The share of the highlighted row at each node that it reaches.
+        self.reached = {} if highlight is None else reach(tree, self.cells)
+
+    @cached_property
+    def leaves_under(self) -> dict[int, int]:
+        leaves: dict[int, int] = {}
+        children = self.tree.graph.succ
+        for node, _ in reversed(list(self.tree.walk(self.root))):
+            leaves[node] = sum(leaves[child] for child in children[node]) or 1
+        return leaves
+
+    @cached_property
+    def cut_off(self) -> tuple[Value, float] | None:
+        """Of two classes with unequal costs: the costlier, and the share of it from which it is predicted."""
+        costs = self.tree.costs
+        if len(costs) != 2 or costs[0] == costs[1]:
+            return None
+        return self.tree.classes[costs.index(max(costs))], min(costs) / sum(costs)
+
+    @cached_property
+    def palette(self) -> Palette:
+        return Palette(self.tree, self.cut_off[0] if self.cut_off else None)
+
+    def at_any_depth(self) -> "Subject":
+        whole = copy.copy(self)
+        whole.max_depth = None
+        return whole
+
+    def is_round(self, node: int) -> bool:
+        return self.tree.is_leaf(node) == (self.style == "flowchart")
+
+    def is_faded(self, nodes: Sequence[int]) -> bool:
+        """Whether these nodes are off a highlighted path that the picture shows."""
+        return self.root in self.reached and not any(node in self.reached for node in nodes)
+
+    def rows(self, nodes: Sequence[int]) -> float | None:
+        rows = [self.tree.node(node).get("rows") for node in nodes]
+        return None if None in rows else sum(filter(None, rows))
+
+
+def _choice(what: str, given: Any, choices: tuple[str, ...]) -> str:
+    for choice in choices:
+        if str(given).casefold() == choice.casefold():
+            return choice
+    raise unknown(what, given, choices)

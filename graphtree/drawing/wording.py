@@ -1,0 +1,177 @@
+"""What a picture says, in every file type."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from graphtree.drawing.folding import Item
+from graphtree.drawing.subject import Subject
+from graphtree.table.values import Value, is_missing, plain
+from graphtree.text import amount, counted, exact, percent, printable, rounded
+from graphtree.tree.conditions import (
+    DIVIDED_NOTE,
+    divides_rows,
+    leaf_label,
+    missing_note,
+    path_conditions,
+    rule_text,
+)
+from graphtree.tree.decisions import TIE
+from graphtree.tree.model import ROOT
+from graphtree.tree.single_row import leaves_reached, prediction_from
+
+_ALGORITHMS = {"id3": "ID3", "c4.5": "C4.5", "cart": "CART"}
+_MOST_LISTED = 8
+
+
+@dataclass(frozen=True)
+class NodeWords:
+    name: str
+    figures: list[str]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class BranchWords:
+    values: list[str]
+    notes: list[str]
+
+    @property
+    def separator(self) -> str:
+        """A mark that none of the values holds, so that `1,200` is not read as two."""
+        return next((mark for mark in (",", ";") if not any(mark in value for value in self.values)), " |")
+
+    def __str__(self) -> str:
+        return " ".join([f"{self.separator} ".join(self.values), *self.notes]).strip()
+
+
+def visible(value: Value) -> str:
+    """A user's value, in quotes if it would otherwise be unseen or look like its neighbour."""
+    text = printable(exact(value))
+    return text if text and text == text.strip() else f'"{text}"'
+
+
+def leaves_text(leaves: int) -> str:
+    return counted(leaves, "leaf", "leaves")
+
+
+def class_counts(subject: Subject, item: Item) -> dict[Value, float]:
+    """The classes that are present, in the order of the bar."""
+    each = [subject.tree.node(node).get("counts") for node in item.nodes]
+    total: Counter[Value] = Counter()
+    for counts in each if None not in each else ():
+        total.update({label: size for label, size in (counts or {}).items() if size})
+    return {label: total[label] for label in subject.palette.classes if label in total}
+
+
+def node_words(subject: Subject, item: Item) -> NodeWords:
+    tree, rows = subject.tree, subject.rows(item.nodes)
+    figures = [] if rows is None else [counted(rows) if rows else "no rows"]
+    if item.is_bundle:
+        return NodeWords(f"{len(item.nodes):,} more branches", figures, [])
+    node, is_leaf, counts = tree.node(item.node), tree.is_leaf(item.node), class_counts(subject, item)
+    notes = ["set by hand"] if node.get("pinned") else []
+    if counts:
+        total = sum(counts.values())
+        label = subject.cut_off[0] if subject.cut_off else node.get("prediction", max(counts, key=counts.__getitem__))
+        part = counts.get(label, 0)
+        named = "" if is_leaf and not subject.cut_off else f" {visible(label)}"
+        figures = [percent(part / total) + named, f"{amount(part)} of {counted(total)}"]
+        if is_leaf and not notes and _is_against_counts(subject, node["prediction"], counts):
+            notes = ["by smoothed shares"]
+    elif tree.classes:
+        chance = node.get("probabilities", {}).get(node.get("prediction"), 1)
+        figures += [f"{percent(chance)} likely"] if is_leaf and rows is None and chance < 1 else []
+    elif not is_leaf and "prediction" in node:
+        figures.insert(0, f"mean {rounded(node['prediction'])}")
+    elif is_leaf and rows and rows > 1 and "impurity" in node:
+        deviation = float(format(max(node["impurity"], 0) ** 0.5, ".3g"))
+        figures.insert(0, f"sd {rounded(deviation)}")
+    return NodeWords(visible(node["label"]), figures, notes)
+
+
+def _is_against_counts(subject: Subject, prediction: Value, counts: dict[Value, float]) -> bool:
+    tree = subject.tree
+    stakes = {label: counts.get(label, 0) * cost for label, cost in zip(tree.classes, tree.costs, strict=True)}
+    return stakes[prediction] < max(stakes.values()) * (1 - 2 * TIE)
+
+
+def branch_words(subject: Subject, item: Item) -> BranchWords:
+    """For an item that has a parent."""
+    assert item.parent is not None
+    edges = [subject.tree.graph.edges[item.parent, node] for node in item.nodes]
+    values = [text for edge in edges for text in [*map(visible, edge.get("values", ()))] or [edge["label"]]]
+    together = {"missing_share": round(sum(edge["missing_share"] for edge in edges), 12)}
+    notes = [missing_note(subject.tree.feature_at(item.parent), together if item.is_bundle else edges[0])]
+    if 0 < (share := sum(subject.reached.get(node, 0) for node in item.nodes)) < 1 - TIE:
+        notes.append(f"{percent(share)} of this row")
+    return BranchWords(values, [note for note in notes if note])
+
+
+def title_of(subject: Subject) -> str:
+    if subject.title is None:
+        return f"Decision tree for {visible(subject.tree.target)}"
+    return "\n".join(map(printable, subject.title.splitlines()))
+
+
+def summary(subject: Subject) -> list[str]:
+    """The paragraphs under the title."""
+    tree, rows = subject.tree, subject.rows([ROOT])
+    facts = [
+        _ALGORITHMS.get(tree.graph.graph["algorithm"], ""),
+        "" if rows is None else counted(rows, "training row"),
+        leaves_text(len(tree.leaves)),
+    ]
+    paragraphs = [" · ".join(filter(None, facts)), _costs(subject), _part(subject), _highlighted(subject)]
+    return [printable(paragraph) for paragraph in paragraphs if paragraph]
+
+
+def footnotes(subject: Subject, items: list[Item]) -> list[str]:
+    notes = [DIVIDED_NOTE] if divides_rows(subject.tree) else []
+    if folded := sum(item.folded_leaves for item in items):
+        notes.append(f"Folds hold {folded:,} of the {leaves_text(subject.leaves_under[subject.root])}.")
+    return notes
+
+
+def _costs(subject: Subject) -> str:
+    tree = subject.tree
+    if len(set(tree.costs)) < 2:
+        return ""
+    if subject.cut_off:
+        label, share = visible(subject.cut_off[0]), subject.cut_off[1]
+        ratio = rounded(max(tree.costs) / min(tree.costs))
+        return f"Missing {label} costs {ratio} times as much, so a leaf says {label} above {cut_off_text(share)}."
+    costs = sorted(zip(tree.classes, tree.costs, strict=True), key=lambda pair: -pair[1])
+    listed = [f"{visible(label)} {rounded(cost)}" for label, cost in costs]
+    return f"The cost of missing a class: {_first_few(listed)}."
+
+
+def cut_off_text(share: float) -> str:
+    return f"{share * 100:.3g}%"
+
+
+def _part(subject: Subject) -> str:
+    if subject.root == ROOT:
+        return ""
+    conditions = next(above for node, above in path_conditions(subject.tree) if node == subject.root)
+    return f"The part from #{subject.root}, where {rule_text(conditions)}."
+
+
+def _highlighted(subject: Subject) -> str:
+    tree, reached = subject.tree, subject.reached
+    if not reached:
+        return ""
+    leaves = leaves_reached(tree, reached)
+    asked = dict.fromkeys(tree.node(node)["feature"] for node in reached if node not in leaves)
+    cells = [
+        f"{name} is missing" if is_missing(cell := subject.cells[name]) else f"{name} = {exact(plain(cell, name))}"
+        for name in asked
+    ]
+    prediction = leaf_label(prediction_from(tree, leaves), not tree.classes)
+    where = _first_few([f"#{leaf}" for leaf in leaves])
+    opening = "Highlighted row" if subject.root in reached else "The highlighted row does not reach this part"
+    return f"{opening}: {_first_few(cells) or 'any row'} → {prediction}, at {where}."
+
+
+def _first_few(words: list[str]) -> str:
+    more = len(words) - _MOST_LISTED
+    return ", ".join(words[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
