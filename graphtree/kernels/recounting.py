@@ -7,7 +7,7 @@ along the stretch, joining each branch in turn with their weight scaled by its s
 from typing import NamedTuple
 
 from graphtree.kernels.cells import Cells, cell
-from graphtree.kernels.compiling import Floats, Ints, Kernel, helper
+from graphtree.kernels.compiling import Flags, Floats, Ints, Kernel, helper
 from graphtree.kernels.entries import Samples, sample_of
 from graphtree.kernels.impurity import total
 from graphtree.kernels.partition import WEIGHT, sum_branches
@@ -20,7 +20,7 @@ class Walk(NamedTuple):
     cells: Cells
     entries: Ints  # the rows, with their classes
     samples: Samples  # by row
-    divide_missing: bool  # else shares stay as they are
+    divide_missing: Flags  # by node; else its shares stay as they are
     branch: Ints  # scratch, by row
     spare: Ints
     # By node:
@@ -62,7 +62,7 @@ def enter(walk: Walk, routes: Routes, counts: Counts, node: int) -> None:
         for statistic in range(walk.part_stats.shape[1]):
             counts.known[first + branch, statistic] = walk.part_stats[branch + 1, statistic]
         known_weight += _weight(walk, counts.known[first + branch])
-    for child in range(first, first + children if walk.divide_missing else first):
+    for child in range(first, first + children if walk.divide_missing[node] else first):
         routes.share[child] = _weight(walk, counts.known[child]) / known_weight if known_weight else 1 / children
     position = 0
     for part in range(children + 1):

@@ -51,12 +51,17 @@ def pessimistically(problem: Problem, sapling: Sapling, table: Table, weights: F
     return Sapling(routes, counts)
 
 
-def best_first(problem: Problem, sapling: Sapling, most: int) -> Sapling:
-    """The tree that growing would reach with `most` leaves, always making next the split that gains most."""
+def best_first(problem: Problem, sapling: Sapling, most: int, first: Flags | None = None) -> Sapling:
+    """The tree that growing would reach with `most` leaves, always making next the split that gains most.
+
+    The splits in `first` come before all others.
+    """
     routes, stats = sapling.routes, sapling.stats
     gains = sapling.scores(problem, np.arange(len(sapling)))[1] * (problem.counts(stats) @ problem.emphasis)
     # Rounded, so that the first of equal gains wins whatever order they were summed in.
     gains = np.round(gains / (gains.max() or 1), 10)
+    if first is not None:
+        gains[first] = np.inf
     keep, leaves, waiting = np.zeros(len(sapling), np.bool_), 1, [(0.0, 0)]
     while waiting and leaves < most:
         node = heapq.heappop(waiting)[1]

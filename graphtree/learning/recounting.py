@@ -24,7 +24,7 @@ def walk_of(problem: Problem, table: Table, weights: Floats | None, routes: Rout
         cells_of(table.values),
         entries,
         samples,
-        problem.recipe.divide_missing,
+        np.full(nodes, problem.recipe.divide_missing),
         *np.zeros((2, rows), np.int64),
         *np.zeros((6, nodes), np.int64),
         np.empty((parts, problem.statistics)),
