@@ -73,9 +73,7 @@ def _features(fitted: Any) -> list[Feature]:
     if (categorical := getattr(fitted, "is_categorical_", None)) is not None:
         known = getattr(getattr(fitted, "_categorical_encoder", None), "categories_", None)
         if known is None:
-            raise GraphtreeError(
-                "This tree splits categories whose names it does not hold, as the trees of a forest do not."
-            )
+            raise GraphtreeError("This tree splits categories without their names, which only its forest holds.")
         for position, found in zip(np.flatnonzero(categorical).tolist(), known, strict=True):
             name = features[position].name
             if any(value is None for value in found):

@@ -18,8 +18,8 @@ from graphtree.tree.model import Tree
 Paths = dict[int, list[Condition]]
 
 
-def to_sql(tree: Tree, table: str, dialect: str = "sqlite") -> str:
-    """The table's columns, then `prediction`."""
+def to_sql(tree: Tree, table: str, dialect: str = "sqlite", column: str | None = None) -> str:
+    """The table's columns, then the prediction, under the name `column` if one is given."""
     if not isinstance(table, str):
         raise GraphtreeTypeError(f"Expected the name of a table, not a {type(table).__name__}.")
     engine = find_dialect(dialect)
@@ -28,7 +28,8 @@ def to_sql(tree: Tree, table: str, dialect: str = "sqlite") -> str:
     prediction = _Writer(tree, engine).prediction()
     if not tree.classes and engine.name == "postgres":
         prediction = f"CAST({prediction} AS DOUBLE PRECISION)"
-    return f"SELECT\n  {ROW}.*,\n  {prediction} AS {engine.identifier(_output_name(tree))}\nFROM {source} AS {ROW}"
+    output = engine.identifier(_output_name(tree) if column is None else str(column))
+    return f"SELECT\n  {ROW}.*,\n  {prediction} AS {output}\nFROM {source} AS {ROW}"
 
 
 def _output_name(tree: Tree) -> str:

@@ -1,0 +1,230 @@
+import copy
+import json
+import pickle
+import random
+import subprocess
+import sys
+import tracemalloc
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+from graphtree import DecisionTree, GraphtreeError, load
+from graphtree.export import model_file
+from graphtree.export.model_file import checksum
+from tests.export.samples import ALGORITHMS, fitted, flowchart, staircase
+
+FORMAT_1 = Path(__file__).with_name("format_1.json")
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "tree.json"
+
+
+def everything(tree):
+    graph = tree.getTree()
+    return repr([type(tree), tree.get_params(), graph.graph]), {
+        node: repr(
+            [sorted(graph.nodes[node].items()), [(to, sorted(edge.items())) for to, edge in graph[node].items()]]
+        )
+        for node in graph
+    }
+
+
+def write_signed(path, document):
+    path.write_text(json.dumps(document | {"checksum": checksum(document)}))
+
+
+@pytest.mark.parametrize(("seed", "algorithm"), list(enumerate(ALGORITHMS)))
+def test_a_tree_comes_back_with_every_type(path, algorithm, seed):
+    tree = fitted(algorithm, seed)[0]
+    tree.save(path)
+    assert everything(load(path)) == everything(tree)
+
+
+def test_classes_that_are_spelt_alike_and_extra_attributes(path):
+    leaves = [1, "1", 2.5, {"prediction": "\ud800", "id": 4, "note": {"$pairs": 1, "in": {2: [None]}}}]
+    edges = [{"values": [value], "source": "me"} for value in (True, "True", 2, "2")]
+    tree = flowchart("x", zip(edges, leaves, strict=True), costs={1: 2, "1": 3})
+    tree.save(path)
+    assert everything(load(path)) == everything(tree)
+
+
+def test_parameters_from_numpy_and_pandas(path):
+    X = pd.DataFrame({"a": [1, 2], "b": [1, 1]})
+    tree = DecisionTree(max_depth=np.int64(2), costs={np.int64(1): 5}, categorical_features=X.columns).fit(X, [0, 1])
+    tree.save(path)
+    loaded = load(path)
+    assert (loaded.max_depth, loaded.costs, loaded.categorical_features) == (2, {1: 5}, ["a", "b"])
+    assert nx.utils.graphs_equal(loaded.fit(X, [0, 1]).getTree(), tree.getTree())
+
+
+def test_depth_1499(path):
+    tree = staircase(1499)
+    tree.save(path)
+    assert everything(load(path)) == everything(tree)
+
+
+def test_a_file_of_format_1_still_loads():
+    tree = load(FORMAT_1)
+    rows = pd.DataFrame(
+        {
+            "城市": ["北京", "上海", "上海", "广州", "广州", None],
+            "income": [1, 2500.5, 2501, 1, 1, 1],
+            "joined": pd.to_datetime([None, None, None, "2024-01-31", "2024-02-01", "2024-01-01"]),
+        }
+    )
+    assert tree.predict(rows).tolist() == [0, 1, 0, 0, 1, 1]
+    assert (tree.costs, tree.getTree().graph["owner"], tree.getTree().nodes[7]["pinned"]) == ({1: 5}, "risk", True)
+
+
+def test_the_file_is_readable_and_survives_reformatting(path):
+    tree = load(FORMAT_1)
+    tree.save(path)
+    assert '  [0, 1, {"values": ["北京"], ' in path.read_text("utf-8")
+    text = json.dumps(json.loads(path.read_bytes()), indent=4, sort_keys=True).replace("\n", "\r\n")
+    for encoding in ("utf-8-sig", "utf-16"):
+        path.write_bytes(text.encode(encoding))
+        assert nx.utils.graphs_equal(load(path).getTree(), tree.getTree())
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda data: b"", "empty"),
+        (lambda data: data[: len(data) // 2], "cut off"),
+        (lambda data: data.replace(b"2500.5", b"2600.5"), "altered"),
+        (lambda data: data.replace(b'"format": 1', b'"format": 2'), "format 2, from a newer"),
+        (lambda data: data.replace(b'"format": 1', b'"format": "1"'), "damaged"),
+        (lambda data: data.replace(b'"edges"', b'"links"'), "no 'edges'"),
+        (lambda data: data.replace(b"2500.5", b"9" * 5000), "damaged"),
+        (lambda data: b'{"learner": {}}', "not a graphtree model"),
+        (lambda data: b"a,b\n1,2\n", "not a graphtree model"),
+        (lambda data: pickle.dumps(DecisionTree()), "not a graphtree model"),
+        (lambda data: b"[" * 200_000, "nested too deep"),
+    ],
+)
+def test_a_bad_file_is_refused_with_the_cause(path, damage, message):
+    path.write_bytes(damage(FORMAT_1.read_bytes()))
+    with pytest.raises(GraphtreeError, match=rf"tree\.json': .*{message}"):
+        load(path)
+
+
+def test_what_is_no_file_or_too_large(path, monkeypatch):
+    with pytest.raises(GraphtreeError, match="No such file"):
+        load(path)
+    with pytest.raises(GraphtreeError, match="folder"):
+        load(path.parent)
+    monkeypatch.setattr(model_file, "MAX_BYTES", 100)
+    with pytest.raises(GraphtreeError, match="past the limit"):
+        load(FORMAT_1)
+
+
+def test_a_failed_save_leaves_the_old_file(path):
+    tree = staircase(2)
+    tree.save(path)
+    before = path.read_bytes()
+    with pytest.raises(GraphtreeError, match="'random_state' must be"):
+        tree.set_params(random_state=np.random.default_rng()).save(path)
+    assert (path.read_bytes(), list(path.parent.iterdir())) == (before, [path])
+
+
+@pytest.mark.parametrize("listed", [True, False])
+def test_a_small_file_cannot_ask_for_much_memory(path, listed):
+    document, leaves = json.loads(FORMAT_1.read_bytes()), range(1, 2001)
+    document["graph"] = {"classes": list(leaves)} if listed else {}
+    document["nodes"] = [[0, {"feature": "c"}], *([leaf, {"prediction": leaf}] for leaf in leaves)]
+    document["edges"] = [[0, leaf, {"values": [leaf]}] for leaf in leaves]
+    write_signed(path, document)
+    tracemalloc.start()
+    try:
+        with pytest.raises(GraphtreeError, match="damaged"):
+            load(path)
+        assert tracemalloc.get_traced_memory()[1] < 50 * path.stat().st_size
+    finally:
+        tracemalloc.stop()
+
+
+TRIALS = 400
+ODD_VALUES = [
+    *(None, True, 0, 1, -1, 3, 0.5, 1e308, -1e308, 5e-324, 10**400, 2**63, float("nan"), float("inf")),
+    *("", "date", "number", "category", "regression", "income", "北京", "\ud800", "0001-01-01T00:00+23:00"),
+    *([], {}, [[]], [None], [1, 1], ["a", 1], {"a": 1}, {"$pairs": 1}, {"$pairs": [[1, 1]]}, {"$pairs": [[[], 1]]}),
+    json.loads("[" * 200 + "]" * 200),
+]
+
+
+def places(document):
+    found, stack = [], [document[name] for name in ("parameters", "graph", "nodes", "edges")]
+    while stack:
+        holder = stack.pop()
+        for key in holder if isinstance(holder, dict) else range(len(holder)):
+            found.append((holder, key))
+            stack += [holder[key]] if isinstance(holder[key], list | dict) else []
+    return found
+
+
+def mutate(document, chance):
+    found = places(document)
+    (holder, key), (other, other_key) = chance.choice(found), chance.choice(found)
+    match chance.randrange(5):
+        case 0:
+            del holder[key]
+        case 1 if isinstance(holder, list):
+            holder.insert(key, copy.deepcopy(holder[key]))
+        case 1 if isinstance(other, dict):
+            holder[other_key] = copy.deepcopy(other[other_key])
+        case 2:
+            holder[key] = copy.deepcopy(other[other_key])
+        case _:
+            holder[key] = copy.deepcopy(chance.choice(ODD_VALUES))
+
+
+def works_or_is_refused(path):
+    try:
+        tree = load(path)
+    except GraphtreeError:
+        return False
+    row = [None] * tree.n_features_in_
+    assert tree.predict([row]).tolist() == [pytest.approx(tree.classify(row))]
+    assert len(tree.to_text().splitlines()) >= len(tree.getTree())
+    tree.save(path)
+    assert everything(load(path))[1] == everything(tree)[1]
+    return True
+
+
+@pytest.mark.parametrize("regression", [False, True])
+def test_mutated_content_with_a_true_checksum(path, regression, monkeypatch):
+    monkeypatch.setattr("os.fsync", lambda file: None)
+    (fitted("cart regression", 1)[0] if regression else load(FORMAT_1)).save(path)
+    original, chance, worked = path.read_bytes(), random.Random(0), 0
+    for _ in range(TRIALS):
+        document = json.loads(original)
+        for _ in range(chance.randint(1, 3)):
+            mutate(document, chance)
+        write_signed(path, document)
+        worked += works_or_is_refused(path)
+    assert 0 < worked < TRIALS
+
+
+def test_mutated_bytes_never_give_another_tree(path):
+    original, chance, expected = FORMAT_1.read_bytes(), random.Random(0), everything(load(FORMAT_1))
+    for _ in range(TRIALS):
+        at = chance.randrange(len(original))
+        path.write_bytes(original[:at] + chance.randbytes(chance.randrange(2)) + original[at + chance.randrange(3) :])
+        try:
+            tree = load(path)
+        except GraphtreeError:
+            continue
+        assert everything(tree) == expected
+
+
+def test_reading_a_model_does_not_import_scikit_learn():
+    script = (
+        "import sys, graphtree.export.model_file as m; m.read_model(sys.argv[1]); sys.exit('sklearn' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script, FORMAT_1], check=True)
