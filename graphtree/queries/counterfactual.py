@@ -50,9 +50,7 @@ class _State(NamedTuple):
 
 
 class _Search:
-    def __init__(
-        self, tree: Tree, cells: Mapping[str, Any], fixed: set[str], goal: ClassGoal | NumberGoal
-    ) -> None:
+    def __init__(self, tree: Tree, cells: Mapping[str, Any], fixed: set[str], goal: ClassGoal | NumberGoal) -> None:
         self._tree, self._cells, self._fixed, self._goal = tree, cells, fixed, goal
         self._columns: dict[str, tuple[list[Alternative], Floats]] = {}
         self._outcomes: dict[int, list[tuple[int, Parts]]] = {}

@@ -67,9 +67,7 @@ class Evaluation:
             "prediction": leaves["prediction"].map(rounded if figure == "mean" else _word),
         }
         for name in ("rows", figure, "training_rows", f"training_{figure}"):
-            text = (
-                leaves[name].astype(float).map(amount if name.endswith("rows") else spell, na_action="ignore")
-            )
+            text = leaves[name].astype(float).map(amount if name.endswith("rows") else spell, na_action="ignore")
             words[name.replace("_", " ")] = text.astype(object).fillna("-")
         return pd.DataFrame(words | {"": leaves["flagged"].map({True: "*", False: ""})})
 
@@ -106,9 +104,7 @@ def _of_classes(tree: Tree, routed: Routed, target: "pd.Series[Any]") -> Evaluat
         len(actual),
         _leaves(tree, "rate", rows, ratio(hits, rows), ratio(earlier_hits, earlier_rows), p_values),
         accuracy=float((actual == predicted).mean()),
-        confusion=pd.DataFrame(
-            confusion, pd.Index(classes, name="actual"), pd.Index(tree.classes, name="predicted")
-        ),
+        confusion=pd.DataFrame(confusion, pd.Index(classes, name="actual"), pd.Index(tree.classes, name="predicted")),
         cost=float((costs[actual] * (actual != predicted)).mean()) if (costs != 1).any() else None,
     )
 
@@ -154,9 +150,7 @@ def _parts(tree: Tree, routed: Routed) -> Iterator[tuple[Ints, Ints, Floats]]:
     return ((rows, ids.get_indexer(pd.Index(leaves)), shares) for rows, leaves, shares in routed.parts())
 
 
-def _leaves(
-    tree: Tree, figure: str, rows: Floats, now: Floats, earlier: Floats, p_values: Floats
-) -> pd.DataFrame:
+def _leaves(tree: Tree, figure: str, rows: Floats, now: Floats, earlier: Floats, p_values: Floats) -> pd.DataFrame:
     columns = {
         "rows": tidy_amounts(rows),
         figure: now,

@@ -101,9 +101,7 @@ def _shares(shares: Mapping[Value, float]) -> str:
     return ", ".join([*words, f"{percent(rest)} others"] if rest else words)
 
 
-def _blend(
-    tree: Tree, leaves: Mapping[int, float], probabilities: Mapping[Value, float] | None
-) -> Iterator[str]:
+def _blend(tree: Tree, leaves: Mapping[int, float], probabilities: Mapping[Value, float] | None) -> Iterator[str]:
     ranked = sorted(leaves, key=lambda leaf: -leaves[leaf])
     yield f"The row ends in {len(leaves):,} leaves."
     for leaf in ranked[:_MOST_LISTED]:

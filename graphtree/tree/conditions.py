@@ -108,9 +108,7 @@ class Condition:
 
     def _interval(self) -> str:
         name = self.feature.name
-        low, high = (
-            None if end is None else exact(self.feature.decode(end)) for end in (self.low, self.high)
-        )
+        low, high = (None if end is None else exact(self.feature.decode(end)) for end in (self.low, self.high))
         if low is None:
             return f"{name} has a value" if high is None else f"{name} ≤ {high}"
         return f"{name} > {low}" if high is None else f"{low} < {name} ≤ {high}"
