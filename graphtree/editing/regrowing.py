@@ -1,0 +1,124 @@
+"""Growing a part of the tree again, around what was set by hand."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from graphtree.editing.draft import Draft
+from graphtree.errors import GraphtreeError, unknown, warn
+from graphtree.kernels.routing import LEAF
+from graphtree.learning.fitting import learn
+from graphtree.learning.graph import graph_of
+from graphtree.learning.pruning import best_first
+from graphtree.learning.recipes import Recipe
+from graphtree.learning.revisiting import recipe_of
+from graphtree.learning.settings import Settings
+from graphtree.learning.workers import Workers
+from graphtree.text import counted
+from graphtree.tree.model import ROOT, Graph, Tree
+
+_SIZES = ("max_depth", "max_leaf_nodes")
+LIMITS = (*_SIZES, "min_samples_split", "min_samples_leaf", "pruning", "confidence", "cp")
+
+
+def regrow(draft: Draft, top: int, settings: Settings, limits: Mapping[str, Any]) -> None:
+    for name in limits:
+        if name not in LIMITS:
+            raise unknown("limit", name, LIMITS)
+    given = not set(limits).isdisjoint(_SIZES)
+    sizes = dict.fromkeys(_SIZES) if given else _room_left(draft.view, top, settings)
+    recipe = recipe_of(draft.view, settings, len(draft.table), **{**sizes, **limits})
+
+    for node in _open_nodes(draft.view, top):
+        draft.cut(node)
+    draft.renew(top)
+    depths = {node: depth for node, depth in draft.view.walk(top) if draft.view.is_leaf(node)}
+    tips = [leaf for leaf in depths if not draft.view.node(leaf).get("pinned")]
+    if not tips:
+        raise GraphtreeError(f"Every leaf below node {top} was set by hand. Grow one of them, or collapse it first.")
+    spare = np.inf if recipe.max_leaves is None else recipe.max_leaves - len(depths)
+    deepest = np.inf if recipe.max_depth is None else recipe.max_depth
+    if spare < 0 or deepest < max(depths.values()):
+        raise GraphtreeError(
+            f"What was set by hand below node {top} already has {counted(len(depths), 'leaf', 'leaves')} and "
+            f"depth {max(depths.values())}. Raise the limit, or collapse the node first."
+        )
+    tips = [leaf for leaf in tips if spare and depths[leaf] < deepest]
+    if not tips and not given:
+        warn(f"The tree's own size limit leaves node {top} no room. Give grow() max_leaf_nodes or max_depth.")
+
+    kept = [node for node in draft.graph if not draft.view.is_leaf(node)]
+    most = sum(map(draft.view.is_leaf, draft.graph)) + spare
+    recipes = {
+        leaf: replace(
+            recipe,
+            max_leaves=None if recipe.max_leaves is None else int(spare) + 1,
+            max_depth=None if recipe.max_depth is None else recipe.max_depth - depths[leaf],
+        )
+        for leaf in tips
+    }
+    _grow_tips(draft, recipes, settings)
+    if sum(map(draft.view.is_leaf, draft.graph)) > most:
+        _trim(draft, kept, int(most))
+
+
+def _room_left(tree: Tree, top: int, settings: Settings) -> dict[str, Any]:
+    """What the limits on the whole tree leave to a node, but no less than it has."""
+    depths = [depth for node, depth in tree.walk(top) if tree.is_leaf(node)]
+    above, beside = len(tree.path(top)) - 1, sum(map(tree.is_leaf, tree.graph)) - len(depths)
+    depth, leaves = settings.max_depth, settings.max_leaf_nodes
+    return {
+        "max_depth": None if depth is None else max(depth - above, *depths),
+        "max_leaf_nodes": None if leaves is None else max(leaves - beside, len(depths)),
+    }
+
+
+def _open_nodes(tree: Tree, top: int) -> list[int]:
+    """The highest nodes with nothing set by hand at or below them. Asking for a pinned leaf itself frees it."""
+    below, held = [node for node, _ in tree.walk(top)], set[int]()
+    for node in reversed(below):
+        by_hand = tree.node(node).get("forced" if tree.graph.succ[node] else "pinned")
+        if by_hand or not held.isdisjoint(tree.graph.succ[node]):
+            held.add(node)
+    if tree.is_leaf(top) or top not in held:
+        return [top]
+    return [node for node in below if node not in held and tree.parent(node) in held]
+
+
+def _grow_tips(draft: Draft, recipes: dict[int, Recipe], settings: Settings) -> None:
+    tally = draft.tally()
+    rows, owners, weights = tally.members(list(recipes))
+    risks = tally.problem.risks(tally.sapling.stats)
+    with Workers(settings.n_jobs) as workers:
+        for owner, (leaf, recipe) in enumerate(recipes.items()):
+            if (risk := risks[tally.place[leaf]]) <= 0:
+                continue
+            # The learner takes cp as a share of its own root's risk.
+            recipe = replace(recipe, cp=recipe.cp * risks[tally.place[ROOT]] / risk)
+            problem, own = replace(tally.problem, recipe=recipe, workers=workers), np.flatnonzero(owners == owner)
+            own = own[np.argsort(rows[own])]
+            shares = weights[own] if (weights[own] != 1).any() else None
+            table = replace(draft.table.take(rows[own]), weights=shares)
+            sapling = learn(problem, table, shares, settings.random_state or 0)
+            _graft(draft, leaf, graph_of(problem, sapling, draft.view.target))
+
+
+def _graft(draft: Draft, leaf: int, shoot: Graph) -> None:
+    """The shoot keeps the shares of missing values that it was grown with."""
+    ids = {ROOT: leaf}
+    for node in sorted(shoot):
+        if edges := shoot.succ[node]:
+            children = draft.branch(ids[node], shoot.nodes[node]["feature"], edges.values())
+            ids.update(zip(edges, children, strict=True))
+    draft.rerouted.discard(leaf)
+
+
+def _trim(draft: Draft, kept: list[int], most: int) -> None:
+    """The shoots compete for the leaves allowed."""
+    tally = draft.tally()
+    trimmed = best_first(tally.problem, tally.sapling, most, np.isin(tally.ids, kept))
+    for node in tally.ids[trimmed.routes.column == LEAF].tolist():
+        if node in draft.graph and not draft.view.is_leaf(node):
+            draft.cut(node)

@@ -1,0 +1,124 @@
+"""A table to learn from, encoded as an existing tree knows its columns and classes."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graphtree.errors import GraphtreeError, listing
+from graphtree.kernels.compiling import Floats
+from graphtree.table.columns import check_same_type, warn_of_unseen
+from graphtree.table.frames import Frame, as_frame
+from graphtree.table.schema import Feature
+from graphtree.table.training import Table, categorical_names, training_table
+from graphtree.table.values import Value, in_order
+from graphtree.tree.model import Graph, Tree
+from graphtree.tree.predicting import find_columns, labelled_rows
+
+
+def is_learnt(tree: Tree) -> bool:
+    return tree.graph.graph["algorithm"] is not None
+
+
+def with_targets(tree: Tree, X: Any, y: Any) -> "tuple[Frame, pd.Series[Any]]":
+    """As `labelled_rows`, but a tree whose target never had a name takes a last column that is new to it."""
+    frame = as_frame(X)
+    nameless = tree.target in ("y", "class") and tree.target not in frame.names
+    wider = frame.named and frame.shape[1] > len(tree.features)
+    if y is None and nameless and wider and frame.names[-1] not in tree.features:
+        frame, y = frame.without(frame.shape[1] - 1), frame.column(-1)
+    return labelled_rows(tree, frame, y)
+
+
+def table_for(tree: Tree, X: Any, y: Any, sample_weight: Any = None, categorical: Any = None) -> Table:
+    """The tree's columns and classes, with whatever categories and classes are new in these rows.
+
+    A column that the rows lack, or that the fit left out, is all missing. A tree written by hand also gets
+    the table's other columns. A learnt one does not, as they may have been kept from it on purpose.
+    """
+    frame, target = with_targets(tree, X, y)
+    by_name, tested = frame.named and not tree.positional, {feature.name for feature in tree.tested}
+    offered = tested.union(frame.names)
+    known = [feature for name, feature in tree.features.items() if name in offered or not by_name]
+    positions = dict(zip((f.name for f in known), find_columns(tree, frame, known), strict=True))
+    coded = {feature.name for feature in known if feature.has_categories}
+    if by_name and not is_learnt(tree):
+        frame.check_distinct(frame.names)
+        taken = {*tree.features, tree.target, str(target.name)}
+        positions |= {name: position for position, name in enumerate(frame.names) if name not in taken}
+        coded |= categorical_names(categorical, frame) - taken
+    columns = pd.DataFrame(frame.data).iloc[:, list(positions.values())].set_axis(list(positions), axis=1)
+    fresh = training_table(columns, target, tree.task, sample_weight, list(coded))
+
+    features = tree.features | {f.name: f for f in fresh.features if f.name not in tree.features}
+    place_of = {name: place for place, name in enumerate(features)}
+    values = np.full((len(fresh), len(features)), np.nan, order="F")
+    left_out = set(tree.graph.graph.get("left_out", ())) - tested
+    for found, column in zip(fresh.features, fresh.values.T, strict=True):
+        if (name := found.name) not in left_out:
+            features[name], values[:, place_of[name]] = _matched(features[name], found, column)
+    table = replace(fresh, features=list(features.values()), values=values, target=tree.target)
+    return _with_classes_of(tree, table) if tree.classes else table
+
+
+def _matched(known: Feature, found: Feature, column: Floats) -> tuple[Feature, Floats]:
+    """The known feature widened by what was found, and the found column in its encoding."""
+    known = replace(known, has_missing=known.has_missing or found.has_missing)
+    if found.has_categories:
+        unseen = _unseen(known, found.categories) if known.has_categories else []
+        if known.kind == "category":
+            known = _widened(known, unseen)
+        elif unseen:  # They have no place in the order.
+            warn_of_unseen([(known, unseen)])
+        codes = np.array([*map(known.encode, found.categories), np.nan])
+        return known, codes[np.where(np.isnan(column), -1, column).astype(np.int64)]
+    if found.range is None:
+        return known, column
+    if found.kind != known.kind:
+        raise GraphtreeError(f"Column {known.name!r} holds {found.kind}s, but the tree knows it as {known.kind}s.")
+    ends = [*found.range, *(known.range or ())]
+    whole = found.whole and (known.whole or known.range is None)
+    return replace(known, range=(min(ends), max(ends)), whole=whole), column
+
+
+def _unseen(known: Feature, found: tuple[Value, ...]) -> list[Value]:
+    unseen = [value for value in found if np.isnan(known.encode(value))]
+    if unseen and len(unseen) == len(found):
+        check_same_type(known, unseen)
+    return unseen
+
+
+def _widened(known: Feature, new: list[Value]) -> Feature:
+    """Categories that were in sorted order stay so."""
+    every = [*known.categories, *new]
+    is_sorted = list(known.categories) == in_order(known.categories)
+    return replace(known, categories=tuple(in_order(every) if is_sorted else every))
+
+
+def _with_classes_of(tree: Tree, table: Table) -> Table:
+    known = Feature(tree.target, "category", tuple(tree.classes))
+    unseen = _unseen(known, tuple(table.classes))
+    if len(unseen) == len(table.classes):
+        raise GraphtreeError(
+            f"The rows have the classes {listing(unseen)}, and none of the tree's: {listing(tree.classes)}."
+        )
+    every = _widened(known, unseen)
+    codes = np.array([every.encode(label) for label in table.classes], np.int16)
+    return replace(table, classes=list(every.categories), y=codes[table.y])
+
+
+def graph_for(tree: Tree, table: Table) -> Graph:
+    """A copy of the tree's graph with the table's columns and classes. It shares lists and dicts with the tree."""
+    graph = tree.graph.copy()
+    described = {entry["name"]: entry for entry in graph.graph["features"]}
+    graph.graph["features"] = [described.get(f.name, {}) | f.to_attributes() for f in table.features]
+    if table.classes != tree.classes:
+        graph.graph["classes"] = list(table.classes)
+        filled = [(graph.graph, "costs", 1.0)]
+        for _, node in graph.nodes(data=True):
+            filled += [(node, "counts", 0), (node, "probabilities", 0.0)]
+        for attributes, name, absent in filled:
+            if attributes.get(name):
+                attributes[name] = {label: attributes[name].get(label, absent) for label in table.classes}
+    return graph
