@@ -8,11 +8,11 @@ from graphtree.drawing.figures import Figure, Pen, column, rectangle, row, writt
 from graphtree.drawing.folding import Item
 from graphtree.drawing.palette import BRANCH, MUTED, OTHER_CLASSES, on_scale
 from graphtree.drawing.subject import Subject
-from graphtree.drawing.wording import class_counts, cut_off_text, footnotes, summary, title_of, visible
+from graphtree.drawing.wording import class_counts, class_name, cut_off_text, footnotes, summary, title_of, visible
 from graphtree.drawing.wrapping import paragraph
 from graphtree.text import counted, rounded
 
-_MARGIN, _LEAST_WIDTH = 28, 440
+_MARGIN, _GAP, _LEAST_WIDTH = 28, 26, 440
 _KEY = Pen(13, MUTED)
 
 
@@ -20,17 +20,23 @@ def captioned(subject: Subject, items: list[Item], tree: Figure) -> Figure:
     """The whole picture."""
     width = max(tree.width, _LEAST_WIDTH)
     text_width = min(width, 1100)
+    corner = width / 2 + tree.parts[0][1] - tree.parts[0][0].width / 2 - _GAP
+    summary_width = min(corner, text_width) if corner > 330 else text_width
     title = Pen(24 if width < 1500 else 30, bold=True)
     lines = [line for text in title_of(subject).splitlines() for line in paragraph(text, title, text_width)]
-    lines += [line for text in summary(subject) for line in paragraph(text, Pen(14, MUTED), text_width)]
+    lines += [line for text in summary(subject) for line in paragraph(text, Pen(14, MUTED), summary_width)]
     heading = column(lines, 3, flush_left=True)
     notes = paragraph(text, _KEY, width) if (text := " ".join(footnotes(subject, items))) else []
     foot = column([*_flowed(legend_keys(subject, items), width), *notes], 6, flush_left=True)
     heading.role, foot.role = "heading", "legend"
 
     width = max(width, heading.width, foot.width)
-    centred = Figure(width, tree.height, parts=[(tree, 0, 0)])
-    content = column([heading, centred, foot] if foot.parts else [heading, centred], 26, flush_left=True)
+    # The heading comes down into the empty corner beside the root.
+    edge = heading.width + _GAP - width / 2
+    tops = [y + (tree.height - part.height) / 2 for part, x, y in tree.parts if x - part.width / 2 < edge]
+    overlap = min(min(tops, default=tree.height), heading.height + _GAP)
+    body = column([heading, Figure(width, tree.height, parts=[(tree, 0, 0)])], _GAP - overlap, flush_left=True)
+    content = column([body, foot] if foot.parts else [body], _GAP, flush_left=True)
     size = (math.ceil(content.width + 2 * _MARGIN), math.ceil(content.height + 2 * _MARGIN))
     return Figure(*size, parts=[(content, 0, 0)])
 
@@ -40,7 +46,7 @@ def legend_keys(subject: Subject, items: list[Item]) -> list[Figure]:
     if subject.cut_off and class_counts(subject, items[0]):
         label, share = subject.cut_off
         mark = Figure(4, 14, cut_off_mark(0, lambda colour: colour))
-        keys.append(_key(mark, f"cut-off: {cut_off_text(share)} {visible(label)}"))
+        keys.append(_key(mark, f"cut-off: {cut_off_text(share)} {class_name(label)}"))
     if len(items) > 1 and (rows := subject.rows([subject.root])):
         unit = 10 ** math.floor(math.log10(rows / 2))
         sample = max(step * unit for step in (1, 2, 5) if step == 1 or step * unit <= rows / 2)
@@ -49,11 +55,10 @@ def legend_keys(subject: Subject, items: list[Item]) -> list[Figure]:
 
 
 def _class_keys(subject: Subject, items: list[Item]) -> list[Figure]:
-    palette, tree = subject.palette, subject.tree
-    predicted = {tree.node(item.node)["prediction"] for item in items if tree.is_leaf(item.node)}
-    present = [label for label in palette.classes if label in predicted | class_counts(subject, items[0]).keys()]
+    """For the bars. A tree without counts needs none, as its leaves name their classes."""
+    palette, present = subject.palette, class_counts(subject, items[0])
     keys = [
-        _key(_patch(13, 13, palette.colours[label]), visible(label)) for label in present if label in palette.colours
+        _key(_patch(13, 13, palette.colours[label]), class_name(label)) for label in present if label in palette.colours
     ]
     if others := len(present) - len(keys):
         keys.append(_key(_patch(13, 13, OTHER_CLASSES), counted(others, "other class", "other classes")))

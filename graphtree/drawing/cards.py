@@ -7,7 +7,7 @@ from graphtree.drawing.figures import Figure, Pen, boxed, column, element, recta
 from graphtree.drawing.folding import Item
 from graphtree.drawing.palette import INK, MUTED, OUTLINE, TRACK, WHITE, mixed, tint
 from graphtree.drawing.subject import Subject
-from graphtree.drawing.wording import NodeWords, class_counts, leaves_text, node_words, visible
+from graphtree.drawing.wording import class_counts, leaves_text, node_words, visible
 from graphtree.drawing.wrapping import paragraph
 from graphtree.text import amount
 
@@ -26,21 +26,26 @@ def shade_of(subject: Subject, item: Item) -> Shade:
     return lambda colour: colour
 
 
+def text_colours(subject: Subject, item: Item) -> tuple[str, str]:
+    """For words and for figures. Off a highlighted path they stay dark enough to read."""
+    return ("#6b7580", "#7f8893") if subject.is_faded(item.nodes) else (INK, MUTED)
+
+
 def node_card(subject: Subject, item: Item, sideways: bool) -> Figure:
     """The node's shape, words, bar and id. A fold is a stack of sheets."""
-    words, shade = node_words(subject, item), shade_of(subject, item)
+    shade = shade_of(subject, item)
     is_leaf = subject.tree.is_leaf(item.node) and not item.is_bundle
     is_round = subject.is_round(item.node) and not item.is_bundle
     is_circle = is_round and not is_leaf
-    content = _content(subject, item, words, is_leaf, flat=sideways and not is_circle, narrow=is_circle)
+    content = _content(subject, item, is_leaf, is_circle, sideways)
     if is_round:
         width, height = _circle_around(content) if is_circle else _ellipse_around(content, sideways)
     else:
-        width, height = max(content.width + 22, 64), content.height + (15 if sideways else 19)
+        width, height = max(content.width + 22, 80), content.height + (15 if sideways else 19)
 
     colour = subject.palette.colour(subject.tree.node(item.node)["prediction"]) if is_leaf else ""
-    edge, thickness = (shade(mixed(colour, INK, 0.12)), 1.8) if is_leaf else (shade(OUTLINE), 1.3)
-    if subject.reached and item.node in subject.reached:
+    edge, thickness = (shade(mixed(colour, INK, 0.2)), 1.8) if is_leaf else (shade(OUTLINE), 1.3)
+    if item.node in subject.reached:
         edge, thickness = INK, 2.6
     paint: dict[str, float | str] = {"stroke": edge, "stroke_width": thickness}
     paint["fill"] = shade(tint(colour)) if is_leaf else WHITE
@@ -58,9 +63,9 @@ def node_card(subject: Subject, item: Item, sideways: bool) -> Figure:
     behind = "".join(outline(step, fill=TRACK, stroke=shade(OUTLINE), stroke_width=0.8) for step in sheets)
     card = Figure(width, height, behind + outline(0, **paint), [(content, 0, 0)])
     if not item.is_bundle:
-        card.parts.append(_id_tag(item.node, width, height, is_round, shade))
+        card.parts.append(_id_tag(subject, item, width, height))
     card.role, card.name = "fold" if item.is_bundle else "leaf" if is_leaf else "decision", item.name
-    card.tooltip = "\n".join([words.name, *_tooltip_figures(subject, item, words)])
+    card.tooltip = _tooltip(subject, item)
     return card
 
 
@@ -74,33 +79,34 @@ def folded_tag(subject: Subject, item: Item) -> Figure:
     return fold_tag(leaves_text(item.folded_leaves), shade_of(subject, item))
 
 
-def _content(subject: Subject, item: Item, words: NodeWords, is_leaf: bool, *, flat: bool, narrow: bool) -> Figure:
-    shade = shade_of(subject, item)
-    # Faded words stay dark enough to read.
-    ink, muted = (INK, MUTED) if shade(INK) == INK else ("#76808b", "#8a939d")
-    name_width = 96 if narrow else 230 if flat else 130 if is_leaf else 190
-    lines = paragraph(words.name, Pen(16 if is_leaf else 15, ink, bold=True), name_width)
-    small, figures = Pen(12, muted), words.figures
-    if bar := _bar(subject, item, 64 if flat and is_leaf else 110 if flat else 84, shade):
-        if is_leaf and len(figures) == 2 and subject.tree.classes and not subject.cut_off:
-            share, figures = written(figures[0], Pen(12, ink)), figures[1:]
-            bar = row([_bar(subject, item, 54, shade) or bar, share], 5)
-            if flat:
-                bar, figures = row([bar, written(f"· {figures[0]}", small)], 4), []
-        elif flat and is_leaf:
-            bar, figures = row([bar, written(" · ".join(figures), small)], 6), []
-        lines.append(bar)
-    if flat and small.width(joined := " · ".join(figures)) <= 190:
-        figures = [joined] if figures else []
-    for figure in figures:
-        lines += paragraph(figure, small, 190 if flat else 120 if narrow else 150)
-    lines += [written(note, Pen(12, ink, italic=True)) for note in words.notes]
-    return column(lines)
+def _content(subject: Subject, item: Item, is_leaf: bool, is_circle: bool, sideways: bool) -> Figure:
+    """The name over the bar over the figures, arranged to suit the shape."""
+    words, (ink, muted) = node_words(subject, item), text_colours(subject, item)
+    pen, small = Pen(16 if is_leaf else 15, ink, bold=True), Pen(12, muted)
+    if is_circle:
+        name = paragraph(words.name, pen, 118, flatness=2)
+    else:
+        name = paragraph(words.name, pen, 150 if is_leaf and not sideways else 210)
+    notes = [written(note, Pen(12, ink, italic=True)) for note in words.notes]
+
+    if is_leaf and not subject.cut_off and class_counts(subject, item):
+        share, rows = written(words.figures[0], small.coloured(ink)), written(words.figures[1], small)
+        if sideways and len(name) == 1:
+            share = written(f"({words.figures[0]})", small.coloured(ink))
+            return column([row([*name, share], 6), row([*_bar(subject, item, 40), rows], 6), *notes])
+        return column([*name, row([*_bar(subject, item, 54), share], 5), rows, *notes])
+    joined = " · ".join(words.figures)
+    if joined and not is_circle and not (is_leaf and subject.tree.classes) and small.width(joined) <= 200:
+        lines = [written(joined, small)]
+    else:
+        lines = [line for text in words.figures for line in paragraph(text, small, 125 if is_circle else 200)]
+    bar_width = 84 if is_circle or is_leaf else max(84, *(line.width for line in [*name, *lines]))
+    return column([*name, *_bar(subject, item, bar_width), *lines, *notes])
 
 
-def _bar(subject: Subject, item: Item, width: float, shade: Shade) -> Figure | None:
-    """The shares of the classes, or where the mean lies between the lowest leaf's and the highest's."""
-    palette, left = subject.palette, -width / 2
+def _bar(subject: Subject, item: Item, width: float) -> list[Figure]:
+    """The classes' shares, or where the mean lies from the lowest leaf's to the highest's, if either is known."""
+    palette, shade, left = subject.palette, shade_of(subject, item), -width / 2
     if counts := class_counts(subject, item):
         total, shapes = sum(counts.values()), ""
         for label, size in counts.items():
@@ -109,14 +115,14 @@ def _bar(subject: Subject, item: Item, width: float, shade: Shade) -> Figure | N
             left += part
         if subject.cut_off:
             shapes += cut_off_mark(width * (subject.cut_off[1] - 0.5), shade)
-        return Figure(width, _BAR_HEIGHT + 7, shapes, role="bar")
+        return [Figure(width, _BAR_HEIGHT + 7, shapes, role="bar")]
     mean = subject.tree.node(item.node).get("prediction")
     if palette.lowest == palette.highest or mean is None or item.is_bundle:
-        return None
+        return []
     x = (width - 10) * (palette.position(mean) - 0.5)
     track = rectangle(width, 4, rx=2, fill=shade("#c3cad2"))
     dot = element("circle", cx=x, r=5, fill=shade(palette.colour(mean)), stroke=shade(INK), stroke_width=0.9)
-    return Figure(width, _BAR_HEIGHT + 6, track + dot, role="bar")
+    return [Figure(width, _BAR_HEIGHT + 7, track + dot, role="bar")]
 
 
 def cut_off_mark(x: float, shade: Shade) -> str:
@@ -135,24 +141,24 @@ def _circle_around(content: Figure) -> tuple[float, float]:
 
 
 def _ellipse_around(content: Figure, sideways: bool) -> tuple[float, float]:
-    """The smallest that holds every line, favouring the shape that packs well beside its siblings."""
-    corners, sizes = _corners(content, 3), []
-    for slack in (1.1, 1.2, 1.3, 1.4, 1.55):
-        down = content.height / 2 * slack + 4
-        across = max(x / math.sqrt(1 - (y / (down - 2)) ** 2) for x, y in corners) + 2
-        sizes.append((2 * max(across, 1.25 * down, 34), 2 * down))
-    return min(sizes, key=lambda size: size[0] * size[1] ** (2 if sideways else 0.9))
+    """Just wide enough for every line, so that ellipses of as many lines are one height."""
+    down = content.height / 2 * (1.3 if sideways else 1.34) + 5
+    across = max(x / math.sqrt(1 - (y / (down - 2)) ** 2) for x, y in _corners(content, 3)) + 2
+    return 2 * max(across, 1.3 * down, 44), 2 * down
 
 
-def _id_tag(node: int, width: float, height: float, is_round: bool, shade: Shade) -> tuple[Figure, float, float]:
+def _id_tag(subject: Subject, item: Item, width: float, height: float) -> tuple[Figure, float, float]:
     """It sits on the outline at the top left, clear of the words and of the branch that comes in."""
-    text = written(f"#{node}", Pen(10, shade(MUTED)))
-    tag = boxed(text, 3.5, 0, rx=6, fill=WHITE, stroke=shade("#b4bcc6"), stroke_width=0.7)
-    if is_round:
-        return tag, -0.3 * width - tag.width / 2 + 6, -0.4 * height - 3
-    return tag, -width / 2 + tag.width / 2 + 5, -height / 2 - 1
+    text = written(f"#{item.node}", Pen(10, text_colours(subject, item)[1]))
+    tag = boxed(text, 3.5, 0, rx=6, fill=WHITE, stroke=shade_of(subject, item)("#b4bcc6"), stroke_width=0.7)
+    flush = (tag.width - width) / 2
+    if subject.is_round(item.node):
+        return tag, max(-0.3 * width - tag.width / 2 + 6, flush), -0.4 * height - 4
+    return tag, flush + 5, -height / 2 - 1
 
 
-def _tooltip_figures(subject: Subject, item: Item, words: NodeWords) -> list[str]:
+def _tooltip(subject: Subject, item: Item) -> str:
+    words = node_words(subject, item)
     largest = sorted(class_counts(subject, item).items(), key=lambda pair: -pair[1])[:20]
-    return [f"{visible(label)}: {amount(size)}" for label, size in largest] or words.figures
+    counts = [f"{visible(label)}: {amount(size)}" for label, size in largest]
+    return "\n".join([words.name, *(counts or words.figures)])

@@ -52,6 +52,8 @@ class Diagram:
 
     def blocks(self, items: list[Item]) -> list[Block]:
         position_of = {item.node: position for position, item in enumerate(items)}
+        # A small tree has room to spare, and reads better spread out.
+        spare = max(0, 27 - len(items)) * (1.2 if self.sideways else 2.6)
         blocks = []
         for item in items:
             pieces = self.pieces(item)
@@ -60,7 +62,7 @@ class Diagram:
                 Block(
                     -1 if item.parent is None else position_of[item.parent],
                     # A fold's sheets need a little more room.
-                    max(breadth + (8 if pieces.tag else 0), label[0], tag[0]),
+                    max(breadth + (8 if pieces.tag else 0), label[0], tag[0]) + spare,
                     length,
                     max(tag[1] - TAG_OVERLAP, 0),
                     label[1],
@@ -89,13 +91,17 @@ class Diagram:
                 parts.append((pieces.tag, *point(place.across, tag_along)))
             if pieces.label:
                 parts.append((pieces.label, *point(place.across, place.label_along)))
+                # An empty figure claims the room of the curve.
+                room = self.turned(abs(place.port - place.across), place.curve_to - place.curve_from)
+                middle = point((place.port + place.across) / 2, (place.curve_from + place.curve_to) / 2)
+                parts.append((Figure(*room), *middle))
                 course = "M{} L{} C{} {} {} L{}".format(
                     *(",".join(map(number, point(*corner))) for corner in _course(place))
                 )
                 path = element("path", d=course, fill="none", stroke=pieces.colour, stroke_width=pieces.ribbon)
-                ribbons.append((item.node in self.subject.reached, path))
-        # A highlighted ribbon lies over its siblings.
-        shapes = "".join(path for _, path in sorted(ribbons, key=lambda ribbon: ribbon[0]))
+                ribbons.append((item.node in self.subject.reached, -pieces.ribbon, path))
+        # A highlighted ribbon lies over its siblings, and a thin one over a broad one.
+        shapes = "".join(path for *_, path in sorted(ribbons))
         return Figure(*self.turned(breadth, length), shapes, parts, role="tree")
 
 

@@ -1,8 +1,6 @@
 """Plain DOT, with no positions or HTML, so that any Graphviz lays it out and a person can edit it."""
 
-import math
-
-from graphtree.drawing.folding import Unfolding
+from graphtree.drawing.folding import unfolded
 from graphtree.drawing.palette import INK, OUTLINE
 from graphtree.drawing.plain import branch_lines, leaf_colours, node_lines
 from graphtree.drawing.subject import Subject
@@ -14,7 +12,7 @@ _ESCAPES = str.maketrans({"\\": "\\\\", "&": "&amp;", '"': '\\"'})
 def dot_text(subject: Subject) -> str:
     import pydot
 
-    items = Unfolding(subject, math.inf).items()
+    items = unfolded(subject)
     graph = pydot.Dot("tree", graph_type="digraph", rankdir=subject.direction or "TB", ordering="out")
     graph.set("fontname", "Helvetica")
     titles = title_of(subject).splitlines() if subject.title else []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from graphtree.drawing.captions import captioned
 from graphtree.drawing.diagram import Diagram
 from graphtree.drawing.figures import Figure
-from graphtree.drawing.folding import Item, Unfolding
+from graphtree.drawing.folding import Item, folded_until, unfolded
 from graphtree.drawing.subject import Subject
 
 
@@ -22,10 +22,12 @@ class Paper:
 
 
 # A tree is drawn whole if it fits a sheet. One that must be folded anyway is folded down to a slide.
-SLIDE = Paper(1900, 1150, 100)
+SLIDE = Paper(1800, 1000, 100)
 SHEET = Paper(3000, 2200, 100)
 # For whoever says by `max_depth` how much to draw.
 POSTER = Paper(12_000, 12_000, 600)
+# Trees are read from the top down, unless they fit this much better on their side.
+_DOWNWARD_BIAS = 1.25
 
 
 def fitted_picture(subject: Subject) -> Figure:
@@ -35,22 +37,21 @@ def fitted_picture(subject: Subject) -> Figure:
 
 def fitted(subject: Subject, paper: Paper) -> tuple[Diagram, list[Item]]:
     diagrams = [Diagram(subject, way) for way in ([subject.direction] if subject.direction else ["TB", "LR"])]
-    unfolding = Unfolding(subject, paper.most_nodes)
-    if unfolding.is_complete:
-        items = unfolding.items()
-        if roomy := [diagram for diagram in diagrams if paper.fill(diagram, items) <= 1]:
-            return min(roomy, key=lambda diagram: _strain(diagram, items)), items
-    paper = SLIDE if paper is SHEET else paper
-    folded = [(diagram, _folded(unfolding, diagram, paper)) for diagram in diagrams]
-    return max(folded, key=lambda choice: len(choice[1]) * (1 if choice[0].sideways else 1.2))
+    items = unfolded(subject, paper.most_nodes)
+    is_whole = not any(item.is_bundle or (item.folded_leaves and item.depth != subject.max_depth) for item in items)
+    if is_whole and (roomy := [diagram for diagram in diagrams if paper.fill(diagram, items) <= 1]):
+        return min(roomy, key=lambda diagram: _strain(diagram, items)), items
+    folded = [(diagram, _folded(diagram, paper)) for diagram in diagrams]
+    if paper is POSTER:
+        return min(folded, key=lambda choice: (-len(choice[1]), _strain(*choice)))
+    return max(folded, key=lambda choice: len(choice[1]) * (1 if choice[0].sideways else _DOWNWARD_BIAS))
 
 
 def _strain(diagram: Diagram, items: list[Item]) -> float:
-    """Trees are read from the top down, unless they would fit a slide much better on their side."""
-    return max(SLIDE.fill(diagram, items), 0.8) * (1.25 if diagram.sideways else 1)
+    return max(SLIDE.fill(diagram, items), 0.8) * (_DOWNWARD_BIAS if diagram.sideways else 1)
 
 
-def _folded(unfolding: Unfolding, diagram: Diagram, paper: Paper) -> list[Item]:
-    """The root's own branches are shown, however much room their labels need."""
-    items = unfolding.most_that(lambda items: paper.fill(diagram, items) <= 1)
-    return items if len(items) > 1 else unfolding.items(min(1, unfolding.steps))
+def _folded(diagram: Diagram, paper: Paper) -> list[Item]:
+    if paper is POSTER:
+        return folded_until(diagram.subject, paper.most_nodes, lambda items: paper.fill(diagram, items) <= 1)
+    return unfolded(diagram.subject, SLIDE.most_nodes, lambda items: SLIDE.fill(diagram, items) <= 1)

@@ -1,8 +1,8 @@
 """Which nodes a picture shows when it cannot show them all."""
 
 import heapq
-from bisect import bisect_left
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 
@@ -10,6 +10,8 @@ from graphtree.drawing.subject import Subject
 
 # A decision that opens shows this many branches at once. Any more compete with the rest of the tree.
 _FIRST_BRANCHES = 6
+# After so many openings that did not fit, the picture is taken to be full.
+_MOST_REFUSALS = 60
 
 
 @dataclass(frozen=True)
@@ -35,75 +37,65 @@ class Item:
         return f"more{self.parent}" if self.is_bundle else f"n{self.node}"
 
 
-class Unfolding:
-    """The tree opened step by step: the highlighted path first, then wherever most rows go."""
-
-    def __init__(self, subject: Subject, most_nodes: float) -> None:
-        self.subject = subject
-        self._step_of = {subject.root: 0}
-        self.steps, self.is_complete = 0, True
-        for nodes in _openings(subject):
-            if len(self._step_of) + len(nodes) > most_nodes:
-                self.is_complete = False
-                break
-            self.steps += 1
-            self._step_of.update(dict.fromkeys(nodes, self.steps))
-
-    def items(self, steps: int | None = None) -> list[Item]:
-        """What shows after so many steps, or all of them, in reading order."""
-        steps = self.steps if steps is None else steps
-        children_of, leaves_under = self.subject.tree.graph.succ, self.subject.leaves_under
-        items: list[Item] = []
-        stack: list[tuple[tuple[int, ...], int | None, int]] = [((self.subject.root,), None, 0)]
-        while stack:
-            nodes, parent, depth = stack.pop()
-            shown: list[tuple[int, ...]] = []
-            hidden: list[int] = []
-            if len(nodes) == 1:
-                for child in children_of[nodes[0]]:
-                    if self._step_of.get(child, steps + 1) <= steps:
-                        shown.append((child,))
-                    else:
-                        hidden.append(child)
-            is_folded = len(nodes) > 1 or (hidden and not shown)
-            items.append(Item(nodes, parent, depth, sum(map(leaves_under.__getitem__, nodes)) if is_folded else 0))
-            if shown:
-                below = [*shown, tuple(hidden)] if hidden else shown
-                stack += [(group, nodes[0], depth + 1) for group in reversed(below)]
-        return items
-
-    def most_that(self, fit: Callable[[list[Item]], bool]) -> list[Item]:
-        """The furthest unfolding that fits, or the folded root."""
-        return self.items(bisect_left(range(1, self.steps + 1), True, key=lambda steps: not fit(self.items(steps))))
+Fits = Callable[[list[Item]], bool]
 
 
-def _openings(subject: Subject) -> Iterator[list[int]]:
-    """The nodes that each step adds."""
-    tree, turn = subject.tree, count()
+def unfolded(subject: Subject, most_nodes: float = math.inf, fits: Fits | None = None) -> list[Item]:
+    """The tree opened bit by bit, in reading order: the highlighted path first, then wherever most rows go.
+
+    An opening that does not fit is passed over, but for the root's: a picture shows at least one decision.
+    """
+    tree, turn, shown = subject.tree, count(), {subject.root}
     by_rows = subject.rows([subject.root]) is not None
+    # Each entry is a decision's children, and how many of them are shown already.
+    queue: list[tuple[tuple[bool, float], int, list[int], int, int]] = []
 
     def rank(node: int) -> tuple[bool, float]:
         size = tree.node(node).get("rows", 0) if by_rows else subject.leaves_under[node]
         return node not in subject.reached, -size
 
-    queue: list[tuple[tuple[bool, float], int, list[int], int]] = []
+    def offer(nodes: list[int], depth: int) -> None:
+        for node in nodes if depth != subject.max_depth else ():
+            if children := sorted(tree.graph.succ[node], key=rank):
+                heapq.heappush(queue, (rank(node), next(turn), children, 0, depth + 1))
 
-    def offer(node: int, depth: int) -> None:
-        if tree.is_leaf(node) or depth == subject.max_depth:
-            return
-        children = sorted(tree.graph.succ[node], key=rank)
-        groups = [children[:_FIRST_BRANCHES], *([child] for child in children[_FIRST_BRANCHES:])]
-        if len(groups) > 1:
-            # A bundle of one branch would take the room of that branch.
-            last = groups.pop()
-            groups[-1] += last
-        for position, group in enumerate(groups):
-            urgency = max(rank(node), rank(group[0])) if position else rank(node)
-            heapq.heappush(queue, (urgency, next(turn), group, depth + 1))
+    offer([subject.root], 0)
+    refusals = 0
+    while queue and refusals < _MOST_REFUSALS:
+        _, _, children, done, depth = heapq.heappop(queue)
+        group = children[done : done + 1] if done else children[:_FIRST_BRANCHES]
+        if len(shown) + len(group) > most_nodes or (
+            fits and len(shown) > 1 and not fits(_items(subject, shown.union(group)))
+        ):
+            refusals += 1
+            continue
+        shown.update(group)
+        offer(group, depth)
+        if (done := done + len(group)) < len(children):
+            heapq.heappush(queue, (rank(children[done]), next(turn), children, done, depth))
+    return _items(subject, shown)
 
-    offer(subject.root, 0)
-    while queue:
-        *_, group, depth = heapq.heappop(queue)
-        yield group
-        for node in group:
-            offer(node, depth)
+
+def folded_until(subject: Subject, most_nodes: int, fits: Fits) -> list[Item]:
+    """For hundreds of nodes, where trying each opening would be slow."""
+    items = unfolded(subject, most_nodes)
+    while not fits(items) and len(items) > 2 * _FIRST_BRANCHES:
+        most_nodes = int(0.85 * min(most_nodes, len(items)))
+        items = unfolded(subject, most_nodes)
+    return items
+
+
+def _items(subject: Subject, shown: set[int]) -> list[Item]:
+    children_of, items = subject.tree.graph.succ, []
+    stack: list[tuple[tuple[int, ...], int | None, int]] = [((subject.root,), None, 0)]
+    while stack:
+        nodes, parent, depth = stack.pop()
+        children = children_of[nodes[0]] if len(nodes) == 1 else ()
+        below: list[tuple[int, ...]] = [(child,) for child in children if child in shown]
+        is_fold = len(nodes) > 1 or (children and not below)
+        leaves = sum(subject.leaves_under[node] for node in nodes) if is_fold else 0
+        items.append(Item(nodes, parent, depth, leaves))
+        if 0 < len(below) < len(children):
+            below.append(tuple(child for child in children if child not in shown))
+        stack += [(group, nodes[0], depth + 1) for group in reversed(below)]
+    return items

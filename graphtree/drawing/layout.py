@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-SIBLING_GAP, COUSIN_GAP, STEM = 14, 20, 12
+SIBLING_GAP, COUSIN_GAP, STEM = 16, 24, 12
 
 
 @dataclass(frozen=True)

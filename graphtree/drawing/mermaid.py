@@ -3,7 +3,7 @@
 import json
 import re
 
-from graphtree.drawing.folding import Item, Unfolding
+from graphtree.drawing.folding import Item, folded_until
 from graphtree.drawing.palette import INK, OUTLINE, WHITE
 from graphtree.drawing.plain import branch_lines, leaf_colours, node_lines
 from graphtree.drawing.subject import Subject
@@ -16,12 +16,10 @@ _SPECIAL = re.compile(r"""["#$&'*:;<>@\[\\\]`{|}~]|(?<![^\W_])_|_(?![^\W_])|%(?=
 
 
 def mermaid_text(subject: Subject) -> str:
-    unfolding = Unfolding(subject, _MOST_EDGES - 50)
-
     def fits(items: list[Item]) -> bool:
         return len(items) <= _MOST_EDGES and len(_chart(subject, items)) < _MOST_CHARACTERS
 
-    return _chart(subject, unfolding.most_that(fits))
+    return _chart(subject, folded_until(subject, _MOST_EDGES, fits))
 
 
 def _chart(subject: Subject, items: list[Item]) -> str:

@@ -13,7 +13,7 @@ from graphtree.drawing.cards import fold_tag, shade_of
 from graphtree.drawing.diagram import TAG_OVERLAP, Diagram
 from graphtree.drawing.figures import Figure
 from graphtree.drawing.fitting import SHEET, fitted
-from graphtree.drawing.folding import Item, Unfolding
+from graphtree.drawing.folding import Item, unfolded
 from graphtree.drawing.fonts import CSS_FAMILIES, font_face
 from graphtree.drawing.subject import Subject
 from graphtree.drawing.svg import TEXT_STYLE, markup
@@ -27,20 +27,24 @@ from graphtree.drawing.wording import (
     title_of,
     visible,
 )
-from graphtree.text import amount, percent, printable
+from graphtree.text import amount, counted, percent, printable
 from graphtree.tree.conditions import Condition, path_conditions
 
 # Past this a page is slow to open, and the smallest branches stay folded.
 MOST_NODES = 20_000
 # What `max_depth` asks for is open at first, up to this many nodes.
 _MOST_OPEN = 600
+# Once unfolded, many leaves are easier to follow down a page than across it.
+_MOST_LEAVES_ABREAST = 50
 
 
 def page_text(subject: Subject) -> str:
+    if subject.direction is None and subject.leaves_under[subject.root] > _MOST_LEAVES_ABREAST:
+        subject = subject.viewed("LR", subject.max_depth)
     diagram, at_first = fitted(subject, SHEET)
     if subject.max_depth is not None:
-        at_first = Unfolding(subject, _MOST_OPEN).items()
-    items = Unfolding(subject.at_any_depth(), MOST_NODES).items()
+        at_first = unfolded(subject, _MOST_OPEN)
+    items = unfolded(subject.viewed(subject.direction, None), MOST_NODES)
     opened = {item.parent for item in at_first}
     rules, conditions = _rules(subject, items)
     data = {
@@ -106,7 +110,7 @@ def _details(subject: Subject, item: Item) -> dict[str, Any]:
     else:
         verb = "predicts" if subject.tree.is_leaf(item.node) else "tests"
         heading, facts = f"#{item.node} {verb} {words.name}", []
-    facts += [f"Rows: {amount(rows or total)}"] if counts else words.figures
+    facts += [counted(rows or total)] if counts else words.figures
     return {
         "heading": heading,
         "facts": facts + words.notes,

@@ -26,6 +26,13 @@ def tint(colour: str) -> str:
     return mixed(colour, WHITE, 0.86)
 
 
+def softened(colour: str) -> str:
+    """A middle tone, which shows as a thin line and is not loud as a broad one."""
+    red, green, blue = bytes.fromhex(colour[1:])
+    is_light = 0.3 * red + 0.6 * green + 0.1 * blue > 175
+    return mixed(colour, OUTLINE, 0.2) if is_light else mixed(colour, WHITE, 0.45)
+
+
 def on_scale(position: float) -> str:
     stop = min(int(position * (len(SCALE) - 1)), len(SCALE) - 2)
     return mixed(SCALE[stop], SCALE[stop + 1], position * (len(SCALE) - 1) - stop)

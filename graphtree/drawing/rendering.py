@@ -7,7 +7,7 @@ from graphtree.drawing.fonts import SQUARE, typesetter, without_font
 from graphtree.drawing.svg import shapes_only
 from graphtree.errors import listing, warn
 
-_MOST_PIXELS = 40_000_000
+_MOST_PIXELS = 12_000_000
 
 # Shapes come as one SVG, and text is set over it as it was measured. The Chinese font has no bold: it is stroked.
 _PROGRAM = """
@@ -26,7 +26,7 @@ _PROGRAM = """
 
 
 def render(picture: Figure, file_type: Literal["png", "pdf"], scale: float = 2) -> bytes:
-    """`scale` is a PNG's pixels to the point. A poster gets fewer, but never under one."""
+    """`scale` is a PNG's pixels to the point. A large picture gets fewer, but never under one."""
     texts = [
         (line.text, x, y, line.width, line.pen.size, line.pen.bold, line.pen.italic, line.pen.colour)
         for line, x, y in picture.placed_lines()

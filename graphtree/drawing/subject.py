@@ -60,10 +60,10 @@ class Subject:
     def palette(self) -> Palette:
         return Palette(self.tree, self.cut_off[0] if self.cut_off else None)
 
-    def at_any_depth(self) -> "Subject":
-        whole = copy.copy(self)
-        whole.max_depth = None
-        return whole
+    def viewed(self, direction: str | None, max_depth: int | None) -> "Subject":
+        other = copy.copy(self)
+        other.direction, other.max_depth = direction, max_depth
+        return other
 
     def is_round(self, node: int) -> bool:
         return self.tree.is_leaf(node) == (self.style == "flowchart")

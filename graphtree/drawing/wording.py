@@ -50,6 +50,12 @@ def visible(value: Value) -> str:
     return text if text and text == text.strip() else f'"{text}"'
 
 
+def class_name(label: Value) -> str:
+    """For use beside figures, where a bare number would be one more figure."""
+    text = visible(label)
+    return text if any(letter.isalpha() for letter in text) else f"class {text}"
+
+
 def leaves_text(leaves: int) -> str:
     return counted(leaves, "leaf", "leaves")
 
@@ -74,7 +80,7 @@ def node_words(subject: Subject, item: Item) -> NodeWords:
         total = sum(counts.values())
         label = subject.cut_off[0] if subject.cut_off else node.get("prediction", max(counts, key=counts.__getitem__))
         part = counts.get(label, 0)
-        named = "" if is_leaf and not subject.cut_off else f" {visible(label)}"
+        named = "" if is_leaf and not subject.cut_off else f" {class_name(label)}"
         figures = [percent(part / total) + named, f"{amount(part)} of {counted(total)}"]
         if is_leaf and not notes and _is_against_counts(subject, node["prediction"], counts):
             notes = ["by smoothed shares"]
@@ -128,7 +134,8 @@ def summary(subject: Subject) -> list[str]:
 def footnotes(subject: Subject, items: list[Item]) -> list[str]:
     notes = [DIVIDED_NOTE] if divides_rows(subject.tree) else []
     if folded := sum(item.folded_leaves for item in items):
-        notes.append(f"Folds hold {folded:,} of the {leaves_text(subject.leaves_under[subject.root])}.")
+        leaves = subject.leaves_under[subject.root]
+        notes.append(f"Folds hold {'all' if folded == leaves else f'{folded:,} of the'} {leaves_text(leaves)}.")
     return notes
 
 
@@ -137,9 +144,9 @@ def _costs(subject: Subject) -> str:
     if len(set(tree.costs)) < 2:
         return ""
     if subject.cut_off:
-        label, share = visible(subject.cut_off[0]), subject.cut_off[1]
-        ratio = rounded(max(tree.costs) / min(tree.costs))
-        return f"Missing {label} costs {ratio} times as much, so a leaf says {label} above {cut_off_text(share)}."
+        costly, cheap = (f"“{visible(label)}”" for label in subject.palette.classes)
+        ratio, share = rounded(max(tree.costs) / min(tree.costs)), cut_off_text(subject.cut_off[1])
+        return f"A missed {costly} costs {ratio} times a missed {cheap}, so a leaf says {costly} above {share}."
     costs = sorted(zip(tree.classes, tree.costs, strict=True), key=lambda pair: -pair[1])
     listed = [f"{visible(label)} {rounded(cost)}" for label, cost in costs]
     return f"The cost of missing a class: {_first_few(listed)}."

@@ -15,13 +15,13 @@ def shortened(text: str) -> str:
     return text if len(text) <= MOST_CHARACTERS else text[: MOST_CHARACTERS - 1] + "…"
 
 
-def wrapped(text: str, pen: Pen, width: float) -> list[str]:
-    """Even lines of about that width. A very long text gets longer lines, so that it does not make a tower."""
+def wrapped(text: str, pen: Pen, width: float, flatness: float = 4) -> list[str]:
+    """Even lines of about that width. A long text makes a block about `flatness` times as wide as high."""
     text = shortened(text)
     whole = pen.width(text)
     if whole <= width:
         return [text]
-    width = max(width, (4 * pen.size * whole) ** 0.5)
+    width = max(width, (flatness * pen.size * whole) ** 0.5)
     pieces = [
         piece
         for word in filter(None, _BREAKS.split(text))
@@ -47,5 +47,5 @@ def packed(pieces: Iterable[str], pen: Pen, width: float) -> list[str]:
     return [line.rstrip() for line in lines if line.strip()]
 
 
-def paragraph(text: str, pen: Pen, width: float) -> list[Figure]:
-    return [written(line, pen) for line in wrapped(text, pen, width)]
+def paragraph(text: str, pen: Pen, width: float, flatness: float = 4) -> list[Figure]:
+    return [written(line, pen) for line in wrapped(text, pen, width, flatness)]

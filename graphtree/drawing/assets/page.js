@@ -6,7 +6,10 @@ const [canvas, view, details] = ["canvas", "view", "details"].map(byId);
 const nodes = data.nodes;
 const READABLE_ZOOM = 0.55;
 const camera = { x: 0, y: 0, zoom: 1 };
-let size, chosen;
+// In a tree of more boxes than this, only those near the screen are painted, and words only if they can be seen.
+const MANY_BOXES = 500;
+const WORDLESS_ZOOM = 0.12;
+let boxes, size, chosen, painted, isUntouched;
 
 nodes.forEach((node, position) => {
   Object.assign(node, { position, children: [], openAtFirst: node.open, parent: nodes[node.block.parent] });
@@ -16,8 +19,8 @@ nodes.forEach((node, position) => {
 const turned = (across, along) => (data.sideways ? [along, across] : [across, along]);
 const centreOf = (node) => turned(node.box.across, node.box.along);
 
-function draw() {
-  const boxes = [];
+function layOut() {
+  boxes = [];
   for (const node of nodes) {
     const up = node.parent?.box;
     node.box = null;
@@ -32,8 +35,22 @@ function draw() {
     boxes.push(node.box);
   }
   size = turned(...arrange(boxes, data.gaps));
-  const branches = boxes.slice(1).sort((one, other) => one.node.onPath - other.node.onPath);
-  view.innerHTML = branches.map(ribbon).join("") + boxes.map(pieces).join("");
+  painted = null;
+}
+
+function paint() {
+  const room = [canvas.clientWidth, canvas.clientHeight].map((side) => side / camera.zoom);
+  const middle = [camera.x, camera.y].map((shift, axis) => room[axis] / 2 - shift / camera.zoom);
+  const isLarge = boxes.length > MANY_BOXES;
+  const isWordless = isLarge && camera.zoom < WORDLESS_ZOOM;
+  const isCovered = (axis) => Math.abs(middle[axis] - painted.middle[axis]) + room[axis] * 0.7 < painted.room[axis];
+  if (painted?.isWordless === isWordless && (!isLarge || isWordless || [0, 1].every(isCovered))) return;
+  painted = { middle, room: room.map((side) => 1.5 * side), isWordless };
+  const isNear = (box) => centreOf(box.node).every((at, axis) => Math.abs(at - middle[axis]) < painted.room[axis]);
+  const branches = boxes.slice(1).sort((one, other) => one.node.onPath - other.node.onPath || other.ribbon - one.ribbon);
+  const near = isWordless ? [] : boxes.filter((box) => !isLarge || isNear(box));
+  view.classList.toggle("wordless", isWordless);
+  view.innerHTML = branches.map(ribbon).join("") + near.map(pieces).join("");
 }
 
 function ribbon(box) {
@@ -61,6 +78,8 @@ function move(right, down) {
   camera.x += right;
   camera.y += down;
   view.setAttribute("transform", `translate(${camera.x} ${camera.y}) scale(${camera.zoom})`);
+  isUntouched &&= !right && !down;
+  paint();
 }
 
 function zoom(factor, x = canvas.clientWidth / 2, y = canvas.clientHeight / 2) {
@@ -75,14 +94,15 @@ function fittingZoom() {
   return Math.min(room[0] / size[0], room[1] / size[1], 1.4);
 }
 
-// Shows the whole tree or, if that would take less than `least` zoom, the part around its root.
-function fit(least = 0) {
+// Shows the whole tree or, if that would take less than `least` zoom, the part around one node.
+function fit(least = 0, node = nodes[0]) {
   camera.zoom = Math.max(fittingZoom(), least);
   [camera.x, camera.y] = [canvas.clientWidth, canvas.clientHeight].map((room, axis) => {
     const spare = room - size[axis] * camera.zoom;
-    const onRoot = room / 2 - centreOf(nodes[0])[axis] * camera.zoom;
-    return spare >= 48 ? spare / 2 : Math.min(Math.max(onRoot, spare - 24), 24);
+    const onNode = room / 2 - centreOf(node)[axis] * camera.zoom;
+    return spare >= 48 ? spare / 2 : Math.min(Math.max(onNode, spare - 24), 24);
   });
+  isUntouched = camera.zoom === fittingZoom() && camera.zoom >= READABLE_ZOOM;
   move(0, 0);
 }
 
@@ -90,16 +110,17 @@ function fit(least = 0) {
 function toggle(node) {
   const [x, y] = centreOf(node);
   node.open = !node.open;
-  draw();
+  isUntouched = false;
+  layOut();
   const [newX, newY] = centreOf(node);
   move((x - newX) * camera.zoom, (y - newY) * camera.zoom);
-  view.querySelector(`.toggle[data-node="${node.position}"]`).focus({ preventScroll: true });
+  view.querySelector(`.toggle[data-node="${node.position}"]`)?.focus({ preventScroll: true });
 }
 
-function setFolds(isOpen) {
+function setFolds(isOpen, focus) {
   for (const node of nodes) node.open = isOpen(node);
-  draw();
-  fit(READABLE_ZOOM);
+  layOut();
+  fit(READABLE_ZOOM, focus);
 }
 
 function withText(tag, text) {
@@ -110,6 +131,8 @@ function choose(node) {
   chosen = node;
   view.querySelector(".chosen")?.classList.remove("chosen");
   details.hidden = !node;
+  // Until the reader moves it, the tree keeps to the room that the panel leaves.
+  if (isUntouched) fit(READABLE_ZOOM, node ?? nodes[0]);
   if (!node) return;
   const card = view.querySelector(`.node[data-node="${node.position}"]`);
   card.classList.add("chosen");
@@ -194,7 +217,7 @@ const reset = () => setFolds((node) => node.openAtFirst);
 byId("zoom-in").onclick = () => zoom(1.25);
 byId("zoom-out").onclick = () => zoom(0.8);
 byId("fit").onclick = () => fit();
-byId("unfold").onclick = () => setFolds(() => true);
+byId("unfold").onclick = () => setFolds(() => true, chosen ?? nodes.find((node) => !node.children.length));
 byId("reset").onclick = reset;
 byId("close").onclick = () => choose(null);
 reset();
