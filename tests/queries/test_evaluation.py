@@ -1,0 +1,104 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import fisher_exact, permutation_test
+from sklearn.metrics import confusion_matrix, root_mean_squared_error
+
+from graphtree import DecisionTree, GraphtreeError, GraphtreeWarning, RegressionTree
+from graphtree.queries.chance import beyond_chance, means_differ, rates_differ
+from tests.editing.naive import KINDS, counts_of, estimator, flowchart, mean_of, random_table, rows_at_nodes, weight_of
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_scores_and_leaves_equal_a_recount(kind):
+    tree, (X, y) = estimator(kind).fit(*random_table(0, kind)), random_table(1, kind)
+    report, rows = tree.evaluate(X.join(y)), rows_at_nodes(tree.getTree(), X, y)
+    if kind == "regression":
+        assert report.r2 == pytest.approx(tree.score(X, y))
+        assert report.rmse == pytest.approx(root_mean_squared_error(y, tree.predict(X)))
+    else:
+        assert report.accuracy == tree.score(X, y)
+        assert (report.confusion.to_numpy() == confusion_matrix(y, tree.predict(X))).all()
+    assert report.leaves["training_rows"].equals(tree.rules()["rows"])
+    for leaf in report.leaves.itertuples():
+        own = rows[leaf.Index]
+        assert leaf.rows == pytest.approx(weight_of(own))
+        if own and kind == "regression":
+            assert leaf.mean == pytest.approx(mean_of(own))
+        elif own:
+            assert leaf.rate == pytest.approx(counts_of(own)[leaf.prediction] / weight_of(own))
+
+
+def test_only_the_leaf_that_has_changed_is_flagged():
+    X = pd.DataFrame({"shop": ["north"] * 100 + ["south"] * 100})
+    tree = DecisionTree("cart", costs={"yes": 2}).fit(X, ["yes"] * 80 + ["no"] * 110 + ["yes"] * 10)
+    assert str(tree.evaluate(X, ["yes"] * 50 + ["no"] * 135 + ["yes"] * 15)).splitlines() == [
+        "Accuracy 67.5% on 200 rows. Errors cost 0.4 a row.",
+        "",
+        "predicted  no  yes",
+        "actual",
+        "no         85   50",
+        "yes        15   50",
+        "",
+        " leaf prediction rows rate training rows training rate",
+        "    1        yes  100  50%           100           80% *",
+        "    2         no  100  85%           100           90%",
+        "",
+        "* 1 leaf differs from training beyond chance: 1.",
+    ]
+
+
+def test_a_shifted_mean_is_flagged_unless_the_leaf_was_set_by_hand():
+    X, noise = pd.DataFrame({"x": [0, 1] * 50}), np.random.default_rng(0).normal(size=(2, 100))
+    tree = RegressionTree("cart").fit(X, 10 * X["x"] + noise[0])
+    assert tree.evaluate(X, 12 * X["x"] + noise[1]).leaves["flagged"].tolist() == [False, True]
+    tree.edit(X, 10 * X["x"] + noise[0]).relabel(2, 99)
+    assert not tree.evaluate(X, 10 * X["x"] + noise[1]).leaves["flagged"].any()
+
+
+def test_a_class_that_training_lacked_is_an_error_with_a_row_of_its_own():
+    tree = DecisionTree("cart").fit([[1], [2]], [1, 2])
+    with pytest.warns(GraphtreeWarning, match="never met the class '3'"):
+        report = tree.evaluate([[1], [2], [2], [2]], ["1", "2", "2", "3"])
+    assert report.accuracy == 0.75
+    assert report.confusion.loc["3"].tolist() == [0, 1]
+    with pytest.raises(GraphtreeError, match="another type"):
+        tree.evaluate([[1]], ["one"])
+
+
+def test_a_flowchart_has_no_training_figures_to_differ_from():
+    X, y = random_table(0, "cart")
+    X["colour"] = X["colour"].where(X["colour"].isin(["red", "blue"]))
+    report = DecisionTree().setTree(flowchart()).evaluate(X, y.replace("b", "a"))
+    assert report.leaves["training_rate"].isna().all()
+    assert "chance" not in str(report)
+
+
+def test_a_large_tree_prints_a_part_of_its_leaves():
+    tree = RegressionTree("cart", pruning="none").fit(np.arange(100)[:, None], np.arange(100))
+    assert "70 more leaves are in .leaves." in str(tree.evaluate(np.arange(100)[:, None], np.arange(100)))
+
+
+def test_p_values_agree_with_scipys():
+    tails = [fisher_exact([[3, 17], [40, 60]], side).pvalue for side in ("less", "greater")]
+    assert rates_differ(*np.array([[3.0], [20], [40], [100]])) == pytest.approx(2 * min(tails))
+    now, before = np.random.default_rng(0).normal([[0.5], [0]], size=(2, 40))
+    exact = permutation_test((now, before), lambda a, b, axis: a.mean(axis) - b.mean(axis), random_state=0).pvalue
+    figures = [now.mean() - before.mean(), 40 * (now.var() + before.var()), 40, 40]
+    assert means_differ(*np.array(figures)[:, None]) == pytest.approx(exact, abs=0.01)
+
+
+@pytest.mark.parametrize("task", ["rates", "means"])
+def test_with_nothing_changed_few_reports_flag_any_of_many_small_leaves(task):
+    random, alarms = np.random.default_rng(0), 0
+    for _ in range(200):
+        now, before = random.integers(1, 40, (2, 50))
+        if task == "rates":
+            rate = random.random(50)
+            p_values = rates_differ(random.binomial(now, rate), now, random.binomial(before, rate), before)
+        else:
+            samples = [np.where(np.arange(40) < n[:, None], random.poisson(2, (50, 40)), np.nan) for n in (now, before)]
+            squares = np.nanvar(samples[0], axis=1) * now + np.nanvar(samples[1], axis=1) * before
+            p_values = means_differ(np.subtract(*np.nanmean(samples, axis=2)), squares, now, before)
+        alarms += beyond_chance(p_values).any()
+    assert alarms <= 15
