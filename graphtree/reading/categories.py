@@ -41,15 +41,11 @@ def read_text(name: str, column: Column, options: Options, notes: list[str], mer
         positions = canonical[positions]
         if merged:
             groups = _some(
-                [
-                    f"{_words(values, members[1:])} into {_words(values, members[:1])}"
-                    for members in merged[:_SHOWN]
-                ],
+                [f"{_words(values, members[1:])} into {_words(values, members[:1])}" for members in merged[:_SHOWN]],
                 len(merged),
             )
             notes.append(
-                f"Column {name!r}: merged {groups}. "
-                f"To keep them apart, pass {option('text_columns', [name])}."
+                f"Column {name!r}: merged {groups}. To keep them apart, pass {option('text_columns', [name])}."
             )
         if apart:
             groups = _some([_words(values, members) for members in apart[:_SHOWN]], len(apart))
@@ -65,17 +61,12 @@ def _some(groups: list[str], count: int) -> str:
     return "; ".join(groups) + (f"; and {count - len(groups):,} more" if count > len(groups) else "")
 
 
-def note_kept_markers(
-    text: dict[str, Column], numbers: list[Column], options: Options, notes: list[str]
-) -> None:
+def note_kept_markers(text: dict[str, Column], numbers: list[Column], options: Options, notes: list[str]) -> None:
     """`NA` among text stays a category. That is worth saying if it means missing elsewhere in the file."""
     kept = {
         name: found
         for name, column in text.items()
-        if (
-            found := set(column.text.filter(column.holds(MARKERS)).unique().to_pylist())
-            - set(options.missing)
-        )
+        if (found := set(column.text.filter(column.holds(MARKERS)).unique().to_pylist()) - set(options.missing))
     }
     markers = set().union(*kept.values())
     doubtful = {
@@ -103,25 +94,19 @@ def read_known(
     found: list[Value | None] = [known.find(cell) for cell in cells]
     unmatched = np.array([value is None for value in found])
     respelt = {}
-    for at, other in zip(
-        np.flatnonzero(unmatched), _other_forms(Column(raw.filter(unmatched)), options), strict=True
-    ):
+    for at, other in zip(np.flatnonzero(unmatched), _other_forms(Column(raw.filter(unmatched)), options), strict=True):
         cell = tidy(cells[at])
         if (category := known.find_respelt(cell)) is not None:
             found[at] = respelt[cell] = category
         elif cell and cell not in ERRORS and (len(words) or cell not in MARKERS):
             # Among text, 1.10 is not 1.1.
             forms = [known.find(form) for form in other]
-            matches = {
-                each for each in forms if each is not None and (not isinstance(each, str) or "-" in each[1:])
-            }
+            matches = {each for each in forms if each is not None and (not isinstance(each, str) or "-" in each[1:])}
             found[at] = matches.pop() if len(matches) == 1 else cell
     if respelt:
         pairs = [f"{cell!r} as {category!r}" for cell, category in list(respelt.items())[:_SHOWN]]
         notes.append(f"Column {name!r}: read {_some(pairs, len(respelt))}, as the tree spells it.")
-    found = [
-        None if tidy(cell) in options.missing else value for cell, value in zip(cells, found, strict=True)
-    ]
+    found = [None if tidy(cell) in options.missing else value for cell, value in zip(cells, found, strict=True)]
     kinds = {type(value) for value in found if value is not None}
     if kinds <= {str}:
         return text_series(texts(found).take(positions))

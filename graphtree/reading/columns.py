@@ -147,9 +147,7 @@ def _are_labels(draft: Draft, read: Mask, notes: list[str]) -> bool:
         return False
     if lengths.min() < lengths.max() and 2 * codes.sum() < read.sum():
         code = quoted(cells.filter(codes)[0].as_py())
-        notes.append(
-            f"Column {name!r} has codes such as {code}, so its digits are kept as text. {as_numbers}"
-        )
+        notes.append(f"Column {name!r} has codes such as {code}, so its digits are kept as text. {as_numbers}")
     return True
 
 
@@ -187,9 +185,7 @@ def _stray_cells(body: Body, draft: Draft, strays: Mask, is_mixed: bool, options
     if draft.kind == "number" and (len(words) > 3 or max(map(len, words)) > 60):
         as_missing = option("number_columns", [name])
     last = option("skip_rows", [int(body.lines[rows[0]])])
-    as_text = (
-        "" if name in options.known else f"keep the column as text with {option('text_columns', [name])}, "
-    )
+    as_text = "" if name in options.known else f"keep the column as text with {option('text_columns', [name])}, "
     return GraphtreeError(
         f"Column {name!r} holds {draft.kind}s, but {quoted(cell)} on {body.place(rows[0])} "
         f"{fault}.{more} "

@@ -42,9 +42,7 @@ def settle(
     return draft.series(convention)
 
 
-def _decimal_mark(
-    body: Body, draft: Draft, row: int, sep: str | None, options: Options, notes: list[str]
-) -> str:
+def _decimal_mark(body: Body, draft: Draft, row: int, sep: str | None, options: Options, notes: list[str]) -> str:
     cell = draft.column.cell(row)
     # Decimal commas go with semicolons: under any other separator a point is a point.
     if "." in cell and sep != ";":
@@ -58,8 +56,7 @@ def _decimal_mark(
     point, comma = (exact(float(draft.readings[mark][row])) for mark in ".,")
     if sep == ",":
         notes.append(
-            f"Column {draft.name!r}: read {quoted(cell)} as {point}. "
-            f"For {comma}, pass {option('decimal', ',')}."
+            f"Column {draft.name!r}: read {quoted(cell)} as {point}. For {comma}, pass {option('decimal', ',')}."
         )
         return "."
     raise GraphtreeError(
@@ -92,9 +89,7 @@ def _note_what_was_assumed(draft: Draft, convention: Any, options: Options, note
         row = int(read.argmax())
         value = _iso(draft, convention, row) if draft.kind == "date" else exact(float(values[row]))
         advice = f" To keep the text, pass {option('text_columns', [draft.name])}." * (options.like is None)
-        notes.append(
-            f"Column {draft.name!r}: read cells such as {quoted(draft.column.cell(row))} as {value}.{advice}"
-        )
+        notes.append(f"Column {draft.name!r}: read cells such as {quoted(draft.column.cell(row))} as {value}.{advice}")
 
 
 def _iso(draft: Draft, day_first: bool, row: int) -> str:

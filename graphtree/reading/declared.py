@@ -101,6 +101,8 @@ class _ArffLines:
         if self.text.lower().startswith("@relation"):
             return "@relation table"
         if not (match := _ATTRIBUTE.match(self.text)):
+            if self.text.lower().startswith("@attribute"):
+                raise ValueError("an attribute needs a name and a type")
             return self.text if self.text.startswith("@") else ""
         self.names.append(match[3] or re.sub(r"\\(.)", r"\1", match[2]))
         word = re.split(r"[\s%]", match[4].lower())[0]

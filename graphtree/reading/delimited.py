@@ -20,7 +20,7 @@ _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("gb18030", "big5", "cp932", "cp1252", "cp1251"),
 )
-_SEPARATORS = [",", ";", "\t", "|", "，"]
+_SEPARATORS = ",;\t|，"
 _SAMPLE = 8_000  # characters in which to look for the separator
 _HEAD = 65_536  # bytes, enough for any title, that are parsed row by row
 _BATCH = 20_000
@@ -102,7 +102,10 @@ def _separator(text: str) -> str:
     sample = text[: text.find("\n", _SAMPLE) + 1 or None]
     # The sniffer's parser stops at a NUL or a bare carriage return.
     sample = re.sub("\r\n?", "\n", sample).replace("\0", "")
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=_SEPARATORS)
+    # Its time is quadratic in the length of a cell.
+    inside = f'[^{_SEPARATORS}"\n]'
+    sample = re.sub(f"({inside}{{80}}){inside}+", r"\1", sample)
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(_SEPARATORS))
     if dialect is None:
         raise GraphtreeError(f"Cannot tell what separates the cells. Say which, as in {option('sep', ';')}.")
     return dialect.delimiter or ","
@@ -167,9 +170,7 @@ def _records(lines: list[bytes], sep: str, options: Options) -> Iterator[tuple[i
     remaining = iter(lines)
     while done < len(lines):
         start = done
-        reader = csv.reader(
-            map(bytes.decode, remaining), delimiter=sep, strict=True, skipinitialspace=sep == " "
-        )
+        reader = csv.reader(map(bytes.decode, remaining), delimiter=sep, strict=True, skipinitialspace=sep == " ")
         try:
             for row in reader:
                 # Spaces after a separator belong to the cell, unless they stand before its quotes.

@@ -27,8 +27,7 @@ def from_grid(grid: Grid, options: Options, notes: list[str]) -> Reading:
     _check_names(body.names, options)
     check_rows(body, options)
     cells = [
-        text_series(each.raw) if each.stored is None else pd.Series(each.stored, dtype=object)
-        for each in body.columns
+        text_series(each.raw) if each.stored is None else pd.Series(each.stored, dtype=object) for each in body.columns
     ]
     frame = _typed_frame(body, grid.sep, options, notes, {})
     return Reading(frame, side_by_side(body.header, cells, len(body.lines)), body.lines, notes)
@@ -53,26 +52,14 @@ def from_declared(table: Any, lines: Rows, unit: str, options: Options, notes: l
                 )
             cells.append(declared.original(values))
             series = declared.native(values)
-            as_declared = (
-                _kind(name, options) in (None, _kind_of(series)) and name not in options.text_columns
-            )
-            if (
-                as_declared
-                and series is not None
-                and not options.missing
-                and _categories(name, options) is None
-            ):
+            as_declared = _kind(name, options) in (None, _kind_of(series)) and name not in options.text_columns
+            if as_declared and series is not None and not options.missing and _categories(name, options) is None:
                 ready[at] = series
                 columns.append(Column(values[:0]))
                 continue
             columns.append(declared.as_column(values))
             is_text = series is None or _kind_of(series) is None
-            if (
-                as_declared
-                and is_text
-                and field.metadata != declared.UNTYPED
-                and _categories(name, options) is None
-            ):
+            if as_declared and is_text and field.metadata != declared.UNTYPED and _categories(name, options) is None:
                 ready[at] = read_text(name, columns[at], options, notes, merge=False)
     body = Body(table.column_names, names, columns, lines[kept], unit)
     frame = _typed_frame(body, ",", options, notes, ready)

@@ -11,7 +11,7 @@ from graphtree.reading.cells import Grid, Rows
 from graphtree.reading.options import Options, option, quoted
 from graphtree.reading.spellings import loosely, tidy
 
-_SAMPLE = 200
+SAMPLE = 200  # rows in which to look for the header
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
 
 
@@ -22,17 +22,17 @@ def find_header(grid: Grid, rows: Rows, options: Options) -> int | None:
         return None
     if options.header_line is not None:
         if options.header_line not in lines:
-            raise GraphtreeError(
-                f"header_line is {options.header_line}, but that {grid.unit} holds no names."
-            )
+            raise GraphtreeError(f"header_line is {options.header_line}, but that {grid.unit} holds no names.")
         return int(np.searchsorted(lines, options.header_line))
-    rows = rows[:_SAMPLE]
+    rows = rows[:SAMPLE]
     top = list(zip(*(column.text.take(rows).to_pylist() for column in grid.columns), strict=True))
     known = {loosely(name) for name in options.known}
     named = [len(known.intersection(map(loosely, row))) for row in top[:30]] if known else [0]
     if 2 * max(named) > len(known):
         return int(np.argmax(named))
     at = _below_titles(top, lines)
+    if at and grid.sep and not options.sep:
+        _check_separator(top[at - 1 :], grid.sep, int(lines[at - 1]))
     if not named[min(at, len(named) - 1)] and _looks_like_data(top[at], top[at + 1 :]):
         line = int(lines[at])
         raise GraphtreeError(
@@ -52,15 +52,23 @@ def _below_titles(top: list[tuple[str, ...]], lines: Rows) -> int:
         # pandas and R leave the corner above their row labels empty.
         has_corner = not row[0] and bool(top[at + 1][0]) and counts[at] == width - 1
         is_narrow = 2 * counts[at] <= width and not has_corner
-        is_detail = (
-            counts[at] <= 2 and first.endswith((":", "：")) and not all(map(_is_label, filter(None, row)))
-        )
+        is_detail = counts[at] <= 2 and first.endswith((":", "：")) and not all(map(_is_label, filter(None, row)))
         block = range(at, min(at + 10, len(top) - 2))
         gap = next((end for end in block if lines[end + 1] > lines[end] + 1), None)
         stands_apart = gap is not None and max(counts[at : gap + 1]) < min(counts[gap + 1], width)
         if not (is_narrow or is_detail or (stands_apart and not has_corner)):
             return at
     return len(top) - 1 if counts[-1] > 1 == max(counts[:-1], default=1) else 0
+
+
+def _check_separator(top: list[tuple[str, ...]], sep: str, line: int) -> None:
+    """Cut at the commas in its cells, a table's header is one narrow cell, just as a title is."""
+    for other, name in (("\t", "tab"), (";", ";")):
+        if all(any(other in cell for cell in row) for row in top):
+            raise GraphtreeError(
+                f"From line {line}, either {other!r} or {sep!r} could separate the cells. "
+                f"Say which, as in {option('sep', name)}."
+            )
 
 
 def _is_label(cell: str) -> bool:
@@ -90,13 +98,9 @@ def column_names(header: dict[int, str], options: Options, notes: list[str]) -> 
     spare = Counter(loosely(name) for name in names if name not in options.known)
     sought = Counter(map(loosely, absent))
     wanted = {loosely(name): name for name in absent if spare[loosely(name)] == sought[loosely(name)] == 1}
-    renamed = {
-        name: wanted[loosely(name)] for name in names if name not in options.known and loosely(name) in wanted
-    }
+    renamed = {name: wanted[loosely(name)] for name in names if name not in options.known and loosely(name) in wanted}
     if changes := [f"{quoted(old)} as {quoted(new)}" for old, new in renamed.items() if old != tidy(new)]:
-        notes.append(
-            f"Read column {', '.join(changes[:8])}{' and more' * (len(changes) > 8)}, as the tree names it."
-        )
+        notes.append(f"Read column {', '.join(changes[:8])}{' and more' * (len(changes) > 8)}, as the tree names it.")
     names = [renamed.get(name, name) for name in names]
     for name, count in Counter(names).items():
         if count > 1 and options.uses(name):

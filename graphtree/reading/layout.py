@@ -1,12 +1,12 @@
 """Where the table lies in a grid: its header, its rows and its columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from graphtree.errors import GraphtreeError, listing
 from graphtree.reading.cells import Column, Grid, Mask, Rows
-from graphtree.reading.header import column_names, find_header, names_by_position
+from graphtree.reading.header import SAMPLE, column_names, find_header, names_by_position
 from graphtree.reading.options import Options, option, quoted
 from graphtree.text import counted
 
@@ -35,9 +35,7 @@ def find_table(grid: Grid, options: Options, notes: list[str]) -> Body:
     rows = np.flatnonzero(filled & ~skipped)
     if not len(rows):
         raise GraphtreeError("The file is empty.")
-    top = Grid(
-        [column.take(np.arange(rows[:200][-1] + 1)) for column in grid.columns], grid.lines, grid.widths
-    )
+    top = replace(grid, columns=[column.take(np.arange(rows[:SAMPLE][-1] + 1)) for column in grid.columns])
     at = find_header(top, rows, options)
     header = None if at is None else int(rows[at])
     if at:
@@ -47,14 +45,10 @@ def find_table(grid: Grid, options: Options, notes: list[str]) -> Body:
             if options.header_line
             else f" If the names are there, pass {option('header_line', int(grid.lines[rows[0]]))}."
         )
-        notes.append(
-            f"Skipped {places(grid.lines[rows[:at]], grid.unit)} above the header: {quoted(title)}.{advice}"
-        )
+        notes.append(f"Skipped {places(grid.lines[rows[:at]], grid.unit)} above the header: {quoted(title)}.{advice}")
     rows = rows if at is None else rows[at + 1 :]
     if not len(rows):
-        raise GraphtreeError(
-            f"The file has column names on {grid.unit} {grid.lines[header]}, but no rows below."
-        )
+        raise GraphtreeError(f"The file has column names on {grid.unit} {grid.lines[header]}, but no rows below.")
     _note_empty_rows(grid, ~filled & ~skipped, rows[0] if header is None else header, rows[-1], notes)
     return _body(grid, header, rows, options, notes)
 
@@ -81,14 +75,8 @@ def _note_empty_rows(grid: Grid, empty: Mask, first: int, last: int, notes: list
 
 
 def _body(grid: Grid, header: int | None, rows: Rows, options: Options, notes: list[str]) -> Body:
-    typed = (
-        [""] * len(grid.columns)
-        if header is None
-        else [column.raw[header].as_py() for column in grid.columns]
-    )
-    named = [
-        header is not None and bool(column.take(np.array([header])).filled[0]) for column in grid.columns
-    ]
+    typed = [""] * len(grid.columns) if header is None else [column.raw[header].as_py() for column in grid.columns]
+    named = [header is not None and bool(column.take(np.array([header])).filled[0]) for column in grid.columns]
     lines = grid.lines[rows]
     if grid.widths is not None:
         _check_widths(grid, header, rows, named, options, notes)

@@ -36,9 +36,7 @@ def _spelling(mark: str) -> str:
 _SPELLINGS = {mark: _spelling(mark) + "|[+-]?(?i:inf|infinity)" for mark in ".,"}
 
 
-def read_numbers(
-    column: Column, skipped: Mask | None = None, mark: str | None = None
-) -> tuple[dict[str, Floats], str]:
+def read_numbers(column: Column, skipped: Mask | None = None, mark: str | None = None) -> tuple[dict[str, Floats], str]:
     """The cells read with each decimal mark, NaN where that gives no number, and the unit that they carry."""
     wanted = column.filled if skipped is None else column.filled & ~skipped
     known = np.full(len(wanted), np.nan)

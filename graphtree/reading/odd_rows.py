@@ -21,9 +21,7 @@ _ENDS = 5  # how many rows at the bottom may be summaries
 
 def check_rows(body: Body, options: Options) -> None:
     for finder in (_second_headers, _units, _footnotes, _totals):
-        found = [
-            (row, what) for row, what in finder(body, options) if body.lines[row] not in options.keep_rows
-        ]
+        found = [(row, what) for row, what in finder(body, options) if body.lines[row] not in options.keep_rows]
         if found:
             row, what = found[0]
             lines = [int(body.lines[each]) for each, _ in found[:20]]
@@ -84,19 +82,12 @@ def _footnotes(body: Body, options: Options) -> Iterator[tuple[int, str]]:
     start = end
     while start > max(end - 2 * _ENDS, 1) and not any(column.cell(start - 1) for column in body.columns[1:]):
         start -= 1
-    if (
-        start == end
-        or len(body.columns) == 1
-        or not any(column.cell(start - 1) for column in body.columns[1:])
-    ):
+    if start == end or len(body.columns) == 1 or not any(column.cell(start - 1) for column in body.columns[1:]):
         return
     first = body.columns[0]
     apart = False
     for row in range(start, end):
-        is_new = (
-            first.holds([first.cell(row)]).sum() == 1
-            and not matching(first.text[row : row + 1], r"[-+\d.,]+")[0]
-        )
+        is_new = first.holds([first.cell(row)]).sum() == 1 and not matching(first.text[row : row + 1], r"[-+\d.,]+")[0]
         after_gap = body.lines[row] > body.lines[row - 1] + 1 and len(body.columns) > 2
         apart = apart or matching(first.text[row : row + 1], _FOOTNOTE)[0] or (after_gap and is_new)
         if apart:
@@ -159,19 +150,13 @@ class _Sums:
         for numbers in self._numbers_in(row):
             others = np.delete(numbers, labelled)
             is_mean = anywhere and _is_close(numbers[row], others, mean=True)
-            hits.append(
-                is_mean or any(_is_close(numbers[row], part) for part in (others, numbers[start:row]))
-            )
+            hits.append(is_mean or any(_is_close(numbers[row], part) for part in (others, numbers[start:row])))
         return anywhere and 2 * sum(hits) > len(hits)
 
     def is_bare_total(self, row: int) -> bool:
         """A row with no label, whose every cell is the sum of those above."""
         said = [at for at, column in enumerate(self._columns) if column.cell(row)]
-        if (
-            row < 4
-            or len(self._columns) < 2
-            or not all(self._columns[at].cell(row)[-1].isdigit() for at in said)
-        ):
+        if row < 4 or len(self._columns) < 2 or not all(self._columns[at].cell(row)[-1].isdigit() for at in said):
             return False
         enough = len(said) > 1 or (len(said) == 1 and row >= 10)
         return enough and all(_is_close(self._of(at)[row], self._of(at)[:row]) for at in said)

@@ -29,9 +29,7 @@ class Options:
     day_first: bool | None
 
     def __post_init__(self) -> None:
-        if self.sep is not None and (
-            not isinstance(self.sep, str) or len(self.sep) != 1 or self.sep in '"\r\n'
-        ):
+        if self.sep is not None and (not isinstance(self.sep, str) or len(self.sep) != 1 or self.sep in '"\r\n'):
             raise GraphtreeError(f"sep is one character, such as ';' or 'tab', not {self.sep!r}.")
         if self.decimal not in (None, ".", ","):
             raise GraphtreeError(f"decimal is '.' or ',', not {self.decimal!r}.")
@@ -86,9 +84,7 @@ def option(name: str, value: object) -> str:
     if isinstance(value, bool):
         return f"{name}={value} (--{'' if value else 'no-'}{flag})"
     words = [printable(str(item)) for item in several(value)]
-    typed = " ".join(
-        f"--{flag} " + (word if re.fullmatch(r"[\w.-]+", word) else f'"{word}"') for word in words
-    )
+    typed = " ".join(f"--{flag} " + (word if re.fullmatch(r"[\w.-]+", word) else f'"{word}"') for word in words)
     return f"{name}={value!r} ({typed})"
 
 

@@ -38,9 +38,7 @@ def read(path: Any, options: Options) -> Reading:
         _refuse_unused(options, "an ARFF file", "sheet", "sep", "header_line")
         return from_declared(*declared.read_arff(text.decode()), "line", options, notes)
     if _MARKUP.match(text):
-        raise GraphtreeError(
-            "The file holds HTML, XML or JSON. Save the table as CSV or as an Excel workbook."
-        )
+        raise GraphtreeError("The file holds HTML, XML or JSON. Save the table as CSV or as an Excel workbook.")
     _refuse_unused(options, "a text file", "sheet")
     grid = delimited.read_grid(text, options)
     del text
@@ -82,6 +80,4 @@ def _read_within_limit(file: IO[Any]) -> bytes:
 
 
 def _check_size(size: int) -> None:
-    check_limit(
-        size, cells.MAX_BYTES, "bytes", "Take a sample of the rows, or load the file with pandas or Dask."
-    )
+    check_limit(size, cells.MAX_BYTES, "bytes", "Take a sample of the rows, or load the file with pandas or Dask.")

@@ -75,9 +75,7 @@ def _sheet_with_data(shapes: dict[str, tuple[int, int]]) -> str:
     if not names:
         raise GraphtreeError("No visible sheet of the workbook holds any data.")
     if len(names) > 1:
-        raise GraphtreeError(
-            f"Sheets {listing(names)} each hold data. Choose one, as in {option('sheet', names[0])}."
-        )
+        raise GraphtreeError(f"Sheets {listing(names)} each hold data. Choose one, as in {option('sheet', names[0])}.")
     return names[0]
 
 

@@ -24,9 +24,7 @@ from graphtree.text import counted, either, exact
 _FORMATS = (".csv", ".tsv", ".xlsx", ".parquet")
 _FORMULA = r"(?s:[\s\pZ\x00]*[-+=@－＋＝＠].*)"
 # Signs alone, and numbers in any of their spellings, have nothing to call or to refer to.
-_HARMLESS = (
-    r"\s*(?:[-+/]+|[-+] ?[$€£¥]?[\d.,'’\pZ]*\d\.?(?:[eE][-+]?\d+)?\pZ?[%$€£¥]?|[-+](?i:inf|infinity))\s*"
-)
+_HARMLESS = r"\s*(?:[-+/]+|[-+] ?[$€£¥]?[\d.,'’\pZ]*\d\.?(?:[eE][-+]?\d+)?\pZ?[%$€£¥]?|[-+](?i:inf|infinity))\s*"
 _EXACT_NUMBER = r"0|-?(?:[1-9]\d*|(?:0|[1-9]\d*)\.(?:0|\d*[1-9]))"
 
 
@@ -61,9 +59,7 @@ def csv_text(table: pd.DataFrame, sep: str = ",") -> tuple[str, list[str]]:
             cells = pc.if_else(runs, joined("'", cells), cells)
             escaped[str(name)] += int(runs.sum())
         # A spreadsheet may split at a semicolon or a tab, whatever the separator.
-        wrapped = mask(
-            pc.match_substring_regex(cells, '[,;\t"\r\n]' if table.shape[1] > 1 else '[,;\t"\r\n]|^$')
-        )
+        wrapped = mask(pc.match_substring_regex(cells, '[,;\t"\r\n]' if table.shape[1] > 1 else '[,;\t"\r\n]|^$'))
         if wrapped.any():
             cells = pc.if_else(wrapped, joined('"', pc.replace_substring(cells, '"', '""'), '"'), cells)
         columns += [sep, cells]
@@ -127,9 +123,7 @@ def _workbook(table: pd.DataFrame) -> bytes:
             sheet.set_column(at, at, min(max(len(str(name)) + 2, 12), 40))
             for row, cell in enumerate([str(name), *_sheet_cells(series)]):
                 if isinstance(cell, str):
-                    check_limit(
-                        len(cell), 32_767, f"characters in a cell of {name!r}", "Write .csv or .parquet."
-                    )
+                    check_limit(len(cell), 32_767, f"characters in a cell of {name!r}", "Write .csv or .parquet.")
                     _write_text(sheet, row, at, cell)
                 elif type(cell) in styles:
                     sheet.write_datetime(row, at, cell, styles[type(cell)])

@@ -18,9 +18,7 @@ EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 TABLE = pd.DataFrame(
     {
         "city": ["Zürich", "Málaga", "São Paulo", "Zürich", "Málaga", "Zürich"],
-        "joined": pd.to_datetime(
-            ["2024-01-02", "2023-12-31", "2024-03-15", "2022-07-04", "2024-02-29", "2021-11-05"]
-        ),
+        "joined": pd.to_datetime(["2024-01-02", "2023-12-31", "2024-03-15", "2022-07-04", "2024-02-29", "2021-11-05"]),
         "income": [1234.5, 987.25, 1200000.0, np.nan, -45000.75, 0.5],
         "visits": [3, 1200, 15, 0, 7, 25000],
         "churn": ["yes", "no", "yes", "no", "yes", "no"],
@@ -67,9 +65,7 @@ SAME = {
     "minus sign": CLEAN.replace("-45000.75", "−45000.75"),
     "full-width digits": CLEAN.replace("987.25", "９８７．２５"),
     "decomposed accent": CLEAN.replace("ü", "u\u0308", 1),
-    **{
-        f"{marker} among numbers": CLEAN.replace(",,", f",{marker},") for marker in ("NA", "n/a", "?", "NULL")
-    },
+    **{f"{marker} among numbers": CLEAN.replace(",,", f",{marker},") for marker in ("NA", "n/a", "?", "NULL")},
     **{
         form: respelt(joined=lambda day, form=form: day.strftime(form))
         for form in (
@@ -156,9 +152,7 @@ def test_dtypes(saved):
 
 def test_times_and_zones(saved):
     frame = read_table(
-        saved(
-            "at,utc\n1/31/2024 1:05 PM,2024-01-31T10:00:00+05:30\n2024-02-01 00:00:07.25,2024-01-31 10:00Z\n"
-        )
+        saved("at,utc\n1/31/2024 1:05 PM,2024-01-31T10:00:00+05:30\n2024-02-01 00:00:07.25,2024-01-31 10:00Z\n")
     )
     assert frame["at"].tolist() == [pd.Timestamp("2024-01-31 13:05"), pd.Timestamp("2024-02-01 00:00:07.25")]
     assert frame["utc"].tolist() == [pd.Timestamp("2024-01-31 04:30Z"), pd.Timestamp("2024-01-31 10:00Z")]
@@ -181,9 +175,7 @@ def test_a_long_file_reads_as_its_parts_do(saved, last):
 
 
 @settings(max_examples=60)
-@given(
-    st.lists(st.lists(st.text("ab,;\"'\n\t 晴", min_size=1), min_size=3, max_size=3), min_size=1, max_size=5)
-)
+@given(st.lists(st.lists(st.text("ab,;\"'\n\t 晴", min_size=1), min_size=3, max_size=3), min_size=1, max_size=5))
 def test_cells_come_back_unchanged(tmp_path_factory, rows):
     table = pd.DataFrame([["x" + cell for cell in row] for row in rows], columns=["one", "two", "three"])
     path = tmp_path_factory.getbasetemp() / "cells.csv"
@@ -192,9 +184,7 @@ def test_cells_come_back_unchanged(tmp_path_factory, rows):
 
 
 def test_original_cells_stay_in_line_with_the_typed_ones(saved):
-    reading = read_file(
-        saved('Title\n id ,size,ok\n007," 1,200.50",YES\n\n008,NA,yes\n009,3,yes\n'), ignore=["id"]
-    )
+    reading = read_file(saved('Title\n id ,size,ok\n007," 1,200.50",YES\n\n008,NA,yes\n009,3,yes\n'), ignore=["id"])
     assert reading.cells.columns.tolist() == [" id ", "size", "ok"]
     assert reading.cells.to_numpy().tolist()[:2] == [["007", " 1,200.50", "YES"], ["008", "NA", "yes"]]
     assert contents(reading.frame) == {"size": ("f", [1200.5, None, 3]), "ok": ("O", ["yes"] * 3)}

@@ -13,30 +13,79 @@ X = [1.5, 2.5, 4, 8]
 
 # The file; what the message says; the option, as the command line spells it and as Python does; column x then.
 DOUBTS = {
-    "day or month": ("x,y\n01/02/2024,a\n", "'x': '01/02/2024' on line 2", "--day-first", {"day_first": True}, ["2024-02-01"]),
+    "day or month": (
+        "x,y\n01/02/2024,a\n",
+        "'x': '01/02/2024' on line 2",
+        "--day-first",
+        {"day_first": True},
+        ["2024-02-01"],
+    ),
     "month or day": ("x,y\n01/02/2024,a\n", "2024-01-02", "--no-day-first", {"day_first": False}, ["2024-01-02"]),
     "thousands": ("x;y\n1.234;a\n", "line 2 could be 1.234 or 1234", '--decimal ","', {"decimal": ","}, [1234]),
     "fraction": ("x\ty\n1,234\ta\n", "could be 1234 or 1.234", "--decimal .", {"decimal": "."}, [1234]),
+    "separator": (
+        "name\tx\nSmith, J\t4,697,034\nLee, K\t3,062,228\nLee, K\t6,588,496\n",
+        "could separate the cells",
+        "--sep tab",
+        {"sep": "tab"},
+        [4697034, 3062228, 6588496],
+    ),
     "too many cells": (TABLE + "e, f,3,4\n", "Line 6 has too many cells", "--skip-rows 6", {"skip_rows": [6]}, X),
     "shifted": (TABLE + "e,1,200,\n", "Line 6 has too many cells", "--skip-rows 6", {"skip_rows": [6]}, X),
     "open quote": ('name,x,n\n"e,3,4\n' + ROWS, "Line 2 opens a quote", "--skip-rows 2", {"skip_rows": [2]}, X),
-    "word": (TABLE + "e,ten,3\n", "'x' holds numbers, but 'ten' on line 6", "--missing ten", {"missing": ["ten"]}, [*X, None]),
-    "word as text": ("x,y\n1,a\n2,b\n5k,c\n", "'5k' on line 4", "--text-columns x", {"text_columns": "x"}, ["1", "2", "5k"]),
-    "no such day": ("x,y\n2024-01-31,a\n2024-02-30,b\n2024-03-01,c\n", "holds dates, but '2024-02-30' on line 3", "--skip-rows 3", {"skip_rows": [3]}, ["2024-01-31", "2024-03-01"]),
-    "two decimal marks": ("x;y\n1.5;a\n2,5;b\n", "'2,5' on line 3 does not follow", "--skip-rows 3", {"skip_rows": [3]}, [1.5]),
+    "word": (
+        TABLE + "e,ten,3\n",
+        "'x' holds numbers, but 'ten' on line 6",
+        "--missing ten",
+        {"missing": ["ten"]},
+        [*X, None],
+    ),
+    "word as text": (
+        "x,y\n1,a\n2,b\n5k,c\n",
+        "'5k' on line 4",
+        "--text-columns x",
+        {"text_columns": "x"},
+        ["1", "2", "5k"],
+    ),
+    "no such day": (
+        "x,y\n2024-01-31,a\n2024-02-30,b\n2024-03-01,c\n",
+        "holds dates, but '2024-02-30' on line 3",
+        "--skip-rows 3",
+        {"skip_rows": [3]},
+        ["2024-01-31", "2024-03-01"],
+    ),
+    "two decimal marks": (
+        "x;y\n1.5;a\n2,5;b\n",
+        "'2,5' on line 3 does not follow",
+        "--skip-rows 3",
+        {"skip_rows": [3]},
+        [1.5],
+    ),
     "totals": (TABLE + "Total,16,106\n", "Line 6 looks like a totals row", "--skip-rows 6", {"skip_rows": [6]}, X),
     "Chinese totals": (TABLE + "合计,,106\n", "totals row", "--skip-rows 6", {"skip_rows": [6]}, X),
     "bare totals": (TABLE + ",16,106\n", "totals row", "--skip-rows 6", {"skip_rows": [6]}, X),
     "mean": (TABLE + "Average,4,26.5\n", "totals row", "--skip-rows 6", {"skip_rows": [6]}, X),
-    "subtotals": (TABLE + "Total,16,106\n" + ROWS + "Total,16,106\n", "Line 6", "--skip-rows 6 --skip-rows 11", {"skip_rows": [6, 11]}, X + X),
+    "subtotals": (
+        TABLE + "Total,16,106\n" + ROWS + "Total,16,106\n",
+        "Line 6",
+        "--skip-rows 6 --skip-rows 11",
+        {"skip_rows": [6, 11]},
+        X + X,
+    ),
     "a firm named Total": (TABLE + "Total,3,9\n", "totals row", "--keep-rows 6", {"keep_rows": [6]}, [*X, 3]),
     "units": ("name,x,n\n,cm,kg\n" + ROWS, "Line 2 looks like a row of units", "--skip-rows 2", {"skip_rows": [2]}, X),
     "two headers": ("who,size,count\n" + TABLE, "column names", "--header-line 2", {"header_line": 2}, X),
     "joined files": (TABLE + TABLE, "Line 6 looks like the header again", "--skip-rows 6", {"skip_rows": [6]}, X + X),
     "footnote": (TABLE + "\nFigures are rounded\n", "Line 7 looks like a note", "--skip-rows 7", {"skip_rows": [7]}, X),
     "one name twice": ("n,x,n\n" + ROWS, "2 columns are named 'n'", "--ignore n", {"ignore": ["n"]}, X),
-    "remark beside": ("name,x,n,\n" + ROWS.replace("20", "20,check"), "Line 3", '--ignore "Unnamed: 3"', {"ignore": ["Unnamed: 3"]}, X),
-}  # fmt: skip
+    "remark beside": (
+        "name,x,n,\n" + ROWS.replace("20", "20,check"),
+        "Line 3",
+        '--ignore "Unnamed: 3"',
+        {"ignore": ["Unnamed: 3"]},
+        X,
+    ),
+}
 
 
 @pytest.mark.parametrize("doubt", DOUBTS)

@@ -133,9 +133,7 @@ def test_sparse_arff(saved):
     assert read_table(path).to_numpy().tolist() == [[2, "no"], [0, "yes"]]
 
 
-@pytest.mark.parametrize(
-    ("row", "cause"), [("snow,1,2,?,x", "does not list"), ("晴,1", "one value for each")]
-)
+@pytest.mark.parametrize(("row", "cause"), [("snow,1,2,?,x", "does not list"), ("晴,1", "one value for each")])
 def test_a_fault_in_arff_is_placed(saved, row, cause):
     with pytest.raises(GraphtreeError, match=f"Line 13.*{cause}"):
         read_table(saved(ARFF + row))

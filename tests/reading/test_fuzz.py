@@ -79,7 +79,8 @@ def mutated_inside(data, chance):
     return file.getvalue()
 
 
-def test_damaged_files(tmp_path, xlsx, ods, rounds=40, seed=0):
+def test_damaged_files(tmp_path, xlsx, ods):
+    rounds = 60
     table = pd.DataFrame(ROWS[1:], columns=ROWS[0])
     files = [
         (mutated, table.to_csv(index=False).encode()),
@@ -94,9 +95,7 @@ def test_damaged_files(tmp_path, xlsx, ods, rounds=40, seed=0):
     ]
     for kind, (mutate, data) in enumerate(files):
         for number in range(rounds):
-            (tmp_path / f"{kind}-{number}").write_bytes(
-                mutate(data, random.Random(f"{seed} {kind} {number}"))
-            )
+            (tmp_path / f"{kind}-{number}").write_bytes(mutate(data, random.Random(f"{kind} {number}")))
     # In a process of its own, since a parser that is not Python may abort.
     done = subprocess.run([sys.executable, "-c", READER, tmp_path], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-2000:]

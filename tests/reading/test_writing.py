@@ -45,7 +45,8 @@ def test_csv_spells_values_in_full():
 
 def test_a_workbook_holds_text_as_text(tmp_path):
     cells = [*FORMULAS, *HARMLESS, "{=1+1}", "http://example.com", "007", "<r></t><f>1+1</f></r>"]
-    assert write_table(pd.DataFrame({"=name": cells}), path := tmp_path / "out.xlsx") == []
+    path = tmp_path / "out.xlsx"
+    assert write_table(pd.DataFrame({"=name": cells}), path) == []
     column = openpyxl.load_workbook(path).active["A"]
     assert [(cell.value, cell.data_type) for cell in column] == [(cell, "s") for cell in ["=name", *cells]]
 
