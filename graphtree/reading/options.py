@@ -54,7 +54,9 @@ class Options:
 
 def tree_of(like: Any) -> Tree | None:
     tree = getattr(like, "tree_", like)
-    if like is None or isinstance(tree, Tree):
+    if like is None:
+        return None
+    if isinstance(tree, Tree):
         return tree
     raise GraphtreeError(f"like takes a fitted graphtree tree, and this {type(like).__name__} is not one.")
 
