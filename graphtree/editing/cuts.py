@@ -1,11 +1,12 @@
 """From the `at` of a split to the conditions on its edges."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from pandas.api.types import is_list_like
 
 from graphtree.errors import GraphtreeError, unknown
 from graphtree.learning.candidates import Candidate
@@ -25,14 +26,14 @@ def at_of(candidate: Candidate) -> Any:
 
 def conditions_at(feature: Feature, at: Any, present: Iterable[int]) -> list[Attributes]:
     """`present` are the codes of the categories that the node's rows have."""
-    parts = list(at) if _is_collection(at) else [at]
+    parts = list(at) if is_list_like(at) else [at]
     if not parts:
         raise GraphtreeError(f"`at` is empty. Leave it out for the best split on {feature.name!r}.")
     if not feature.has_categories:
         return _intervals(feature, parts)
     if at is None:
         groups = [[code] for code in range(len(feature.categories))]
-    elif feature.kind == "ordered category" and not any(map(_is_collection, parts)):
+    elif feature.kind == "ordered category" and not any(map(is_list_like, parts)):
         ends = [0, *_upward(feature, [_code(feature, part) + 1 for part in parts]), len(feature.categories)]
         groups = [list(range(*pair)) for pair in pairwise(ends) if pair[0] < pair[1]]
     else:
@@ -40,10 +41,6 @@ def conditions_at(feature: Feature, at: Any, present: Iterable[int]) -> list[Att
     if len(groups) < 2:
         raise GraphtreeError(f"Splitting {feature.name!r} at {at!r:.80} leaves all the node's rows on one branch.")
     return [{"values": [feature.categories[code] for code in group]} for group in groups]
-
-
-def _is_collection(given: Any) -> bool:
-    return isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
 
 
 def _intervals(feature: Feature, thresholds: list[Any]) -> list[Attributes]:
@@ -70,12 +67,12 @@ def _code(feature: Feature, category: Any) -> int:
 
 
 def _groups(feature: Feature, parts: list[Any], present: Iterable[int]) -> list[list[int]]:
-    if len(parts) > 1 and not any(map(_is_collection, parts)):
+    if len(parts) > 1 and not any(map(is_list_like, parts)):
         raise GraphtreeError(
             f"Give the categories of {feature.name!r} in groups: at={[parts]!r:.80} for one branch, "
             f"or at={[[part] for part in parts]!r:.80} for a branch each."
         )
-    groups = [sorted({_code(feature, value) for value in (part if _is_collection(part) else [part])}) for part in parts]
+    groups = [sorted({_code(feature, value) for value in (part if is_list_like(part) else [part])}) for part in parts]
     listed: set[int] = set()
     for group in groups:
         if twice := listed.intersection(group):

@@ -176,7 +176,7 @@ class Editor:
                     f"From the first edit on, its counts will be those of these {counted(recounted[ROOT]['rows'])}."
                 )
                 return False
-        return True
+        return tree.graph.graph.get("criterion") in (self._recipe.criterion, "variance")
 
 
 def _lone_leaf(settings: Settings, task: Task, X: Any, y: Any, sample_weight: Any) -> Tree:

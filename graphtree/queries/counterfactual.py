@@ -14,6 +14,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from pandas.api.types import is_list_like
 
 from graphtree.errors import GraphtreeError, listing
 from graphtree.kernels.compiling import Flags, Floats
@@ -31,7 +32,7 @@ Parts = list[tuple[float, int]]  # shares of the row, and their nodes
 def counterfactual(tree: Tree, row: Any, to: Any = None, fixed: Iterable[Any] = ()) -> dict[str, Any] | None:
     """`{column: new value}`; empty if the row gets `to` already, and None if nothing gives it."""
     cells = row_cells(tree, row)
-    columns = [fixed] if isinstance(fixed, str | int) else () if fixed is None else fixed
+    columns = fixed if is_list_like(fixed) else () if fixed is None else [fixed]
     names = {tree.check_feature(column).name for column in columns}
     now = prediction_from(tree, leaves_reached(tree, reach(tree, cells)))
     goal = goal_of(tree, now, to)
