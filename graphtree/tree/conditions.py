@@ -39,7 +39,7 @@ DIVIDED_NOTE = "A row with a missing value is divided among the branches."
 
 
 def divides_rows(tree: Tree) -> bool:
-    return any(0 < share < 1 for *_, share in tree.graph.edges(data="missing_share"))
+    return any(0 < edge["missing_share"] < 1 for edge in tree.graph.edges.values())
 
 
 def _unlisted(feature: Feature) -> str:
@@ -123,7 +123,7 @@ def _branch_conditions(tree: Tree, node: int) -> dict[int, Condition]:
     unlisted = [value for value in feature.categories if value not in listed]
     conditions = {}
     for child, edge in branches:
-        share = edge["missing_share"]
+        share: float = edge["missing_share"]
         if feature.has_categories:
             categories = dict.fromkeys(edge["values"], 1.0) | dict.fromkeys(unlisted if share else (), share)
             conditions[child] = Condition(feature, categories, missing=share)
