@@ -7,7 +7,6 @@ from graphtree.kernels.entries import SAMPLE_BITS, SAMPLE_MASK, Samples, end_of_
 from graphtree.kernels.impurity import emphasised, split_disorder, total
 from graphtree.kernels.rules import SLACK, Rules, Workspace
 
-ALL_SUBSETS_UP_TO = 15
 ORDERINGS = 8
 
 
@@ -51,7 +50,7 @@ def best_subset(present: int, named: int, node: Floats, rules: Rules, tie: float
 
     Sets `work.sides`, with the first category on side 0. Missing is a category too, after the `named` ones.
     """
-    if len(node) > 2 and named <= ALL_SUBSETS_UP_TO:
+    if len(node) > 2 and named <= rules.all_subsets_up_to:
         best = _best_of_all(present, node, rules, tie, work)
     else:
         best = _best_in_order(present, node, rules, tie, work)

@@ -10,7 +10,7 @@ import numpy as np
 
 from graphtree.kernels.compiling import Floats, helper, inlined
 
-GINI, ENTROPY = 0, 1
+GINI, ENTROPY, ERRORS = 0, 1, 2
 
 _SMALL_COUNTS = np.array([0.0] + [count * math.log2(count) for count in range(1, 4096)])
 
@@ -26,18 +26,30 @@ def term(criterion: int, weight: float) -> float:
 
 
 @inlined
+def with_term(criterion: int, terms: float, weight: float) -> float:
+    """`terms` with one more class."""
+    return max(terms, weight) if criterion == ERRORS else terms + term(criterion, weight)
+
+
+@inlined
+def with_more(criterion: int, terms: float, weight: float, more: float) -> float:
+    """`terms` once a class of this weight has grown."""
+    return with_term(criterion, terms if criterion == ERRORS else terms - term(criterion, weight), weight + more)
+
+
+@inlined
 def disorder_from(criterion: int, terms: float, weight: float) -> float:
     """The disorder of a node with this weight and this sum of terms."""
     if criterion == GINI:
         return weight - terms / weight if weight > 0 else 0.0
-    return term(ENTROPY, weight) - terms
+    return (weight if criterion == ERRORS else term(ENTROPY, weight)) - terms
 
 
 @helper
 def disorder(criterion: int, counts: Floats, emphasis: Floats) -> float:
     terms = weight = 0.0
     for label in range(len(emphasis)):
-        terms += term(criterion, counts[label] * emphasis[label])
+        terms = with_term(criterion, terms, counts[label] * emphasis[label])
         weight += counts[label] * emphasis[label]
     return disorder_from(criterion, terms, weight)
 
@@ -64,9 +76,9 @@ def split_disorder(criterion: int, left: Floats, both: Floats, emphasis: Floats,
     left_terms = left_weight = right_terms = right_weight = 0.0
     for label in range(classes):
         on_left, on_right = left[label] * emphasis[label], (both[label] - left[label]) * emphasis[label]
-        left_terms += term(criterion, on_left)
+        left_terms = with_term(criterion, left_terms, on_left)
         left_weight += on_left
-        right_terms += term(criterion, on_right)
+        right_terms = with_term(criterion, right_terms, on_right)
         right_weight += on_right
     return disorder_from(criterion, left_terms, left_weight) + disorder_from(criterion, right_terms, right_weight)
 

@@ -17,6 +17,7 @@ class Rules(NamedTuple):
     tie: float  # gains this close, for each unit of the node's weight, are equal
     divide_missing: bool  # else missing values go whole to the better side
     subsets: bool  # categories part in two, rather than a branch each
+    all_subsets_up_to: int  # with three classes or more; more categories than this are put in order
     two_full_branches: bool  # `min_leaf` holds for two branches of a split, rather than for all
     balanced_cuts: bool  # Quinlan's least size for each side of a threshold
     cut_charge: float  # times log2 of the number of thresholds to choose from, off the gain

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from graphtree.kernels.categories import allows_branches, best_subset, tabulate
 from graphtree.kernels.compiling import Floats, Ints, Kernel, helper, inlined
-from graphtree.kernels.entries import MISSING, Samples, first_of_rank, rank_of, tally
-from graphtree.kernels.impurity import disorder, emphasised, score_branches, total
+from graphtree.kernels.entries import MISSING, Samples, end_of_run, first_of_rank, rank_of, tally
+from graphtree.kernels.impurity import GINI, disorder, emphasised, score_branches, total
 from graphtree.kernels.rules import Rules, Workspace
 from graphtree.kernels.thresholds import best_cut, count_cuts
 
@@ -40,14 +40,17 @@ def search(
     column_range: tuple[int, int],
     work: Workspace,
 ) -> None:
-    """`categories` is the number of each column's unordered categories, or 0 if it is cut in order."""
+    """Fill in `scores` wherever its `cut` is not 0 to begin with.
+
+    `categories` is the number of each column's unordered categories, or 0 if it is cut in order.
+    """
     for node in range(*node_range):
         counts = nodes.counts[node]
         tie = rules.tie * emphasised(counts, rules.emphasis)
         for column in range(*column_range):
             segment = entries[column, nodes.start[node] : nodes.stop[node]]
             gain, info, cut = -math.inf, 0.0, 0
-            if rank_of(segment[0]) != rank_of(segment[-1]):
+            if scores.cut[node, column] and rank_of(segment[0]) != rank_of(segment[-1]):
                 if categories[column]:
                     gain, info = _score_categories(segment, samples, counts, rules, tie, work)
                 else:
@@ -56,6 +59,14 @@ def search(
             scores.gain[node, column], scores.split_info[node, column], scores.cut[node, column] = (gain, info, cut)
             if gain > scores.leading[node]:
                 scores.leading[node] = gain
+
+
+@Kernel
+def snap_cuts(entries: Ints, nodes: Nodes, node: Ints, column: Ints, cut: Ints) -> None:
+    """Move each cut up to the next change of value; to 0 if there is none."""
+    for i in range(len(cut)):
+        segment = entries[column[i], nodes.start[node[i]] : nodes.stop[node[i]]]
+        cut[i] = end_of_run(segment, cut[i], len(segment)) % len(segment)
 
 
 @inlined
@@ -81,7 +92,7 @@ def _score_cuts(
         least = max(least, min(0.1 * total(known) / classes, 25.0))
     before = disorder(rules.criterion, both, rules.emphasis)
     if rules.cut_charge:
-        before -= rules.cut_charge * math.log2(max(count_cuts(entries[:size], samples, least), 1))
+        before -= rules.cut_charge * _bit(rules, node) * math.log2(max(count_cuts(entries[:size], samples, least), 1))
 
     best, cut = math.inf, 0
     for missing_left in range(1 + (size < len(entries) and not rules.divide_missing)):
@@ -100,6 +111,14 @@ def _score_cuts(
     for label in range(classes):
         sides[1, label] = both[label] - sides[0, label]
     return before - best, score_branches(rules.criterion, sides, node, rules.emphasis, passed)[1], cut
+
+
+@helper
+def _bit(rules: Rules, node: Floats) -> float:
+    """The gain that is worth one bit. Gini gain is about the impurity times chi-squared, which is twice the nats."""
+    if rules.criterion != GINI:
+        return 1.0
+    return 2 * math.log(2) * disorder(GINI, node, rules.emphasis) / emphasised(node, rules.emphasis)
 
 
 @helper
@@ -126,4 +145,4 @@ def _score_categories(
             sides[work.sides[run], label] += work.runs[run, label]
     gain, info = score_branches(rules.criterion, sides, node, rules.emphasis, work.counts[0])
     log2_subsets = present - 1 + math.log2(1 - 0.5 ** (present - 1.0))
-    return gain - rules.subset_charge * log2_subsets, info
+    return gain - rules.subset_charge * _bit(rules, node) * log2_subsets, info

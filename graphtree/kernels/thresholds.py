@@ -8,7 +8,7 @@ import math
 
 from graphtree.kernels.compiling import Floats, Ints, helper, inlined
 from graphtree.kernels.entries import Samples, end_of_run, first_of_rank, rank_of, tally, weight_of
-from graphtree.kernels.impurity import disorder_from, split_disorder, term
+from graphtree.kernels.impurity import disorder_from, split_disorder, with_more, with_term
 from graphtree.kernels.rules import SLACK, Rules, Workspace
 
 
@@ -18,9 +18,9 @@ def least_disorder(criterion: int, near: Floats, far: Floats, both: Floats, emph
     left_terms = left_weight = right_terms = right_weight = span = 0.0
     for label in range(classes):
         on_left, on_right = near[label] * emphasis[label], (both[label] - far[label]) * emphasis[label]
-        left_terms += term(criterion, on_left)
+        left_terms = with_term(criterion, left_terms, on_left)
         left_weight += on_left
-        right_terms += term(criterion, on_right)
+        right_terms = with_term(criterion, right_terms, on_right)
         right_weight += on_right
         span += (far[label] - near[label]) * emphasis[label]
     left = disorder_from(criterion, left_terms, left_weight)
@@ -32,8 +32,8 @@ def least_disorder(criterion: int, near: Floats, far: Floats, both: Floats, emph
         inside = (far[label] - near[label]) * emphasis[label]
         if inside > 0:
             on_left, on_right = near[label] * emphasis[label], (both[label] - far[label]) * emphasis[label]
-            more_left = left_terms - term(criterion, on_left) + term(criterion, on_left + span)
-            more_right = right_terms - term(criterion, on_right) + term(criterion, on_right + span)
+            more_left = with_more(criterion, left_terms, on_left, span)
+            more_right = with_more(criterion, right_terms, on_right, span)
             bound += inside * min(
                 disorder_from(criterion, more_left, left_weight + span) + right,
                 left + disorder_from(criterion, more_right, right_weight + span),

@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphtree.kernels.categories import ALL_SUBSETS_UP_TO
 from graphtree.kernels.cells import cells_of
 from graphtree.kernels.compiling import Flags, Floats, Ints
-from graphtree.kernels.entries import SAMPLE_MASK, Samples, pack_keys, rank_keys
+from graphtree.kernels.entries import RANK_SHIFT, SAMPLE_MASK, Samples, pack_keys, rank_keys
 from graphtree.kernels.partition import Parts, Splits, assign, deal, halve, summarise
 from graphtree.kernels.search import Nodes, Scores, search
 from graphtree.learning.problem import Problem
@@ -75,14 +74,15 @@ class Frontier:
     def size(self) -> int:
         return int((self.stop - self.start).sum())
 
-    def search(self) -> Scores:
-        """Each column's best split at each node."""
+    def search(self, tried: Flags | None = None) -> Scores:
+        """Each column's best split at each node, or that of the columns `tried` there."""
         problem, shape = self.problem, (len(self.start), len(self.entries))
         scores = Scores(np.empty(shape), np.empty(shape), np.empty(shape, np.int64), np.full(shape[0], -np.inf))
+        scores.cut[:] = 1 if tried is None else tried
         nodes, kernel = self._nodes(), search[problem.compiled]
         work = (self.stop - self.start) * (shape[1] * (1 + problem.statistics // 8))
         if len(problem.classes) > 2 and problem.recipe.subsets:
-            work += int((2 ** np.minimum(problem.categories, ALL_SUBSETS_UP_TO)).sum())
+            work += int((2 ** np.minimum(problem.categories, problem.recipe.all_subsets_up_to)).sum())
         pieces = problem.workers.pieces(work.sum())
         columns = even_ranges(shape[1], pieces)
         problem.workers.run(
@@ -99,6 +99,10 @@ class Frontier:
             itertools.product(weighted_ranges(work, pieces // len(columns)), columns),
         )
         return scores
+
+    def varying(self) -> Flags:
+        """By node and column: whether it has two values there, with missing as one."""
+        return ((self.entries[:, self.start] ^ self.entries[:, self.stop - 1]) >> RANK_SHIFT != 0).T  # type: ignore[no-any-return]
 
     def split(self, choice: Choice) -> tuple[Branches, Callable[[Flags, Floats, Floats], list[Batch]]]:
         """Carry out a choice. Also returns the way on: from the children to open, their shares and statistics."""

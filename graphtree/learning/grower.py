@@ -12,7 +12,7 @@ from graphtree.kernels.routing import LEAF, Routes
 from graphtree.kernels.rules import SLACK
 from graphtree.learning.choosing import choose
 from graphtree.learning.cut_points import midpoint, observed
-from graphtree.learning.frontier import Branches, Frontier
+from graphtree.learning.frontier import Branches, Choice, Frontier
 from graphtree.learning.problem import Problem
 from graphtree.learning.sapling import Sapling
 from graphtree.progress import Progress
@@ -26,16 +26,22 @@ class _Level(NamedTuple):
     stats: Floats
 
 
-def grow(frontier: Frontier, least_risk: float = 0.0) -> Sapling:
-    """A tree from each of the frontier's nodes, which uses the frontier up.
+def greedily(frontier: Frontier, depth: int) -> Choice:
+    return choose(frontier.problem, frontier.search(), frontier.stats)
+
+
+def grow(
+    frontier: Frontier, least_risk: float = 0.0, chooser: Callable[[Frontier, int], Choice] = greedily, depth: int = 0
+) -> Sapling:
+    """A tree from each of the frontier's nodes, which lie at `depth`. This uses the frontier up.
 
     A node whose risk is not above `least_risk` stays a leaf.
     """
     problem, roots, values = frontier.problem, frontier.stats, frontier.values
     levels: list[_Level] = []
     count, done = len(roots), 0.0
-    opened = np.flatnonzero(_may_split(problem, roots, 0, least_risk))
-    waiting: list[tuple[Ints, int, Callable[[], Frontier]]] = [(opened, 0, partial(frontier.narrowed, opened))]
+    opened = np.flatnonzero(_may_split(problem, roots, depth, least_risk))
+    waiting: list[tuple[Ints, int, Callable[[], Frontier]]] = [(opened, depth, partial(frontier.narrowed, opened))]
     del frontier
     with Progress("Growing the tree") as progress:
         while waiting:
@@ -43,7 +49,7 @@ def grow(frontier: Frontier, least_risk: float = 0.0) -> Sapling:
             if not len(nodes):
                 continue
             frontier = make()
-            choice = choose(problem, frontier.search(), frontier.stats)
+            choice = chooser(frontier, depth)
             if not len(choice.node):
                 continue
             branches, advance = frontier.split(choice)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from graphtree.kernels.compiling import Floats, Ints
-from graphtree.kernels.impurity import ENTROPY, GINI
+from graphtree.kernels.impurity import ENTROPY, ERRORS, GINI
 from graphtree.kernels.partition import MOMENTS, SCALED, SQUARES, WEIGHT
 from graphtree.kernels.rules import Rules, Workspace, workspace
 from graphtree.learning.recipes import Recipe
@@ -18,6 +18,8 @@ from graphtree.table.schema import Feature
 from graphtree.table.training import Table
 from graphtree.table.values import Value
 from graphtree.tree.model import find_class
+
+_CRITERIA = {"gini": GINI, "entropy": ENTROPY, "gain_ratio": ENTROPY, "errors": ERRORS}
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,13 @@ class Problem:
     def rules(self) -> Rules:
         recipe = self.recipe
         return Rules(
-            criterion=GINI if recipe.criterion == "gini" else ENTROPY,
+            criterion=_CRITERIA[recipe.criterion],
             emphasis=self.emphasis,
             min_leaf=float(recipe.min_leaf),
             tie=recipe.tie,
             divide_missing=recipe.divide_missing,
             subsets=recipe.subsets,
+            all_subsets_up_to=recipe.all_subsets_up_to,
             two_full_branches=recipe.quinlan or recipe.min_leaf <= 1,
             balanced_cuts=recipe.quinlan,
             cut_charge=float(recipe.cut_charge),

@@ -16,6 +16,7 @@ class Recipe:
     criterion: str
     pruning: str
     subsets: bool = False  # categories part in two, rather than a branch each
+    all_subsets_up_to: int = 15  # categories
     divide_missing: bool = True  # else missing values go whole to the better side
     min_leaf: float = 1
     min_split: float = 2
@@ -68,5 +69,4 @@ def recipe_for(settings: Settings, task: Task, rows: int) -> Recipe:
         max_leaves=settings.max_leaf_nodes,
         confidence=float(settings.confidence),
         cp=float(settings.cp),
-        cut_charge=0 if criterion == "gini" else recipe.cut_charge,  # Bits do not subtract from Gini.
     )
