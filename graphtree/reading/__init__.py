@@ -1,6 +1,6 @@
 """Tables from files, as people really save them. docs/files.md gives the rules."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -9,11 +9,12 @@ from graphtree.errors import warn
 from graphtree.files import PathLike
 from graphtree.reading import sources
 from graphtree.reading.cells import Reading
+from graphtree.reading.frames import from_arguments
 from graphtree.reading.options import Options, line_numbers, several, tree_of
 from graphtree.reading.spellings import tidy
 from graphtree.reading.writing import check_output_path, csv_text, write_table
 
-__all__ = ["Reading", "check_output_path", "csv_text", "read_file", "read_table", "write_table"]
+__all__ = ["Reading", "check_output_path", "csv_text", "read_file", "read_row", "read_table", "write_table"]
 
 
 def read_table(
@@ -61,6 +62,15 @@ def read_table(
 
 def read_file(path: PathLike, **options: Any) -> Reading:
     """Read as `read_table` does, with its options, but return the notes and the original cells too."""
+    return sources.read(path, _options(options))
+
+
+def read_row(cells: Mapping[str, str], *, like: Any, **options: Any) -> Reading:
+    """One row typed on the command line, read as its cells would be in a file."""
+    return from_arguments(cells, _options(options | {"like": like}))
+
+
+def _options(options: Mapping[str, Any]) -> Options:
     given = {**(read_table.__kwdefaults__ or {}), **options}
     for name in ("ignore", "text_columns", "number_columns", "missing"):
         given[name] = tuple(tidy(str(value)) for value in several(given[name]))
@@ -68,4 +78,4 @@ def read_file(path: PathLike, **options: Any) -> Reading:
         given[name] = line_numbers(name, given[name])
     given["sep"] = "\t" if given["sep"] in ("tab", "\\t") else given["sep"]
     given["like"] = tree_of(given["like"])
-    return sources.read(path, Options(**given))
+    return Options(**given)

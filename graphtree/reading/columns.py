@@ -176,6 +176,8 @@ def _are_strays(draft: Draft, read: Mask, others: Mask, notes: list[str]) -> boo
 def _stray_cells(body: Body, draft: Draft, strays: Mask, is_mixed: bool, options: Options) -> GraphtreeError:
     rows = np.flatnonzero(strays)
     name, cell = draft.name, draft.column.cell(rows[0])
+    if not body.unit:
+        return GraphtreeError(f"Column {name!r} holds {draft.kind}s, and {quoted(cell)} is not one.")
     words = pc.unique(draft.column.text.filter(strays)).to_pylist()
     more = f" It is the first of {len(rows):,} such cells." * (len(rows) > 1)
     convention = next(iter(draft.readings))

@@ -10,7 +10,7 @@ import pyarrow as pa
 from graphtree.errors import GraphtreeError, listing, unknown
 from graphtree.reading import declared
 from graphtree.reading.categories import note_kept_markers, read_known, read_text
-from graphtree.reading.cells import ERRORS, Column, Grid, Reading, Rows, for_each, side_by_side, text_series
+from graphtree.reading.cells import ERRORS, Column, Grid, Reading, Rows, for_each, side_by_side, text_series, texts
 from graphtree.reading.columns import Draft, Kind, draft_column
 from graphtree.reading.conventions import settle, shown_by
 from graphtree.reading.damage import refusing_damage
@@ -64,6 +64,19 @@ def from_declared(table: Any, lines: Rows, unit: str, options: Options, notes: l
     body = Body(table.column_names, names, columns, lines[kept], unit)
     frame = _typed_frame(body, ",", options, notes, ready)
     return Reading(frame, side_by_side(body.header, cells, len(body.lines)), body.lines, notes)
+
+
+def from_arguments(cells: Mapping[str, str], options: Options) -> Reading:
+    """One row, all of whose columns the tree given as `like` must know."""
+    notes: list[str] = []
+    names = column_names(dict(enumerate(cells)), options, notes)
+    for name, cell in zip(names, cells.values(), strict=True):
+        if name not in options.known:
+            raise unknown("column", name, options.known)
+        if cell != cell.encode(errors="replace").decode():
+            raise GraphtreeError(f"The value of column {name!r} is not text in this terminal's encoding.")
+    body = Body(list(cells), names, [Column(texts([cell])) for cell in cells.values()], np.ones(1, np.int64), "")
+    return Reading(_typed_frame(body, ",", options, notes, {}), pd.DataFrame([dict(cells)]), body.lines, notes)
 
 
 def _check_names(names: list[str], options: Options) -> None:

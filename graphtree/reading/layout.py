@@ -19,10 +19,10 @@ class Body:
     names: list[str]
     columns: list[Column]
     lines: Rows
-    unit: str  # what the user's editor calls the place of a row: "line" or "row"
+    unit: str  # what the user's editor calls the place of a row: "line" or "row"; empty for arguments
 
     def place(self, row: int | np.integer) -> str:
-        return f"{self.unit} {self.lines[row]}"
+        return f"{self.unit} {self.lines[row]}" if self.unit else "the command line"
 
 
 def find_table(grid: Grid, options: Options, notes: list[str]) -> Body:

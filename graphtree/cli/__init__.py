@@ -1,0 +1,43 @@
+"""The `graphtree` command. docs/command-line.md is its manual."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+
+from graphtree.cli import process, terminal
+from graphtree.errors import GraphtreeError, GraphtreeWarning
+
+
+def main() -> int:
+    process.prepare()
+    return run(sys.argv[1:])
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Carry out one command, and return its exit status."""
+    import typer
+
+    from graphtree.cli.commands import app
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", GraphtreeWarning)
+            warnings.showwarning = lambda message, *_, **__: terminal.tell(f"Warning: {terminal.reworded(message)}")
+            command = typer.main.get_command(app)
+            return int(command.main(list(arguments) or ["--help"], "graphtree", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        name = getattr(getattr(error, "ctx", None), "command_path", "graphtree")
+        terminal.tell(f"Error: {error.format_message()}", f"Try '{name} --help'.")
+        return error.exit_code
+    except GraphtreeError as error:
+        terminal.tell(f"Error: {terminal.reworded(error)}")
+    except MemoryError:
+        terminal.tell("Error: Out of memory. Use fewer rows or columns, or a smaller tree.")
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        terminal.tell(
+            f"Error: Unexpected {type(error).__name__}: {error}",
+            "To see where, run the command as 'python -X dev -m graphtree ...'.",
+        )
+    return 1

@@ -1,0 +1,178 @@
+"""The commands and their options. Each imports its work as it runs, so that `--help` answers at once."""
+
+from typing import Annotated, Any, Literal
+
+import typer
+
+from graphtree import __version__
+from graphtree.cli.options import (
+    CellOptions,
+    Data,
+    FileOptions,
+    Model,
+    PictureOptions,
+    Style,
+    TargetOptions,
+    TreeOptions,
+    argument,
+    given,
+    option,
+    refuse_unused,
+    with_groups,
+)
+from graphtree.cli.terminal import say
+
+app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+
+_PICTURE_TYPES = ".png, .svg, .pdf, .html, .dot or .mmd"
+_TABLE_TYPES = ".csv, .tsv, .xlsx or .parquet"
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        say(f"graphtree {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def graphtree(
+    version: Annotated[bool, option("", "Print the version.", "--version", callback=_print_version)] = False,
+) -> None:
+    """Decision trees that people can read, question and change.
+
+    To start: graphtree fit data.csv --target COLUMN --draw tree.png
+    """
+
+
+@app.command()
+@with_groups
+def fit(
+    data: Data,
+    goal: TargetOptions,
+    growing: TreeOptions,
+    reading: FileOptions,
+    picture: PictureOptions,
+    save: Annotated[str | None, option("MODEL", "Write the model to this file, as JSON.")] = None,
+    draw: Annotated[list[str] | None, option("PICTURE", f"Write a {_PICTURE_TYPES} file. Repeatable.")] = None,
+    folds: Annotated[
+        int | None, option("N", "Folds of cross-validation, or 0 for no score. By default, 10 for a small table.")
+    ] = None,
+) -> None:
+    """Grow a tree from a table, and print it with its cross-validated score."""
+    if not draw:
+        refuse_unused("--draw", **given(picture))
+    if folds is not None and folds < 2 and folds != 0:
+        raise typer.BadParameter(f"give 2 or more, or 0 for no score, not {folds}.", param_hint="--folds")
+    settings = growing.settings()
+    from graphtree.cli import fitting
+
+    fitting.fit(data, goal, settings, reading, save, draw or [], picture, folds)
+
+
+@app.command()
+@with_groups
+def predict(
+    model: Model,
+    data: Data,
+    reading: FileOptions,
+    output: Annotated[str | None, option("FILE", f"Write a {_TABLE_TYPES} file instead.")] = None,
+    probabilities: Annotated[bool, option("", "Add each class's probability.", "--probabilities")] = False,
+    leaf: Annotated[bool, option("", "Add the id of each row's leaf.", "--leaf")] = False,
+) -> None:
+    """Print a table as CSV, with a column of predictions added."""
+    from graphtree.cli import applying
+
+    applying.predict(model, data, reading, output, probabilities, leaf)
+
+
+@app.command()
+@with_groups
+def evaluate(
+    model: Model,
+    data: Data,
+    reading: FileOptions,
+    output: Annotated[str | None, option("FILE", f"Write every leaf's figures to a {_TABLE_TYPES} file.")] = None,
+) -> None:
+    """Score a model on a table that holds the target, as a whole and leaf by leaf."""
+    from graphtree.cli import applying
+
+    applying.evaluate(model, data, reading, output)
+
+
+@app.command()
+@with_groups
+def explain(
+    model: Model,
+    reading: CellOptions,
+    cells: Annotated[list[str] | None, argument("COLUMN=VALUE...", "The row. COLUMN= is a missing value.")] = None,
+    counterfactual: Annotated[
+        bool, option("", "Also find the fewest changes that give another prediction.", "--counterfactual")
+    ] = False,
+    to: Annotated[str | None, option("VALUE", "The class, or the number, that those changes must reach.")] = None,
+    fixed: Annotated[list[str] | None, option("COLUMN", "A column that they may not change. Repeatable.")] = None,
+) -> None:
+    """Say why one row gets its prediction."""
+    from graphtree.cli import applying
+
+    applying.explain(model, cells or [], reading, counterfactual or to is not None or bool(fixed), to, fixed or [])
+
+
+@app.command()
+def show(
+    model: Model,
+    form: Annotated[
+        Literal["text", "rules", "sql", "dot"], option("FORMAT", "text (the default), rules, sql or dot.", "--format")
+    ] = "text",
+    positive: Annotated[str | None, option("CLASS", "For rules: the class whose rate and lift to give.")] = None,
+    output: Annotated[str | None, option("FILE", f"For rules: write them to a {_TABLE_TYPES} file instead.")] = None,
+    table: Annotated[str | None, option("NAME", "For sql: the table to select from. By default, data.")] = None,
+    dialect: Annotated[
+        str | None, option("NAME", "For sql: sqlite (the default), duckdb, postgres, mysql, tsql or spark.")
+    ] = None,
+    style: Style = None,
+) -> None:
+    """Print a model as text, rules, SQL or DOT."""
+    options: dict[str, dict[str, Any]] = {
+        "rules": {"positive": positive, "output": output},
+        "sql": {"table": table, "dialect": dialect},
+        "dot": {"style": style},
+    }
+    for other in options.keys() - {form}:
+        refuse_unused(f"--format {other}", **options[other])
+    from graphtree.cli import showing
+
+    showing.show(model, form, **{name: value for name, value in options.get(form, {}).items() if value is not None})
+
+
+@app.command()
+@with_groups
+def draw(
+    model: Model,
+    path: Annotated[str, argument("PICTURE", f"A {_PICTURE_TYPES} file to write.")],
+    picture: PictureOptions,
+    max_depth: Annotated[int | None, option("N", "Levels to draw. Deeper nodes are folded.")] = None,
+    root: Annotated[int, option("NODE", "The id of the node to start from.")] = 0,
+    highlight: Annotated[
+        list[str] | None, option("COLUMN=VALUE", "A cell of the row whose path stands out. Repeatable.")
+    ] = None,
+) -> None:
+    """Draw a model as a flowchart."""
+    from graphtree.cli import showing
+
+    showing.draw(model, path, highlight, max_depth=max_depth, root=root, **given(picture))
+
+
+@app.command()
+@with_groups
+def steps(
+    data: Data,
+    goal: TargetOptions,
+    growing: TreeOptions,
+    reading: FileOptions,
+    output: Annotated[str | None, option("FILE", f"Write the scores to a {_TABLE_TYPES} file instead.")] = None,
+) -> None:
+    """Grow a tree, and print the working: every column's scores at each decision."""
+    settings = growing.settings()
+    from graphtree.cli import fitting
+
+    fitting.steps(data, goal, settings, reading, output)

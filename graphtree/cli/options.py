@@ -1,0 +1,157 @@
+"""Options that several commands share. Each is named after its parameter in Python."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from typing import Annotated, Any, Literal
+
+import typer
+
+from graphtree.errors import GraphtreeError
+from graphtree.learning.settings import ALGORITHMS, CRITERIA, PRUNINGS, Settings
+
+
+def option(metavar: str, text: str, *names: str, panel: str | None = None, **more: Any) -> Any:
+    return typer.Option(*names, metavar=metavar or " ", help=text, rich_help_panel=panel, show_default=False, **more)
+
+
+def argument(metavar: str, text: str) -> Any:
+    return typer.Argument(metavar=metavar, help=text, show_default=False)
+
+
+_reading = functools.partial(option, panel="Reading the data")
+_learning = functools.partial(option, panel="Growing the tree")
+_drawing = functools.partial(option, panel="The picture")
+
+Data = Annotated[str, argument("DATA", "A CSV, TSV, Excel, ODS, Parquet or ARFF file, or - for standard input.")]
+Model = Annotated[str, argument("MODEL", "A file from 'graphtree fit --save', or from save() in Python.")]
+Style = Annotated[
+    Literal["flowchart", "circles"] | None,
+    _drawing("STYLE", "flowchart (the default): decisions are rectangles. circles: they are circles."),
+]
+
+
+@dataclass(frozen=True)
+class CellOptions:
+    """Those of `read_table` that say what a cell means."""
+
+    missing: Annotated[list[str] | None, _reading("TEXT", "A further cell that means missing. Repeatable.")] = None
+    decimal: Annotated[str | None, _reading("MARK", "The decimal mark: '.' or ','.")] = None
+    day_first: Annotated[bool | None, _reading("", "Whether 01/02/2024 is 1 February.")] = None
+
+
+@dataclass(frozen=True)
+class FileOptions(CellOptions):
+    """Those of `read_table`."""
+
+    sheet: Annotated[str | None, _reading("NAME", "The workbook's sheet.")] = None
+    sep: Annotated[str | None, _reading("CHAR", "The character between cells, or 'tab'.")] = None
+    encoding: Annotated[str | None, _reading("NAME", "Such as gbk or cp1250.")] = None
+    header_line: Annotated[int | None, _reading("LINE", "The line of column names, from 1. 0 if there is none.")] = None
+    skip_rows: Annotated[list[int] | None, _reading("LINE", "A line to leave out. Repeatable.")] = None
+    keep_rows: Annotated[list[int] | None, _reading("LINE", "A line that only looks like totals. Repeatable.")] = None
+    ignore: Annotated[list[str] | None, _reading("COLUMN", "A column to leave out. Repeatable.")] = None
+    text_columns: Annotated[list[str] | None, _reading("COLUMN", "A column to keep as text. Repeatable.")] = None
+    number_columns: Annotated[
+        list[str] | None, _reading("COLUMN", "A column of numbers, whose other cells are missing. Repeatable.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class TargetOptions:
+    target: Annotated[str | None, option("COLUMN", "The column to predict. By default, the last.")] = None
+    regression: Annotated[
+        bool | None, option("", "Predict a number, not a class. By default, for over 20 different numbers.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class TreeOptions:
+    """The estimators' parameters."""
+
+    algorithm: Annotated[str | None, _learning("NAME", f"{', '.join(ALGORITHMS)}. By default, auto.")] = None
+    criterion: Annotated[str | None, _learning("NAME", f"{', '.join(CRITERIA)}.")] = None
+    max_depth: Annotated[int | None, _learning("N", "The most decisions on a path.")] = None
+    max_leaf_nodes: Annotated[int | None, _learning("N", "The most leaves.")] = None
+    min_samples_split: Annotated[int | None, _learning("N", "The fewest rows to split.")] = None
+    min_samples_leaf: Annotated[int | None, _learning("N", "The fewest rows in a leaf.")] = None
+    pruning: Annotated[str | None, _learning("NAME", f"{', '.join(PRUNINGS)}.")] = None
+    confidence: Annotated[
+        float | None, _learning("X", f"For pessimistic pruning: lower prunes more. By default, {Settings.confidence}.")
+    ] = None
+    cp: Annotated[
+        float | None, _learning("X", f"For cost-complexity pruning: higher prunes more. By default, {Settings.cp}.")
+    ] = None
+    costs: Annotated[
+        list[str] | None,
+        _learning("CLASS=N", "The cost of missing a class, as in bad=5. Repeatable. Or 'balanced'.", "--cost"),
+    ] = None
+    categorical_features: Annotated[
+        list[str] | None, _learning("COLUMN", "A number column to read as categories. Repeatable.")
+    ] = None
+    random_state: Annotated[int | None, _learning("N", "Seeds the folds. By default, 0.")] = None
+    n_jobs: Annotated[int | None, _learning("N", "Threads. By default, one for each core.")] = None
+
+    def settings(self) -> Settings:
+        parameters = given(self)
+        parameters["costs"] = _costs(self.costs or [])
+        return Settings(**parameters)
+
+
+@dataclass(frozen=True)
+class PictureOptions:
+    """Those of `draw` that need no fitted tree to choose."""
+
+    style: Style = None
+    direction: Annotated[
+        Literal["TB", "LR"] | None,
+        _drawing("TB|LR", "Top to bottom, or left to right. By default, what fits.", case_sensitive=False),
+    ] = None
+    title: Annotated[str | None, _drawing("TEXT", "The heading. '' leaves it out.")] = None
+
+
+def given(group: object) -> dict[str, Any]:
+    """The options of a group that the user gave."""
+    return {name: value for name, value in vars(group).items() if value is not None}
+
+
+def refuse_unused(needs: str, **options: Any) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise GraphtreeError(f"--{name.replace('_', '-')} would be ignored: it needs {needs}.")
+
+
+def _costs(words: list[str]) -> dict[str, float] | str | None:
+    if words == ["balanced"]:
+        return "balanced"
+    costs: dict[str, float] = {}
+    for word in words:
+        label, _, number = word.rpartition("=")
+        try:
+            cost = float(number)
+        except ValueError:
+            label = ""
+        if not label.strip():
+            raise GraphtreeError(f"--cost takes a class and a number, as in bad=5, or 'balanced' alone, not {word!r}.")
+        if costs.setdefault(label.strip(), cost) is not cost:
+            raise GraphtreeError(f"--cost gives class {label!r} twice.")
+    return costs or None
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer the fields of each dataclass parameter as options, and gathers them again for the command."""
+    own = inspect.signature(command).parameters.values()
+    kinds: dict[str, Any] = {each.name: each.annotation for each in own if is_dataclass(each.annotation)}
+    groups = {name: inspect.signature(kind).parameters for name, kind in kinds.items()}
+
+    @functools.wraps(command)
+    def gathering(**values: Any) -> None:
+        for group, fields in groups.items():
+            values[group] = kinds[group](**{name: values.pop(name) for name in fields})
+        command(**values)
+
+    flat = [field for each in own for field in groups.get(each.name, {each.name: each}).values()]
+    gathering.__signature__ = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in flat])  # type: ignore[attr-defined]
+    gathering.__annotations__ = {each.name: each.annotation for each in flat}
+    return gathering

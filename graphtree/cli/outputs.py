@@ -1,0 +1,83 @@
+"""The files that commands write: checked before the work, and told of after it."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from graphtree.cli.process import tidying_up
+from graphtree.cli.terminal import tell, working
+from graphtree.errors import GraphtreeError
+from graphtree.reading import check_output_path, write_table
+from graphtree.tree.model import Tree
+
+_OTHER_TYPES = (".csv", ".tsv", ".xls", ".xlsx", ".ods", ".parquet", ".arff", ".png", ".jpg", ".svg", ".pdf", ".html")
+
+
+def check_outputs(
+    inputs: Sequence[str], *, model: str | None = None, table: str | None = None, pictures: Sequence[str] = ()
+) -> None:
+    """Refuse a file of the wrong type, one that cannot be written, and one that the command has another use for."""
+    taken = {_identity(name): "the command reads it" for name in inputs}
+    for name in (name for name in (model, table, *pictures) if name is not None):
+        if fault := _fault(name) or taken.get(_identity(name)):
+            raise GraphtreeError(f"Cannot write {name!r}: {fault}.")
+        taken[_identity(name)] = "the command writes another result there"
+    if model is not None and Path(model).suffix.lower() in _OTHER_TYPES:
+        raise GraphtreeError(f"Cannot save to {model!r}: a model is JSON, as in model.json. For a picture, use --draw.")
+    if table is not None:
+        check_output_path(table)
+    for name in pictures:
+        from graphtree.drawing import check_picture_path
+
+        check_picture_path(name)
+
+
+def _real(name: str) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(name)))  # noqa: PTH111 (pathlib raises for an unknown ~user)
+
+
+def _identity(name: str) -> object:
+    """What all the names of a file share, whether they are links or standard input."""
+    with suppress(OSError):
+        status = os.fstat(0) if name == "-" else _real(name).stat()
+        return status.st_dev, status.st_ino
+    return _real(name)
+
+
+def _fault(name: str) -> str | None:
+    if name in ("", "-"):
+        return "give a file's name"
+    file = _real(name)
+    try:
+        if name.endswith(("/", os.sep)) or (file.exists() and not file.is_file()):
+            return "it is a folder or a device"
+        if not file.parent.is_dir():
+            return f"there is no folder {str(file.parent)!r}"
+        if not os.access(file.parent, os.W_OK | os.X_OK):
+            return "its folder is read-only"
+        return "it is read-only" if file.exists() and not os.access(file, os.W_OK) else None
+    except OSError as error:
+        return error.strerror
+
+
+@contextmanager
+def writing(path: str) -> Iterator[None]:
+    with tidying_up(), working("Writing"):
+        yield
+    tell(f"Wrote {path}.")
+
+
+def save_table(table: pd.DataFrame, path: str) -> None:
+    with writing(path):
+        tell(*write_table(table, path))
+
+
+def save_picture(tree: Tree, path: str, **options: Any) -> None:
+    from graphtree.drawing import draw
+
+    with writing(path):
+        draw(tree, path, **options)

@@ -1,0 +1,44 @@
+"""The process around a command: its streams, and Ctrl-C."""
+
+import codecs
+import io
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_STAND_INS = {"├": "+", "└": "`", "─": "-", "│": "|", "→": "->", "≤": "<=", "²": "^2", "…": "..."}
+
+
+def prepare() -> None:
+    # Ctrl-C ends the process at once. As an exception it would wait for a kernel, and Numba's compiler may swallow it.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    codecs.register_error("graphtree", _stand_in)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="graphtree")
+    # A file or a pipe gets every letter, and a cell's line ends as they are.
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+def _stand_in(error: UnicodeError) -> tuple[str, int]:
+    """What to show for the letters that a terminal's encoding lacks."""
+    if not isinstance(error, UnicodeEncodeError):
+        raise error
+    letters = error.object[error.start : error.end]
+    return "".join(_STAND_INS.get(letter) or ascii(letter)[1:-1] for letter in letters), error.end
+
+
+@contextmanager
+def tidying_up() -> Iterator[None]:
+    """Makes Ctrl-C an exception again, for work that has something to remove, such as half a file."""
+    abrupt = signal.getsignal(signal.SIGINT) is signal.SIG_DFL
+    if abrupt:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        if abrupt:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)

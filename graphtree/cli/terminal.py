@@ -1,0 +1,83 @@
+"""Results to standard output and messages to standard error, with the user's text kept as text."""
+
+import os
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TextIO
+
+from graphtree.errors import GraphtreeError
+from graphtree.progress import Progress, notice, on_terminal
+from graphtree.text import printable
+
+# Advice in the library's messages, as it applies on the command line.
+_REWORDINGS = {
+    "use RegressionTree": "pass --regression",
+    "to_text() shows": "'graphtree show' prints",
+    "Give None if it is unknown": "Give it as COLUMN=VALUE, or as COLUMN= if it is unknown",
+    "in .leaves.": "in the file that --output writes.",
+}
+_CLOSED_PIPE = 141  # as a shell reports SIGPIPE
+_WIDEST_PADDED = 60
+
+
+def say(text: str, end: str = "\n") -> None:
+    """Print a result. A terminal gets control characters spelt out, and a file or pipe gets them as they are."""
+    if sys.stdout is None:
+        return
+    if sys.stdout.isatty():
+        text = "\n".join(map(printable, text.split("\n")))
+    try:
+        print(text, end=end, flush=True)
+    except OSError as error:
+        _discard(sys.stdout)
+        if isinstance(error, BrokenPipeError):
+            raise SystemExit(_CLOSED_PIPE) from None
+        raise GraphtreeError(f"Cannot write to standard output: {error.strerror}.") from error
+
+
+def tell(*lines: str) -> None:
+    """Print messages. If nobody reads them, the work still goes on."""
+    for line in map(printable, lines):
+        try:
+            if on_terminal():
+                notice(line)
+            elif sys.stderr is not None:
+                print(line, file=sys.stderr, flush=True)
+        except OSError:
+            _discard(sys.stderr)
+
+
+def _discard(stream: TextIO) -> None:
+    """Python would try the failed write again as it exits, and complain."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def reworded(message: object) -> str:
+    text = str(message)
+    for python, command in _REWORDINGS.items():
+        text = text.replace(python, command)
+    return text
+
+
+@contextmanager
+def working(task: str) -> Iterator[None]:
+    """Shows on a terminal what is being done, for work that cannot tell how far it is."""
+    with Progress(printable(task), patience=0) as progress:
+        progress.update()
+        yield
+
+
+def aligned(rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> list[str]:
+    """A table's lines, padded by the width that letters take on a screen."""
+    from rich.cells import cell_len
+
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [min(max(map(cell_len, column)), _WIDEST_PADDED) for column in zip(*cells, strict=True)]
+
+    def padded(place: int, cell: str) -> str:
+        space = " " * (widths[place] - cell_len(cell))
+        return space + cell if place in right else cell + space
+
+    return ["  ".join(padded(*each) for each in enumerate(row)).rstrip(" ") for row in cells]
