@@ -1,9 +1,9 @@
 """How a branch looks: its label, and a ribbon as wide as its rows."""
 
-from graphtree.drawing.cards import shade_of, text_colours
+from graphtree.drawing.cards import text_colours
 from graphtree.drawing.figures import Figure, Pen, boxed, column, row, written
 from graphtree.drawing.folding import Item
-from graphtree.drawing.palette import BRANCH, WHITE, softened
+from graphtree.drawing.palette import BRANCH, FADED_BRANCH, SLATE, WHITE, softened
 from graphtree.drawing.subject import Subject
 from graphtree.drawing.wording import BranchWords, branch_words
 from graphtree.drawing.wrapping import packed, shortened, wrapped
@@ -21,11 +21,12 @@ def ribbon_width(subject: Subject, item: Item) -> float:
 
 def ribbon_colour(subject: Subject, item: Item) -> str:
     if item.node in subject.reached:
-        return "#3d4a59"
-    colour = BRANCH
+        return SLATE
+    if subject.is_faded(item.nodes):
+        return FADED_BRANCH
     if subject.tree.is_leaf(item.node) and not item.is_bundle:
-        colour = softened(subject.palette.colour(subject.tree.node(item.node)["prediction"]))
-    return shade_of(subject, item)(colour)
+        return softened(subject.palette.colour(subject.tree.node(item.node)["prediction"]))
+    return BRANCH
 
 
 def branch_label(subject: Subject, item: Item, sideways: bool) -> Figure:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from graphtree.drawing.figures import Figure, Pen, boxed, column, element, rectangle, row, written
 from graphtree.drawing.folding import Item
-from graphtree.drawing.palette import INK, MUTED, OUTLINE, TRACK, WHITE, mixed, tint
+from graphtree.drawing.palette import INK, MUTED, OUTLINE, SLATE, TRACK, WHITE, mixed, tint
 from graphtree.drawing.subject import Subject
 from graphtree.drawing.wording import class_counts, leaves_text, node_words, visible
 from graphtree.drawing.wrapping import paragraph
@@ -70,7 +70,7 @@ def node_card(subject: Subject, item: Item, sideways: bool) -> Figure:
 
 
 def fold_tag(text: str, shade: Shade) -> Figure:
-    tag = boxed(written(text, Pen(11.5, WHITE, bold=True)), 8, 2, rx=9, fill=shade("#3d4a59"))
+    tag = boxed(written(text, Pen(11.5, WHITE, bold=True)), 8, 2, rx=9, fill=shade(SLATE))
     tag.role = "fold-tag"
     return tag
 

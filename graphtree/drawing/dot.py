@@ -13,7 +13,7 @@ def dot_text(subject: Subject) -> str:
     import pydot
 
     items = unfolded(subject)
-    graph = pydot.Dot("tree", graph_type="digraph", rankdir=subject.direction or "TB", ordering="out")
+    graph = pydot.Dot("tree", graph_type="digraph", rankdir=subject.direction or "TB", ordering="out", nodesep=0.6)
     graph.set("fontname", "Helvetica")
     titles = title_of(subject).splitlines() if subject.title else []
     if caption := [*titles, *footnotes(subject, items)]:

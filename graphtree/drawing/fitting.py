@@ -1,6 +1,6 @@
 """Choosing the direction and the folds, so that text is never shrunk to make a tree fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from graphtree.drawing.captions import captioned
 from graphtree.drawing.diagram import Diagram
@@ -26,8 +26,8 @@ SLIDE = Paper(1800, 1000, 100)
 SHEET = Paper(3000, 2200, 100)
 # For whoever says by `max_depth` how much to draw.
 POSTER = Paper(12_000, 12_000, 600)
-# Trees are read from the top down, unless they fit this much better on their side.
-_DOWNWARD_BIAS = 1.25
+# Trees are read from the top down, unless on their side they fit, or show nodes, so many times better.
+_WHOLE_BIAS, _FOLDED_BIAS = 1.5, 1.25
 
 
 def fitted_picture(subject: Subject) -> Figure:
@@ -44,14 +44,29 @@ def fitted(subject: Subject, paper: Paper) -> tuple[Diagram, list[Item]]:
     folded = [(diagram, _folded(diagram, paper)) for diagram in diagrams]
     if paper is POSTER:
         return min(folded, key=lambda choice: (-len(choice[1]), _strain(*choice)))
-    return max(folded, key=lambda choice: len(choice[1]) * (1 if choice[0].sideways else _DOWNWARD_BIAS))
+    return max(folded, key=lambda choice: len(choice[1]) * (1 if choice[0].sideways else _FOLDED_BIAS))
 
 
 def _strain(diagram: Diagram, items: list[Item]) -> float:
-    return max(SLIDE.fill(diagram, items), 0.8) * (_DOWNWARD_BIAS if diagram.sideways else 1)
+    return max(SLIDE.fill(diagram, items), 0.8) * (_WHOLE_BIAS if diagram.sideways else 1)
 
 
 def _folded(diagram: Diagram, paper: Paper) -> list[Item]:
     if paper is POSTER:
         return folded_until(diagram.subject, paper.most_nodes, lambda items: paper.fill(diagram, items) <= 1)
-    return unfolded(diagram.subject, SLIDE.most_nodes, lambda items: SLIDE.fill(diagram, items) <= 1)
+    slide = _slide_for_path(diagram) if diagram.subject.reached else SLIDE
+    return unfolded(diagram.subject, slide.most_nodes, lambda items: slide.fill(diagram, items) <= 1)
+
+
+def _slide_for_path(diagram: Diagram) -> Paper:
+    """A slide that is lengthened, as far as a sheet, to show a highlighted path to its end."""
+    subject = diagram.subject
+
+    def is_path(items: list[Item]) -> bool:
+        return all(item.parent in subject.reached for item in items[1:]) and SHEET.fill(diagram, items) <= 1
+
+    # A tenth more, as the levels deepen when other branches open beside the path.
+    width, height = (1.1 * side for side in diagram.size(unfolded(subject, SHEET.most_nodes, is_path)))
+    if diagram.sideways:
+        return replace(SLIDE, width=max(SLIDE.width, width))
+    return replace(SLIDE, height=max(SLIDE.height, height))

@@ -20,17 +20,18 @@ import typst
 SQUARE = "\u3041-\u3096\u30a1-\u30fa\u3400-\u4dbf\u4e00-\u9fff"
 _CJK = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
 _SQUARE = re.compile(f"[{SQUARE}]")
-# With kerning off, a line of these is as wide as its letters.
+# A line of these is as wide as its letters, or a little less where it is kerned.
 _COMMON = "".join(map(chr, [*range(0x20, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)])) + "≤≥…"
 _IN_NO_FONT = "\U0010fffd"
 
-# The first four have the same widths.
-CSS_FAMILIES = "Arimo, Arial, 'Liberation Sans', Helvetica, 'graphtree CJK', sans-serif"
+# The Latin ones all have the same widths. Chromium draws boxes for an embedded font unless it is named first.
+CSS_FAMILIES = "'graphtree CJK', Arimo, Arial, 'Liberation Sans', Helvetica, sans-serif"
 
+# Kerning stays on: without it, Typst fails to write Arabic to a PDF.
 _TEXT_RULES = """
 #set text(
   font: ("Arimo", "Noto Sans SC", "PingFang SC", "Microsoft YaHei"),
-  kerning: false, ligatures: false, cjk-latin-spacing: none, overhang: false,
+  ligatures: false, cjk-latin-spacing: none, overhang: false,
 )
 #let data = json(bytes(sys.inputs.data))
 """
@@ -83,7 +84,7 @@ def font_face(text: str) -> str:
         subsetter.subset(font)
         subset.save_font(font, file, options)
     source = f"data:font/woff;base64,{base64.b64encode(file.getvalue()).decode()}"
-    return f"@font-face{{font-family:'graphtree CJK';src:url({source})}}"
+    return f"@font-face{{font-family:'graphtree CJK';unicode-range:U+2E80-FFEF;src:url({source})}}"
 
 
 def _cjk_font() -> Path | None:

@@ -12,7 +12,9 @@ from graphtree.drawing.wording import title_of
 # Mermaid refuses more edges or characters than these, unless its host raises the limits.
 _MOST_EDGES, _MOST_CHARACTERS = 500, 50_000
 # Marks that Mermaid, or the Markdown, HTML and TeX that it reads in labels, would act on.
-_SPECIAL = re.compile(r"""["#$&'*:;<>@\[\\\]`{|}~]|(?<![^\W_])_|_(?![^\W_])|%(?=%)|^[-+=]|(?<=\d)[.)](?= |$)""")
+_SPECIAL = re.compile(
+    r"""["#$&'*:;<>@\[\\\]`{|}~]|(?<![^\W_])_|_(?![^\W_])|%(?=%)|^[-+=]|(?<=direction) |(?<=\d)[.)](?= |$)"""
+)
 
 
 def mermaid_text(subject: Subject) -> str:
@@ -25,8 +27,13 @@ def mermaid_text(subject: Subject) -> str:
 def _chart(subject: Subject, items: list[Item]) -> str:
     lines = []
     if subject.title:
-        title = json.dumps(" ".join(title_of(subject).splitlines()), ensure_ascii=False)
-        lines += ["---", "title: " + re.sub("[<>&#%]", lambda mark: f"\\x{ord(mark[0]):02x}", title), "---"]
+        # The title is YAML, and then HTML.
+        title = " ".join(title_of(subject).splitlines()).replace("&", "&amp;").replace("\\", "&#92;")
+        lines += [
+            "---",
+            "title: " + json.dumps(title, ensure_ascii=False).replace("<", "&lt;").replace("%", "\\x25"),
+            "---",
+        ]
     lines += [f"flowchart {subject.direction or 'TB'}", f"  classDef default fill:{WHITE},stroke:{OUTLINE},color:{INK}"]
     painted: dict[str, list[str]] = {}
     for item in items:

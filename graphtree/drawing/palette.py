@@ -6,7 +6,7 @@ from graphtree.table.values import Value
 from graphtree.tree.model import ROOT, Tree
 
 WHITE, INK, MUTED, OUTLINE, BRANCH, TRACK = "#ffffff", "#1c2530", "#55616e", "#66727f", "#c9d0d8", "#e6eaee"
-OTHER_CLASSES = "#9aa3ad"
+SLATE, FADED_BRANCH, OTHER_CLASSES = "#3d4a59", "#d8dde3", "#9aa3ad"
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 _HUES = ("#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")

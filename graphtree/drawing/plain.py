@@ -18,7 +18,7 @@ def node_lines(subject: Subject, item: Item) -> list[str]:
 def branch_lines(subject: Subject, item: Item) -> list[str]:
     """Every value. A long list makes a block, not a tower."""
     words = branch_words(subject, item)
-    width, lines = max(28, 2 * len(str(words)) ** 0.5), [words.values[0]]
+    width, lines = min(max(28, 2 * len(str(words)) ** 0.5), _LONGEST_LINE - 5), [words.values[0]]
     for value in words.values[1:]:
         lines[-1] += words.separator
         if len(lines[-1]) + len(value) < width:

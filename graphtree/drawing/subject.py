@@ -32,7 +32,8 @@ class Subject:
             raise GraphtreeError(f"max_depth is a whole number from 0 up, or None, not {max_depth!r:.60}.")
         if title is not None and not isinstance(title, str):
             raise GraphtreeTypeError(f"title is text, or None, not {title!r:.60}.")
-        self.tree, self.max_depth, self.title = tree, max_depth, title
+        self.tree, self.title = tree, title
+        self.max_depth: int | None = max_depth
         self.style = _choice("style", style, ("flowchart", "circles"))
         self.direction = None if direction is None else _choice("direction", direction, ("TB", "LR"))
         self.root = tree.check_node(root)

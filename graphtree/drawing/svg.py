@@ -12,12 +12,12 @@ TEXT_STYLE = (
 
 
 def svg_text(picture: Figure, title: str) -> str:
-    """A file that needs nothing else, and whose text is still text."""
+    """A file that needs nothing else, and whose text is still text. Editors that ignore CSS get Arial."""
     body = markup(picture, picture.width / 2, picture.height / 2)
     face = font_face(body)
     return (
         f'{_opening(picture)} role="img" aria-label="{escape(title)}" xml:space="preserve"'
-        f' font-family="{CSS_FAMILIES}" text-anchor="middle" style="{TEXT_STYLE}">\n'
+        f' font-family="Arial, Helvetica, sans-serif" text-anchor="middle" style="{TEXT_STYLE}">\n'
         + (f"<style>{face}</style>\n" if face else "")
         + f'<rect width="100%" height="100%" fill="#ffffff"/>\n{body}</svg>\n'
     )

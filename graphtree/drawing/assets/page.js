@@ -217,7 +217,7 @@ const reset = () => setFolds((node) => node.openAtFirst);
 byId("zoom-in").onclick = () => zoom(1.25);
 byId("zoom-out").onclick = () => zoom(0.8);
 byId("fit").onclick = () => fit();
-byId("unfold").onclick = () => setFolds(() => true, chosen ?? nodes.find((node) => !node.children.length));
+byId("unfold").onclick = () => setFolds(() => true, nodes.slice(chosen?.position).find((node) => !node.children.length));
 byId("reset").onclick = reset;
 byId("close").onclick = () => choose(null);
 reset();

@@ -1,0 +1,44 @@
+"""Remakes the pictures in this folder: `python docs/images/make.py`."""
+
+from pathlib import Path
+
+import networkx as nx
+
+from graphtree import DecisionTree, RegressionTree, read_table
+
+HERE = Path(__file__).parent
+
+
+def example(name, target):
+    table = read_table(HERE.parent / "examples" / f"{name}.csv").dropna(subset=target)
+    return table.drop(columns=target), table[target]
+
+
+def written_tree():
+    graph = nx.DiGraph()
+    graph.add_node(0, feature="raining")
+    graph.add_node(2, feature="temperature")
+    for node, plan in {1: "stay in", 3: "ski", 4: "walk", 5: "swim"}.items():
+        graph.add_node(node, prediction=plan)
+    graph.add_edge(0, 1, values=["yes"])
+    graph.add_edge(0, 2, values=["no"])
+    for node, (low, high) in {3: (None, 0), 4: (0, 25), 5: (25, None)}.items():
+        graph.add_edge(2, node, low=low, high=high)
+    return DecisionTree().setTree(graph)
+
+
+def main():
+    X, y = example("penguins", "species")
+    penguins = DecisionTree("cart", max_depth=2).fit(X, y)
+    penguins.draw(HERE / "penguins.png", title="Which penguin is it?")
+    penguins.draw(HERE / "highlight.svg", direction="LR", highlight=X.iloc[-1])
+    DecisionTree("id3").fit(*example("watermelon3", "好瓜")).draw(HERE / "watermelon.svg", style="circles")
+    DecisionTree("id3", costs={"N": 3}, max_depth=1).fit(*example("tennis", "class")).draw(HERE / "costs.svg")
+    mass = example("penguins", "body_mass_g")
+    RegressionTree("cart").fit(*mass).draw(HERE / "regression.svg")
+    RegressionTree("cart", pruning="none").fit(*mass).draw(HERE / "folded.svg", max_depth=2)
+    written_tree().draw(HERE / "written.svg", title="What shall we do?")
+
+
+if __name__ == "__main__":
+    main()

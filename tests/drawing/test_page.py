@@ -1,0 +1,143 @@
+"""The HTML page and the SVG, in a real browser."""
+
+import sys
+
+import pandas as pd
+import pytest
+
+from graphtree import DecisionTree
+from graphtree.drawing.layout import Block, arrange
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    """Opens a drawing offline, and fails the test on any error, dialog or request for another file."""
+    page, trouble = browser.new_page(viewport={"width": 1300, "height": 800}, offline=True), []
+    page.set_default_timeout(15_000)
+    for event in ("pageerror", "dialog", "console"):
+        page.on(event, lambda happening: trouble.append(happening))
+    page.on("request", lambda request: request.is_navigation_request() or trouble.append(request.url))
+
+    def open_drawing(tree, suffix=".html", **options):
+        tree.draw(tmp_path / f"tree{suffix}", **options)
+        page.goto((tmp_path / f"tree{suffix}").as_uri())
+        return page
+
+    yield open_drawing
+    page.close()
+    assert trouble == []
+
+
+def test_a_click_shows_the_rule_and_counts(opened, fish):
+    page = opened(fish)
+    page.click("#n3")
+    assert page.inner_text("h2") == "#3 predicts no"
+    assert page.locator("#rule li").all_inner_texts() == ["canLiveInWater is yes", "hasFlipper is no"]
+    page.click("#n2")
+    assert page.locator("td").all_inner_texts() == ["yes", "2", "67%", "no", "1", "33%"]
+    page.keyboard.press("Escape")
+    assert not page.is_visible("aside")
+
+
+def test_a_fold_closes_and_opens_in_place(opened, fish):
+    page = opened(fish)
+    before, toggle = page.locator("#n2").bounding_box(), page.locator(".toggle").nth(1)
+    toggle.click()
+    assert page.locator(".node").count() == 3
+    assert toggle.text_content().strip() == "+ 2 leaves"
+    assert page.locator("#n2").bounding_box() == pytest.approx(before, abs=0.5)
+    page.keyboard.press("Enter")
+    assert page.locator(".node").count() == 5
+
+
+def test_pan_and_zoom(opened, fish):
+    page = opened(fish)
+    root = page.locator("#n0")
+    before = root.bounding_box()
+    page.mouse.move(before["x"] + 40, before["y"] + 40)
+    page.mouse.down()
+    page.mouse.move(before["x"] + 140, before["y"] + 70, steps=3)
+    page.mouse.up()
+    assert root.bounding_box() == pytest.approx(before | {"x": before["x"] + 100, "y": before["y"] + 30}, abs=1)
+    assert not page.is_visible("aside")
+    page.mouse.wheel(0, -300)
+    page.wait_for_function(
+        f"() => document.getElementById('n0').getBoundingClientRect().width > {1.5 * before['width']}"
+    )
+    page.click("#fit")
+    assert root.bounding_box() == pytest.approx(before, abs=1)
+
+
+def test_markup_in_the_data_stays_text(opened):
+    script, image = "<script>", "</script><img src=x onerror=alert(1)>"
+    tree = DecisionTree("id3").fit(pd.DataFrame({"<!--$x": [script, image]}), pd.Series([script, image], name="<b>"))
+    page = opened(tree, title=image, highlight=[script])
+    assert page.title() == page.inner_text("h1") == image
+    assert page.locator("#to-n2 text").text_content() == script
+    page.click("#n2")
+    assert page.inner_text("#rule") == f"<!--$x is {script}"
+    assert page.locator("td").first.inner_text() == script
+    assert (page.locator("script").count(), page.locator("img, b").count()) == (2, 0)
+
+
+def test_a_large_tree_opens_folded_and_holds_every_node(opened, large_tree):
+    page = opened(large_tree)
+    assert 10 < page.locator(".node").count() < 100
+    page.click("#unfold")
+    assert page.locator("#view > path").count() == 998
+    assert page.locator("#n511").bounding_box()["y"] < 800
+    # The last leaf is painted once it is brought into view.
+    assert page.locator("#n510").count() == 0
+    page.evaluate("move(0, 600 - camera.y - size[1] * camera.zoom)")
+    page.click("#n510")
+    assert page.inner_text("h2") == "#510 predicts a"
+
+
+def test_max_depth_only_sets_the_first_folds(opened, fish):
+    page = opened(fish, max_depth=1)
+    assert page.locator(".node").count() == 3
+    page.click("#unfold")
+    assert page.locator(".node").count() == 5
+
+
+def test_depth_1499_unfolds(opened, written_tree):
+    page = opened(written_tree([child - child % 2 for child in range(2998)]))
+    page.click("#unfold")
+    assert page.locator("#view > path").count() == 2998
+
+
+def test_the_browser_lays_out_as_python_does(opened, random_tree):
+    for seed in range(3):
+        page = opened(random_tree(seed))
+        page.click("#unfold")
+        boxes = page.evaluate("boxes.map(({node, up, below, tag, contour, ...numbers}) => numbers)")
+        places, _, _ = arrange([Block(*(box[name] for name in Block.__annotations__)) for box in boxes])
+        for box, place in zip(boxes[1:], places[1:], strict=True):
+            in_browser = [box[name] for name in ("across", "along", "labelAlong", "port", "curveTo")]
+            assert in_browser == pytest.approx(
+                [place.across, place.along, place.label_along, place.port, place.curve_to]
+            )
+
+
+def test_text_keeps_its_width_in_another_font(opened, fitted):
+    page = opened(fitted("lenses"), ".svg")
+    page.evaluate("document.documentElement.style.fontFamily = 'monospace'")
+    widths = page.evaluate(
+        "[...document.querySelectorAll('text')].map(t => [t.getBBox().width, +t.getAttribute('textLength')])"
+    )
+    assert len(widths) > 50
+    assert all(drawn < measured + 4 for drawn, measured in widths)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the font to embed")
+def test_chinese_travels_with_the_page(opened, fitted):
+    page = opened(fitted("watermelon3"))
+    page.evaluate("document.fonts.ready")
+    tools = page.context.new_cdp_session(page)
+    tools.send("DOM.enable")
+    tools.send("CSS.enable")
+    document = tools.send("DOM.getDocument")["root"]["nodeId"]
+    for selector in ("h1", "#n0 text"):
+        element = tools.send("DOM.querySelector", {"nodeId": document, "selector": selector})
+        fonts = tools.send("CSS.getPlatformFontsForNode", element)["fonts"]
+        assert [font["glyphCount"] for font in fonts if font["isCustomFont"]] == [2]
