@@ -17,7 +17,7 @@ from graphtree.drawing.svg import svg_text
 from graphtree.drawing.wording import title_of
 from graphtree.errors import GraphtreeError, GraphtreeTypeError, listing
 from graphtree.files import PathLike, write_atomically
-from graphtree.tree.model import ROOT, Tree
+from graphtree.tree.model import Tree
 
 
 def _image(subject: Subject, file_type: Literal["png", "pdf"]) -> bytes:
@@ -49,20 +49,10 @@ def check_picture_path(path: PathLike) -> str:
     return suffix
 
 
-def draw(
-    tree: Tree,
-    path: PathLike,
-    *,
-    style: str = "flowchart",
-    direction: str | None = None,
-    max_depth: int | None = None,
-    root: int = ROOT,
-    highlight: Any = None,
-    title: str | None = None,
-) -> None:
-    """Write the picture in the type that the file's name gives."""
+def draw(tree: Tree, path: PathLike, **options: Any) -> None:
+    """Write the picture in the type that the file's name gives. The options are those of `Subject`."""
     writer = _WRITERS[check_picture_path(path)]
-    write_atomically(path, writer(Subject(tree, style, direction, max_depth, root, highlight, title)))
+    write_atomically(path, writer(Subject(tree, **options)))
 
 
 def to_dot(tree: Tree, style: str = "flowchart") -> str:
