@@ -1,6 +1,8 @@
-"""The process around a command: its streams, and Ctrl-C."""
+"""The process around a command: its streams, its garbage collector, and Ctrl-C."""
 
+import atexit
 import codecs
+import gc
 import io
 import signal
 import sys
@@ -11,6 +13,9 @@ _STAND_INS = {"├": "+", "└": "`", "─": "-", "│": "|", "→": "->", "≤"
 
 
 def prepare() -> None:
+    # Searching the libraries' objects for garbage, as they load and again at exit, takes a quarter of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Ctrl-C ends the process at once. As an exception it would wait for a kernel, and Numba's compiler may swallow it.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
