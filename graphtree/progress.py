@@ -1,6 +1,7 @@
 """One status line for long work, on a terminal only."""
 
 import sys
+import threading
 import time
 from types import TracebackType
 from typing import Self
@@ -9,36 +10,51 @@ from typing import Self
 class Progress:
     """Shows `Growing the tree: 40%` on standard error once work has lasted `patience` seconds.
 
-    Work inside other work stays silent, so that the line tells of the whole job.
+    Work inside other work has no line of its own: it moves the outer work's share through its current step.
     """
 
     _speaker: "Progress | None" = None
 
     def __init__(self, work: str, patience: float = 1.0) -> None:
-        self._work = work
-        self._due = time.monotonic() + patience
+        self._work, self._due, self._thread = work, time.monotonic() + patience, threading.get_ident()
+        self._outer: Progress | None = None
+        self._inner: Progress | None = None
+        self._share = self._step = 0.0
         self._line = ""
 
     def __enter__(self) -> Self:
-        if Progress._speaker is None and on_terminal():
+        outer = Progress._speaker
+        if outer is None and on_terminal():
             Progress._speaker = self
+        elif outer and outer._thread == self._thread:
+            while outer._inner:
+                outer = outer._inner
+            self._outer, outer._inner = outer, self
         return self
 
     @property
     def shown(self) -> bool:
-        return Progress._speaker is self
+        return Progress._speaker is self or self._outer is not None
 
-    def update(self, share: float | None = None) -> None:
-        """Report the share of the work that is done, if that is known."""
-        if self.shown and time.monotonic() >= self._due:
-            self._show(f"{self._work}..." if share is None else f"{self._work}: {min(share, 1):.0%}")
+    def update(self, share: float | None = None, step: float = 0.0) -> None:
+        """Report the share of the work that is done, if that is known, and the share that the next step takes."""
+        self._share, self._step = share or 0.0, step
+        self._report(share)
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        if self.shown:
+        if self._outer:
+            self._outer._inner = None
+        elif Progress._speaker is self:
             self._show("")
             Progress._speaker = None
+
+    def _report(self, share: float | None) -> None:
+        if self._outer and share is not None and self._outer._step:
+            self._outer._report(self._outer._share + self._outer._step * min(share, 1))
+        elif Progress._speaker is self and time.monotonic() >= self._due:
+            self._show(f"{self._work}..." if share is None else f"{self._work}: {min(share, 1):.0%}")
 
     def _show(self, line: str) -> None:
         if line != self._line:

@@ -7,18 +7,14 @@ from graphtree.kernels.routing import LEAF, Routes
 
 
 @Kernel
-def reading_order(routes: Routes, root: int, order: Ints, parents: Ints, stack: Ints) -> int:
-    """List the nodes below `root`, each before its branches, and their parents' places in that list.
-
-    Returns their number.
-    """
-    count, waiting, stack[0, 0], stack[0, 1] = 0, 1, root, -1
+def reading_order(routes: Routes, order: Ints, stack: Ints) -> int:
+    """List the nodes from 0 down, each before its branches. Returns their number."""
+    count, waiting, stack[0] = 0, 1, 0
     while waiting:
         waiting -= 1
-        node = order[count] = stack[waiting, 0]
-        parents[count] = stack[waiting, 1]
+        node = order[count] = stack[waiting]
         for branch in range(routes.children[node] - 1 if routes.column[node] != LEAF else -1, -1, -1):
-            stack[waiting, 0], stack[waiting, 1] = routes.first_child[node] + branch, count
+            stack[waiting] = routes.first_child[node] + branch
             waiting += 1
         count += 1
     return count

@@ -35,6 +35,17 @@ def sum_upward(routes: Routes, sums: Floats) -> None:
                 sums[node, place] += sums[routes.first_child[node] + branch, place]
 
 
+@Kernel
+def shrink_downward(routes: Routes, weights: Floats, estimates: Floats, strength: float) -> None:
+    """Blend into each node's `estimates` its parent's, worth `strength` rows, from the roots down."""
+    for node in range(len(estimates)):
+        first = routes.first_child[node]
+        for child in range(first, first + routes.children[node] if routes.column[node] != LEAF else first):
+            borrowed = strength / (weights[child] + strength) if weights[child] > 0 else 1.0
+            for place in range(estimates.shape[1]):
+                estimates[child, place] = (1 - borrowed) * estimates[child, place] + borrowed * estimates[node, place]
+
+
 @helper
 def estimated_errors(counts: Floats, emphasis: Floats, confidence: float, z: float) -> float:
     """Quinlan's upper confidence limit on a leaf's errors. `z` is the normal quantile at 1 - confidence."""

@@ -7,7 +7,7 @@ import numpy as np
 from graphtree.kernels.compiling import Floats
 from graphtree.kernels.impurity import ENTROPY, GINI, disorder, score_branches
 from graphtree.kernels.partition import SQUARES, WEIGHT
-from graphtree.learning.cut_points import midpoint, observed
+from graphtree.learning.cut_points import thresholds_between
 from graphtree.learning.frontier import Branches, Choice, Frontier
 from graphtree.table.schema import Feature
 from graphtree.table.values import Value
@@ -41,8 +41,8 @@ def candidates(frontier: Frontier) -> list[list[Candidate]]:
         if feature.kind == "category":
             thresholds = [None] * len(nodes)
         else:
-            cuts = np.array([midpoint(feature, *pair) for pair in branches.neighbours.tolist()])
-            thresholds = (observed(cuts, frontier.values[:, column]) if problem.recipe.quinlan else cuts).tolist()
+            columns = np.full(len(nodes), column)
+            thresholds = thresholds_between(problem, frontier.values, columns, branches.neighbours).tolist()
         for node, threshold, groups, table in zip(nodes, thresholds, _groups(feature, branches), tables, strict=True):
             found[node].append(Candidate(feature, threshold, groups, table, frontier.stats[node]))
     return found

@@ -15,6 +15,7 @@ from graphtree.learning.identifiers import identifier_columns
 from graphtree.learning.problem import Problem, cost_of_each, scaled_weights
 from graphtree.learning.recipes import Recipe, recipe_for
 from graphtree.learning.sapling import Sapling
+from graphtree.learning.search.best_tree import best_tree
 from graphtree.learning.settings import Settings
 from graphtree.learning.workers import Workers
 from graphtree.table.training import Table
@@ -63,10 +64,13 @@ def learn(problem: Problem, table: Table, weights: Floats | None, seed: int) -> 
     """Grow, prune, and cut down to the number of leaves allowed."""
     recipe = problem.recipe
     if not len(problem.columns):  # Any column gives the root's statistics.
-        problem = replace(problem, columns=np.zeros(1, np.int64), recipe=replace(recipe, max_depth=0))
-    elif recipe.max_leaves and recipe.pruning == "none" and not recipe.quinlan:
+        problem = problem.following(max_depth=0, pruning="none")
+        return grow(Frontier.of_table(replace(problem, columns=np.zeros(1, np.int64)), table, weights))
+    if recipe.searches and recipe.pruning in ("cv", "none"):
+        return best_tree(problem, replace(table, weights=weights), seed)
+    if recipe.max_leaves and recipe.pruning == "none" and not recipe.quinlan:
         deepest = min(recipe.max_leaves - 1, len(table) if recipe.max_depth is None else recipe.max_depth)
-        problem = replace(problem, recipe=replace(recipe, max_depth=deepest))
+        problem = problem.following(max_depth=deepest)
     root = Frontier.of_table(problem, table, weights)
     if recipe.pruning in ("cost-complexity", "cv"):
         cp = cross_validated_cp(root, table, weights, seed) if recipe.pruning == "cv" else recipe.cp

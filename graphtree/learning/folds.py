@@ -16,6 +16,7 @@ from graphtree.learning.problem import Problem
 from graphtree.learning.sapling import Sapling
 from graphtree.table.training import Table
 from graphtree.tree.arrivals import arrivals
+from graphtree.tree.decisions import least_costly
 
 
 class Folds(NamedTuple):
@@ -40,10 +41,15 @@ def _scrambled(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return numbers ^ (numbers >> np.uint64(29))
 
 
+def shuffled(table: Table, prints: NDArray[np.uint64], seed: int) -> Ints:
+    """The rows in order of target, and at random within that."""
+    weights = () if table.weights is None else (table.weights,)
+    return np.lexsort((*weights, _scrambled(_scrambled(prints + np.uint64(seed % 2**63))), table.y))
+
+
 def assign_folds(table: Table, prints: NDArray[np.uint64], folds: int, seed: int) -> Ints:
     """Each row's fold, with every class, or every range of a regression's target, spread evenly."""
-    weights = () if table.weights is None else (table.weights,)
-    order = np.lexsort((*weights, _scrambled(_scrambled(prints + np.uint64(seed % 2**63))), table.y))
+    order = shuffled(table, prints, seed)
     turns = np.tile(np.arange(folds), (len(order) // folds + 1, 1))
     fold_of = np.empty(len(order), np.int64)
     fold_of[order] = np.random.default_rng(seed).permuted(turns, axis=1).ravel()[: len(order)]
@@ -76,22 +82,22 @@ def held_out_sums(problem: Problem, sapling: Sapling, table: Table, weights: Flo
     return sums
 
 
-def squared_errors(sapling: Sapling, sums: Floats, means: Floats) -> Floats:
-    """What each node's held-out rows lose if it predicts `means`."""
-    offsets = means - sapling.stats[0, MEAN]
+def held_out_risks(problem: Problem, sapling: Sapling, sums: Floats) -> Floats:
+    """What each node would lose on its held-out rows as a leaf: their costed errors, or their squared errors."""
+    estimates = sapling.estimates(problem)
+    if problem.classes:
+        stakes = sums * problem.emphasis
+        right = stakes[np.arange(len(sums)), least_costly(estimates, problem.costs.tolist())]
+        return stakes.sum(axis=1) - right  # type: ignore[no-any-return]
+    offsets = estimates[:, 0] - sapling.stats[0, MEAN]
     return sums[:, 2] - 2 * offsets * sums[:, 1] + offsets**2 * sums[:, 0]
 
 
 def roots_of(sapling: Sapling, roots: int) -> Ints:
     """The root above each node of a newly grown sapling."""
-    above = parents_of(sapling, roots)
+    decisions = np.flatnonzero(sapling.routes.children)
+    decisions = decisions[np.argsort(sapling.routes.first_child[decisions])]
+    above = np.concatenate([np.arange(roots), np.repeat(decisions, sapling.routes.children[decisions])])
     while (above >= roots).any():
         above = above[above]
     return above
-
-
-def parents_of(sapling: Sapling, roots: int) -> Ints:
-    """Each node's parent in a newly grown sapling. A root is its own."""
-    decisions = np.flatnonzero(sapling.routes.children)
-    decisions = decisions[np.argsort(sapling.routes.first_child[decisions])]
-    return np.concatenate([np.arange(roots), np.repeat(decisions, sapling.routes.children[decisions])])

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -79,7 +79,7 @@ class Frontier:
         problem, shape = self.problem, (len(self.start), len(self.entries))
         scores = Scores(np.empty(shape), np.empty(shape), np.empty(shape, np.int64), np.full(shape[0], -np.inf))
         scores.cut[:] = 1 if tried is None else tried
-        nodes, kernel = self._nodes(), search[problem.compiled]
+        nodes, kernel = self.nodes(), search[problem.compiled]
         work = (self.stop - self.start) * (shape[1] * (1 + problem.statistics // 8))
         if len(problem.classes) > 2 and problem.recipe.subsets:
             work += int((2 ** np.minimum(problem.categories, problem.recipe.all_subsets_up_to)).sum())
@@ -120,7 +120,7 @@ class Frontier:
             np.empty(count, np.int64),
             *np.empty((2, splits.first_listed[-1]), np.int64),
         )
-        nodes, kernel = self._nodes(), assign[problem.compiled]
+        nodes, kernel = self.nodes(), assign[problem.compiled]
         problem.workers.run(
             lambda piece: kernel(
                 self.entries, self.samples, problem.categories, nodes, problem.rules,
@@ -163,6 +163,10 @@ class Frontier:
         copies = Samples(weight if weights is None else weights[order], target, scaled)
         return _summed(problem, self.values, entries, copies, self.rows[samples], nodes, len(sizes))
 
+    def following(self, **changes: Any) -> "Frontier":
+        """The same nodes, in the same memory, with changes to the recipe."""
+        return replace(self, problem=self.problem.following(**changes))
+
     def narrowed(self, nodes: Ints) -> "Frontier":
         """Some of the nodes, in the same memory."""
         return replace(self, start=self.start[nodes], stop=self.stop[nodes], stats=self.stats[nodes])
@@ -172,7 +176,7 @@ class Frontier:
         owners, positions = ranges(self.start[nodes], self.stop[nodes] - self.start[nodes])
         return owners, self.entries[0, positions] & SAMPLE_MASK
 
-    def _nodes(self) -> Nodes:
+    def nodes(self) -> Nodes:
         return Nodes(self.start, self.stop, self.problem.counts(self.stats))
 
     def _advance(

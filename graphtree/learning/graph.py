@@ -6,19 +6,18 @@ from typing import Any
 import numpy as np
 
 from graphtree.kernels.compiling import Floats, Ints
-from graphtree.kernels.partition import MEAN
 from graphtree.kernels.routing import LEAF, Routes
 from graphtree.learning.problem import Problem
 from graphtree.learning.sapling import Sapling
 from graphtree.table.schema import Feature
 from graphtree.tree.conditions import edge_label, leaf_label
-from graphtree.tree.decisions import least_costly
+from graphtree.tree.decisions import TIE, least_costly
 from graphtree.tree.model import Attributes, Graph
 
 
 def graph_of(problem: Problem, sapling: Sapling, target: str, **more: Any) -> Graph:
     """Node ids run in reading order. `more` are further attributes of the graph."""
-    nodes, parents = sapling.in_reading_order(problem.compiled)
+    nodes = sapling.in_reading_order(problem.compiled)
     costed = len(problem.costs) and (problem.costs != 1).any()
     graph = Graph(
         target=target,
@@ -30,27 +29,24 @@ def graph_of(problem: Problem, sapling: Sapling, target: str, **more: Any) -> Gr
         features=[feature.to_attributes() for feature in problem.features],
         **more,
     )
-    graph.add_nodes_from(enumerate(node_attributes(problem, sapling, nodes, parents)))
+    graph.add_nodes_from(enumerate(node_attributes(problem, sapling, nodes)))
     graph.add_edges_from(_edges(problem, sapling.routes, nodes))
     return graph
 
 
-def node_attributes(problem: Problem, sapling: Sapling, nodes: Ints, parents: Ints) -> list[Attributes]:
+def node_attributes(problem: Problem, sapling: Sapling, nodes: Ints) -> list[Attributes]:
     """For nodes in reading order. One without rows predicts as its parent does."""
     stats, classes = sapling.stats[nodes], problem.classes
     weights = problem.weights(stats)
-    source = np.where(weights > 0, np.arange(len(nodes)), np.maximum(parents, 0))
-    while (source != source[source]).any():
-        source = source[source]
     impurities, gains, split_infos = sapling.scores(problem, nodes)
     if problem.recipe.criterion == "gain_ratio":
         gains = np.divide(gains, split_infos, out=np.zeros(len(nodes)), where=split_infos > 0)
 
     if classes:
-        probabilities = (stats / np.maximum(weights, 1e-300)[:, None])[source]
+        probabilities = _probabilities(problem, sapling, nodes)
         predictions = [classes[position] for position in least_costly(probabilities, problem.costs.tolist()).tolist()]
     else:
-        predictions = stats[source, MEAN].tolist()
+        predictions = sapling.estimates(problem)[nodes, 0].tolist()
     names, described = [feature.name for feature in problem.features], []
     for column, prediction, rows, impurity, gain in zip(
         sapling.routes.column[nodes].tolist(),
@@ -70,6 +66,19 @@ def node_attributes(problem: Problem, sapling: Sapling, nodes: Ints, parents: In
         for node, counts, shares in zip(described, _amounts(stats * problem.unit), probabilities.tolist(), strict=True):
             node["counts"], node["probabilities"] = dict(zip(classes, counts)), dict(zip(classes, shares))  # noqa: B905
     return described
+
+
+def _probabilities(problem: Problem, sapling: Sapling, nodes: Ints) -> Floats:
+    """Smoothed as the recipe asks, but never so far that a node predicts against its own counts."""
+    shares = sapling.estimates(problem)[nodes]
+    if not problem.recipe.smoothing:
+        return shares
+    smoothed, stakes = sapling.estimates(problem, problem.recipe.smoothing)[nodes], shares * problem.costs
+    agreeable = stakes >= stakes.max(axis=1, keepdims=True) * (1 - TIE)
+    for kept in (0.5, 0.5, 0.5, 0.5, 0.0):
+        against = ~agreeable[np.arange(len(nodes)), least_costly(smoothed, problem.costs.tolist())]
+        smoothed[against] = kept * smoothed[against] + (1 - kept) * shares[against]
+    return smoothed
 
 
 def _amounts(weights: Floats) -> list[Any]:

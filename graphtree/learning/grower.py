@@ -11,7 +11,7 @@ from graphtree.kernels.recounting import Counts
 from graphtree.kernels.routing import LEAF, Routes
 from graphtree.kernels.rules import SLACK
 from graphtree.learning.choosing import choose
-from graphtree.learning.cut_points import midpoint, observed
+from graphtree.learning.cut_points import thresholds_between
 from graphtree.learning.frontier import Branches, Choice, Frontier
 from graphtree.learning.problem import Problem
 from graphtree.learning.sapling import Sapling
@@ -31,16 +31,20 @@ def greedily(frontier: Frontier, depth: int) -> Choice:
 
 
 def grow(
-    frontier: Frontier, least_risk: float = 0.0, chooser: Callable[[Frontier, int], Choice] = greedily, depth: int = 0
+    frontier: Frontier,
+    least_risk: float = 0.0,
+    chooser: Callable[[Frontier, int], Choice] = greedily,
+    depth: int = 0,
+    first: Choice | None = None,
 ) -> Sapling:
     """A tree from each of the frontier's nodes, which lie at `depth`. This uses the frontier up.
 
-    A node whose risk is not above `least_risk` stays a leaf.
+    A node whose risk is not above `least_risk` stays a leaf. `first` is a split for every one of those nodes.
     """
     problem, roots, values = frontier.problem, frontier.stats, frontier.values
     levels: list[_Level] = []
     count, done = len(roots), 0.0
-    opened = np.flatnonzero(_may_split(problem, roots, depth, least_risk))
+    opened = first.node if first else np.flatnonzero(_may_split(problem, roots, depth, least_risk))
     waiting: list[tuple[Ints, int, Callable[[], Frontier]]] = [(opened, depth, partial(frontier.narrowed, opened))]
     del frontier
     with Progress("Growing the tree") as progress:
@@ -49,7 +53,7 @@ def grow(
             if not len(nodes):
                 continue
             frontier = make()
-            choice = chooser(frontier, depth)
+            choice, first = first or chooser(frontier, depth), None
             if not len(choice.node):
                 continue
             branches, advance = frontier.split(choice)
@@ -106,16 +110,8 @@ def _assemble(problem: Problem, values: Floats, roots: Floats, levels: list[_Lev
             codes, branch_of = branches.listed_code, branches.listed_branch
         else:
             listed_to[nodes[~cut]] = branches.children[~cut]
-        thresholds = _thresholds(problem, values, columns[cut], branches.neighbours[cut])
+        thresholds = thresholds_between(problem, values, columns[cut], branches.neighbours[cut])
         high[first_child[nodes[cut]]] = thresholds
         high[first_child[nodes[cut]] + 1] = np.where(thresholds == np.inf, np.nan, np.inf)
     routes = Routes(column, first_child, children, high, share, listed_from, listed_to, codes, branch_of)
     return Sapling(routes, Counts(stats, known))
-
-
-def _thresholds(problem: Problem, values: Floats, columns: Ints, neighbours: Floats) -> Floats:
-    features = [problem.features[column] for column in columns.tolist()]
-    thresholds = np.array(list(map(midpoint, features, *neighbours.T.tolist())), np.float64)
-    for column in np.unique(columns) if problem.recipe.quinlan else ():
-        thresholds[columns == column] = observed(thresholds[columns == column], values[:, column])
-    return thresholds

@@ -1,7 +1,7 @@
 """What stays the same throughout one fit: the recipe, and how it weighs a node's statistics."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -72,6 +72,10 @@ class Problem:
             subset_charge=float(recipe.subset_charge),
             every_column=self.every_column or recipe.quinlan or recipe.criterion == "gain_ratio",
         )
+
+    def following(self, **changes: Any) -> "Problem":
+        """With changes to the recipe."""
+        return replace(self, recipe=replace(self.recipe, **changes))
 
     def workspace(self) -> Workspace:
         most = int(self.categories.max(initial=0))

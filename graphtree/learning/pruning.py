@@ -48,7 +48,7 @@ def pessimistically(problem: Problem, sapling: Sapling, table: Table, weights: F
     scratch, kernel, node = ((np.empty(size), np.empty(size, np.int64)), prune_pessimistically[problem.compiled], DONE)
     while (node := kernel(walk, routes, counts, *trial, *bounds, *scratch, node, _ROWS_BETWEEN_SIGNALS)) != DONE:
         pass
-    return Sapling(routes, counts)
+    return Sapling(routes, counts if problem.recipe.divide_missing else counts._replace(known=counts.stats))
 
 
 def best_first(problem: Problem, sapling: Sapling, most: int, first: Flags | None = None) -> Sapling:

@@ -1,6 +1,7 @@
 """Each algorithm as data. Nothing beyond this file asks for an algorithm's name."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from graphtree.errors import GraphtreeError
 from graphtree.learning.settings import Settings
@@ -27,15 +28,40 @@ class Recipe:
     tie: float = 1e-11  # gains this close are equal
     cut_charge: float = 0  # bits off a threshold's gain for each bit that it takes to name the threshold
     subset_charge: float = 0  # the same for a subset of categories
-    # Quinlan's rules: `min_leaf` holds for two branches; a threshold leaves a tenth of an even share on each side
-    # and is an observed value; gain must be positive, and average or better; a split must lower the training errors.
+    # Quinlan's rules: `min_leaf` holds for two branches; a threshold leaves a tenth of an even share on each side;
+    # gain must be positive, and average or better; a split must lower the training errors.
     quinlan: bool = False
     keeps_identifiers: bool = True
+    thresholds: Literal["midpoint", "observed", "round", "rough"] = "midpoint"  # see cut_points.py
+    searches: bool = False  # see the search package
+    smoothing: float = 0  # rows of its parent's probabilities that a node adds to its own
 
 
 ID3 = Recipe("id3", "entropy", "none")
-C45 = Recipe("c4.5", "gain_ratio", "pessimistic", min_leaf=2, min_split=4, tie=1e-6, cut_charge=1, quinlan=True)
+C45 = Recipe(
+    "c4.5",
+    "gain_ratio",
+    "pessimistic",
+    min_leaf=2,
+    min_split=4,
+    tie=1e-6,
+    cut_charge=1,
+    quinlan=True,
+    thresholds="observed",
+)
 CART = Recipe("cart", "gini", "cost-complexity", subsets=True, divide_missing=False)
+AUTO = replace(
+    CART,
+    name="auto",
+    criterion="entropy",
+    pruning="cv",
+    all_subsets_up_to=6,
+    cut_charge=0.5,
+    subset_charge=0.5,
+    thresholds="round",
+    searches=True,
+    smoothing=3,
+)
 RECIPES = {recipe.name: recipe for recipe in (ID3, C45, CART)}
 
 
@@ -47,7 +73,7 @@ def recipe_for(settings: Settings, task: Task, rows: int) -> Recipe:
     if regression and (settings.costs is not None or settings.criterion or settings.pruning == "pessimistic"):
         raise GraphtreeError("Costs, criteria and pessimistic pruning are for classes, so regression cannot use them.")
     if settings.algorithm == "auto":
-        recipe = replace(CART if regression else ID3 if rows < SMALL_TABLE else C45, keeps_identifiers=False)
+        recipe = replace(AUTO if rows >= SMALL_TABLE else CART if regression else ID3, keeps_identifiers=False)
     else:
         recipe = RECIPES[settings.algorithm]
 
@@ -57,7 +83,7 @@ def recipe_for(settings: Settings, task: Task, rows: int) -> Recipe:
             raise GraphtreeError(
                 f"{name} would be ignored: it is for pruning={used_by!r}, and this tree's is {pruning!r}."
             )
-    criterion = settings.criterion or recipe.criterion
+    criterion = "gini" if regression else settings.criterion or recipe.criterion
     min_leaf = float(settings.min_samples_leaf or recipe.min_leaf)
     return replace(
         recipe,

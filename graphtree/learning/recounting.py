@@ -5,9 +5,10 @@ import numpy as np
 from graphtree.kernels.cells import cells_of
 from graphtree.kernels.compiling import Floats
 from graphtree.kernels.entries import SAMPLE_BITS, Samples
-from graphtree.kernels.recounting import Counts, Walk
+from graphtree.kernels.recounting import Counts, Walk, recount
 from graphtree.kernels.routing import Routes
 from graphtree.learning.problem import Problem
+from graphtree.learning.sapling import Sapling
 from graphtree.table.training import Table
 
 
@@ -32,6 +33,13 @@ def walk_of(problem: Problem, table: Table, weights: Floats | None, routes: Rout
     )
     walk.stop[0] = rows
     return walk
+
+
+def recounted(problem: Problem, table: Table, weights: Floats | None, routes: Routes) -> Sapling:
+    """The same decisions, with this table's statistics."""
+    counts = empty_counts(problem, len(routes.column))
+    recount[problem.compiled](walk_of(problem, table, weights, routes), routes, counts, 0)
+    return Sapling(routes, Counts(counts.stats, counts.known if problem.recipe.divide_missing else counts.stats))
 
 
 def empty_counts(problem: Problem, nodes: int) -> Counts:

@@ -73,8 +73,8 @@ class Tally:
 
     def attributes(self) -> dict[int, Attributes]:
         """What a fit would record of each node."""
-        places, parents = self.sapling.in_reading_order(self.problem.compiled)
-        described = node_attributes(self.problem, self.sapling, places, parents)
+        places = self.sapling.in_reading_order(self.problem.compiled)
+        described = node_attributes(self.problem, self.sapling, places)
         return dict(zip(self.ids[places].tolist(), described, strict=True))
 
     def members(self, nodes: Sequence[int]) -> Arrivals:

@@ -6,7 +6,8 @@ import numpy as np
 
 from graphtree.kernels.compiling import Flags, Floats, Ints
 from graphtree.kernels.describing import reading_order, score_nodes
-from graphtree.kernels.partition import SQUARES, WEIGHT
+from graphtree.kernels.partition import MEAN, SQUARES, WEIGHT
+from graphtree.kernels.pruning import shrink_downward
 from graphtree.kernels.recounting import Counts
 from graphtree.kernels.routing import LEAF, Routes
 from graphtree.learning.problem import Problem
@@ -31,11 +32,20 @@ class Sapling:
         """With every other node made a leaf."""
         return replace(self, routes=self.routes._replace(column=np.where(decisions, self.routes.column, LEAF)))
 
-    def in_reading_order(self, compiled: bool, root: int = 0) -> tuple[Ints, Ints]:
-        """The nodes that can be reached, and the place of each one's parent among them."""
-        nodes, parents = np.empty((2, len(self)), np.int64)
-        count = reading_order[compiled](self.routes, root, nodes, parents, np.empty((len(self), 2), np.int64))
-        return nodes[:count], parents[:count]
+    def in_reading_order(self, compiled: bool) -> Ints:
+        """The nodes that can be reached from the first root, each before its branches."""
+        nodes, stack = np.empty((2, len(self)), np.int64)
+        return nodes[: reading_order[compiled](self.routes, nodes, stack)]
+
+    def estimates(self, problem: Problem, smoothing: float = 0) -> Floats:
+        """Each node's class probabilities, or its mean as the only column, drawn toward those of its ancestors."""
+        weights = np.ascontiguousarray(problem.weights(self.stats))
+        estimates = (
+            self.stats / np.maximum(weights, 1e-300)[:, None] if problem.classes else self.stats[:, [MEAN]].copy()
+        )
+        if smoothing or not weights.all():  # However little it is drawn, a node without rows takes its parent's.
+            shrink_downward[problem.compiled](self.routes, weights, estimates, float(smoothing))
+        return estimates
 
     def scores(self, problem: Problem, nodes: Ints) -> tuple[Floats, Floats, Floats]:
         """The impurity, gain and split information of these nodes, before any charge for the choice of split."""

@@ -1,0 +1,75 @@
+"""The price of a leaf, from how greedy trees of every size do on held-out rows."""
+
+import math
+
+import numpy as np
+
+from graphtree.kernels.compiling import Floats
+from graphtree.learning import folds
+from graphtree.learning.frontier import Frontier
+from graphtree.learning.grower import grow
+from graphtree.learning.problem import Problem
+from graphtree.learning.pruning import cheapest
+from graphtree.learning.sapling import Sapling
+from graphtree.learning.search.objective import NAT, Objective, log_losses
+from graphtree.progress import Progress
+from graphtree.table.training import Table
+
+FOLDS = 5
+_ENOUGH_HELD_OUT = 30_000
+# Held-out errors that a reader would accept for one leaf fewer.
+LEAF_WORTH = 0.3
+# How far from the least held-out loss, in standard errors, a price still has a say.
+TOLERANCE = 0.3
+REGRESSION_WORTH = 1.0
+
+
+class PriceCurve:
+    """Held-out loss and leaves at a ladder of prices, summed over trees."""
+
+    def __init__(self, problem: Problem, root_stats: Floats, rows: int) -> None:
+        self._problem, self._rows, self._held = problem, rows, 0.0
+        self._row_weight = float(problem.weights(root_stats)[0]) / rows
+        top = float(Objective(0).risks(problem, root_stats)[0]) / 2
+        # An error must be worth a leaf in the end. A sum of squares has no such natural unit.
+        self.lowest = 0.1 * self._row_weight * problem.emphasis.min() if problem.classes else top / rows * 1e-3
+        self.lowest *= max(1, rows / 10_000) ** 0.5
+        self._prices = np.geomspace(self.lowest, max(top, self.lowest), 36)
+        self._losses, self._leaves = np.zeros((2, len(self._prices)))
+
+    def add(self, sapling: Sapling, roots: int, held_sums: Floats) -> None:
+        problem = self._problem
+        risks, lost = Objective(0).risks(problem, sapling.stats), folds.held_out_risks(problem, sapling, held_sums)
+        if problem.classes:
+            lost += NAT * log_losses(problem, held_sums, sapling.estimates(problem, problem.recipe.smoothing))
+        self._held += problem.weights(held_sums[:roots]).sum() / self._row_weight
+        for step, price in enumerate(self._prices):
+            prices = np.full(len(risks), price)
+            self._losses[step] += cheapest(problem, sapling, risks, prices, lost)[1][:roots].sum()
+            self._leaves[step] += (
+                cheapest(problem, sapling, risks, prices, np.ones(len(risks)))[1][:roots].sum() / FOLDS
+            )
+
+    def best_price(self) -> float:
+        """An average over the prices that do about as well as the best, which varies less than the best does."""
+        error = self._row_weight if self._problem.classes else REGRESSION_WORTH * self._losses.min() / self._held
+        error = max(error, self.lowest)
+        losses = self._losses + LEAF_WORTH * error * self._leaves
+        say = np.exp((losses.min() - losses) / (TOLERANCE * math.sqrt(error * (losses.min() + error))))
+        # Rounded, so that the order in which the rows were summed cannot show.
+        return float(f"{math.exp(np.average(np.log(self._prices), weights=say)):.6g}")
+
+
+def cross_validated_price(root: Frontier, table: Table, seed: int) -> float:
+    problem, count = root.problem, min(FOLDS, len(table))
+    rounds, done = min(count, math.ceil(_ENOUGH_HELD_OUT * count / len(table))), 0
+    curve = PriceCurve(problem, root.stats, len(table))
+    fold_of = folds.assign_folds(table, folds.fingerprints(root), count, seed)
+    with Progress("Cross-validating the tree's size") as progress:
+        for batch in folds.training_sets(root.following(thresholds="rough"), fold_of, rounds):
+            roots = len(batch.frontier.start)
+            progress.update(done / rounds, roots / rounds)
+            sapling = grow(batch.frontier, Objective(curve.lowest).least_risk(problem))
+            curve.add(sapling, roots, folds.held_out_sums(problem, sapling, table, table.weights, batch))
+            done += roots
+    return curve.best_price()
