@@ -23,9 +23,11 @@ def prepare() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="graphtree")
-    # A file or a pipe gets every letter, and a cell's line ends as they are.
-    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    # A file or a pipe gets every letter, and a cell's line ends as they are. Buffered even under `python -u`,
+    # which would lose the rest of a short write in silence.
+    if sys.stdout is not None and sys.stdout is sys.__stdout__ and not sys.stdout.isatty():
+        file = io.BufferedWriter(io.FileIO(sys.stdout.fileno(), "w", closefd=False))
+        sys.stdout = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="\n")
 
 
 def _stand_in(error: UnicodeError) -> tuple[str, int]:

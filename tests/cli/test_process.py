@@ -111,3 +111,14 @@ def test_a_terminal_shows_progress_and_takes_no_orders_from_the_data(command):
     predict = on_terminal(["predict", "m.json", "t.csv"], PYTHONIOENCODING="utf-8").decode()
     assert "b\\x9b31m,晴,晴" in predict
     assert not {"\x1b", "\x07", "\x9b"} & set(fit + predict)
+
+
+def test_output_cut_short_is_no_success(command):
+    command("fit tennis.csv --save m.json")
+    Path("t.csv").write_text("outlook,humidity,windy,note\n" + f"sunny,high,true,{'x' * 50_000}\n" * 20)
+    arguments = [sys.executable, "-u", *GRAPHTREE[1:], "predict", "m.json", "t.csv"]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        child.stdout.readline()
+        child.stdout.close()
+        assert child.stderr.read() == b""
+    assert child.returncode == 141
