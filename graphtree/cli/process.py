@@ -25,7 +25,7 @@ def prepare() -> None:
             stream.reconfigure(errors="graphtree")
     # A file or a pipe gets every letter, and a cell's line ends as they are. Buffered even under `python -u`,
     # which would lose the rest of a short write in silence.
-    if sys.stdout is not None and sys.stdout is sys.__stdout__ and not sys.stdout.isatty():
+    if sys.stdout is not None and not sys.stdout.isatty():
         file = io.BufferedWriter(io.FileIO(sys.stdout.fileno(), "w", closefd=False))
         sys.stdout = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="\n")
 
