@@ -16,6 +16,8 @@ from graphtree.tree.decisions import TIE
 from graphtree.tree.model import Tree
 
 Paths = dict[int, list[Condition]]
+# Spark runs out of memory compiling a long CASE, but does not compile one inside a lambda.
+_MOST_LEAVES_COMPILED = 30
 
 
 def to_sql(tree: Tree, table: str, dialect: str = "sqlite", column: str | None = None) -> str:
@@ -28,6 +30,8 @@ def to_sql(tree: Tree, table: str, dialect: str = "sqlite", column: str | None =
     prediction = _Writer(tree, engine).prediction()
     if not tree.classes and engine.name == "postgres":
         prediction = f"CAST({prediction} AS DOUBLE PRECISION)"
+    if engine.name == "spark" and len(tree.leaves) > _MOST_LEAVES_COMPILED:
+        prediction = engine.naming.format(name="interpreted", values="0", body=prediction)
     output = engine.identifier(_output_name(tree) if column is None else str(column))
     return f"SELECT\n  {ROW}.*,\n  {prediction} AS {output}\nFROM {source} AS {ROW}"
 
@@ -88,8 +92,6 @@ class _Writer:
             leaf: [self._columns[each.feature.name].share(each) for each in conditions]
             for leaf, conditions in self._paths.items()
         }
-        flags = ", ".join(column.flag() for column in self._columns.values() if column.needs_flag)
-        source = f"\n      FROM (SELECT {flags}{dialect.fence}) AS {KNOWN}" if flags else ""
 
         def total(values: dict[int, float]) -> str:
             terms = [
@@ -99,38 +101,35 @@ class _Writer:
             ]
             return f"({chained(terms, ' +')}\n      )" if terms else ""
 
-        if not tree.classes:
+        if tree.classes:
+            stakes = [
+                (label, total({leaf: tree.node(leaf)["probabilities"][label] * cost for leaf in shares}))
+                for label, cost in zip(tree.classes, tree.costs, strict=True)
+            ]
+            blend = self._least_costly([(label, stake) for label, stake in stakes if stake])
+        else:
             blend = total({leaf: tree.node(leaf)["prediction"] for leaf in shares}) or dialect.real(0.0)
-            return f"(SELECT {blend}{source})" if source else blend
-        stakes = [
-            (label, stake)
-            for label, cost in zip(tree.classes, tree.costs, strict=True)
-            if (stake := total({leaf: tree.node(leaf)["probabilities"][label] * cost for leaf in shares}))
-        ]
-        if len(stakes) > dialect.most_classes_inline:
-            return self._least_costly_by_name(stakes, source)
-        bars = [dialect.largest([stake for _, stake in stakes[later:]]) for later in range(1, len(stakes))]
-        blend = self._least_costly(stakes, bars)
-        return f"(SELECT {blend}{source})" if source else blend
+        flags = ", ".join(column.flag() for column in self._columns.values() if column.needs_flag)
+        return dialect.naming.format(name=KNOWN, values=flags, body=blend) if flags else blend
 
-    def _least_costly(self, stakes: list[tuple[Value, str]], bars: list[str]) -> str:
-        """The first class whose stake is within `TIE` of its bar, which is the most of those still left."""
-        nearly = self._dialect.real(1 - TIE)
+    def _least_costly(self, stakes: list[tuple[Value, str]]) -> str:
+        """Of classes with their probability × cost, the first within `TIE` of the most."""
+        dialect, labels, sums = self._dialect, [label for label, _ in stakes], [stake for _, stake in stakes]
+        if len(stakes) <= dialect.most_classes_inline:
+            # Once a class is passed over, the most is among those after it.
+            return self._first_near(labels, sums, [dialect.largest(sums[later:]) for later in range(1, len(sums))])
+        named = [f"stakes.class_{position}" for position in range(len(sums))]
+        choice = self._first_near(labels, named, ["highest.stake"] * (len(sums) - 1))
+        return dialect.naming.format(
+            name="stakes",
+            values=", ".join(f"{stake} AS class_{position}" for position, stake in enumerate(sums)),
+            body=dialect.naming.format(name="highest", values=f"{dialect.largest(named)} AS stake", body=choice),
+        )
+
+    def _first_near(self, labels: list[Value], stakes: list[str], bars: list[str]) -> str:
+        nearly, last = self._dialect.real(1 - TIE), self._result(labels[-1])
         whens = "".join(
             f"\n      WHEN {stake} >= {nearly} * {bar} THEN {self._result(label)}"
-            for (label, stake), bar in zip(stakes, bars, strict=False)
+            for label, stake, bar in zip(labels, stakes, bars, strict=False)
         )
-        last = self._result(stakes[-1][0])
         return f"CASE{whens}\n      ELSE {last}\n    END" if whens else last
-
-    def _least_costly_by_name(self, stakes: list[tuple[Value, str]], source: str) -> str:
-        """Subqueries name the sums, so that each is written once."""
-        names, fence = [f"stake_{position}" for position in range(len(stakes))], self._dialect.fence
-        sums = ", ".join(f"{stake} AS {name}" for (_, stake), name in zip(stakes, names, strict=True))
-        named = [(label, f"ranked.{name}") for (label, _), name in zip(stakes, names, strict=True)]
-        most = self._dialect.largest([f"stakes.{name}" for name in names])
-        return (
-            f"(SELECT {self._least_costly(named, ['ranked.most'] * (len(stakes) - 1))}\n"
-            f"    FROM (SELECT stakes.*, {most} AS most\n"
-            f"      FROM (SELECT {sums}{source}{fence}) AS stakes{fence}) AS ranked)"
-        )

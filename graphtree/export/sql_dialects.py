@@ -32,7 +32,8 @@ class Dialect:
     exponent: str = "e0"  # without one, a literal is a decimal and not a float
     truths: tuple[str, str] = ("FALSE", "TRUE")
     greatest: str = "GREATEST"
-    fence: str = ""  # keeps a subquery's columns from being computed again at each use
+    # Names some values for one expression. An OFFSET keeps them from being computed again at each use.
+    naming: str = "(SELECT {body}\n    FROM (SELECT {values}) AS {name})"
     most_classes_inline: int = 2
 
     def identifier(self, name: str) -> str:
@@ -126,7 +127,7 @@ _DIALECTS = (
         character="CHAR({point})",
         truths=("0", "1"),
         greatest="MAX",
-        fence=" LIMIT -1 OFFSET 0",
+        naming="(SELECT {body}\n    FROM (SELECT {values} LIMIT -1 OFFSET 0) AS {name})",
     ),
     Dialect(
         "duckdb",
@@ -144,7 +145,7 @@ _DIALECTS = (
         zoned_date="CAST({} AS TIMESTAMPTZ)",
         character="CHR({point})",
         exponent="",
-        fence=" OFFSET 0",
+        naming="(SELECT {body}\n    FROM (SELECT {values} OFFSET 0) AS {name})",
     ),
     Dialect(
         "mysql",
@@ -179,9 +180,11 @@ _DIALECTS = (
         zoned_date="CAST({} AS TIMESTAMP)",
         character="CAST(X'{utf8}' AS STRING)",
         risky=r"\\|\$(?=\{)",
+        # It would write a subquery's values out again at each use.
+        naming="TRANSFORM(ARRAY(STRUCT({values})),\n    {name} -> {body})[0]",
     ),
 )
-_OTHER_NAMES = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql", "mariadb": "mysql"}
+_OTHER_NAMES = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql"}
 
 
 def find_dialect(name: str) -> Dialect:
