@@ -1,8 +1,8 @@
 """The one grower. It splits all the open nodes of a level at once, so Python runs per level, not per node."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -18,7 +18,22 @@ from graphtree.learning.sapling import Sapling
 from graphtree.progress import Progress
 
 
-class _Level(NamedTuple):
+class OpenNodes(Protocol):
+    """What `grow` needs of a `Frontier`, wherever the rows are."""
+
+    @property
+    def problem(self) -> Problem: ...
+    @property
+    def stats(self) -> Floats: ...
+    @property
+    def values(self) -> Floats: ...
+    def narrowed(self, nodes: Ints) -> "OpenNodes": ...
+    def split(
+        self, choice: Choice
+    ) -> tuple[Branches, Callable[[Flags, Floats, Floats], Sequence[tuple[Ints, Callable[[], "OpenNodes"]]]]]: ...
+
+
+class Level(NamedTuple):
     nodes: Ints  # that were split
     columns: Ints
     branches: Branches
@@ -31,9 +46,9 @@ def greedily(frontier: Frontier, depth: int) -> Choice:
 
 
 def grow(
-    frontier: Frontier,
+    frontier: OpenNodes,
     least_risk: float = 0.0,
-    chooser: Callable[[Frontier, int], Choice] = greedily,
+    chooser: Callable[[Any, int], Choice] = greedily,
     depth: int = 0,
     first: Choice | None = None,
 ) -> Sapling:
@@ -42,10 +57,10 @@ def grow(
     A node whose risk is not above `least_risk` stays a leaf. `first` is a split for every one of those nodes.
     """
     problem, roots, values = frontier.problem, frontier.stats, frontier.values
-    levels: list[_Level] = []
+    levels: list[Level] = []
     count, done = len(roots), 0.0
     opened = first.node if first else np.flatnonzero(_may_split(problem, roots, depth, least_risk))
-    waiting: list[tuple[Ints, int, Callable[[], Frontier]]] = [(opened, depth, partial(frontier.narrowed, opened))]
+    waiting: list[tuple[Ints, int, Callable[[], OpenNodes]]] = [(opened, depth, partial(frontier.narrowed, opened))]
     del frontier
     with Progress("Growing the tree") as progress:
         while waiting:
@@ -58,14 +73,14 @@ def grow(
                 continue
             branches, advance = frontier.split(choice)
             shares, stats = _share_out(problem, branches)
-            levels.append(_Level(nodes[choice.node], problem.columns[choice.column], branches, shares, stats))
+            levels.append(Level(nodes[choice.node], problem.columns[choice.column], branches, shares, stats))
             opened = _may_split(problem, stats, depth + 1, least_risk)
             waiting += [(count + batch, depth + 1, make) for batch, make in advance(opened, shares, stats)]
             count += len(stats)
             problem.check_size(count)
             done += problem.weights(stats[~opened]).sum() / problem.weights(roots).sum() if progress.shown else 0
             progress.update(max(done, (depth + 1) / (problem.recipe.max_depth or depth + 20)))
-    return _assemble(problem, values, roots, levels, count)
+    return assemble(problem, values, roots, levels, count)
 
 
 def _may_split(problem: Problem, stats: Floats, depth: int, least_risk: float) -> Flags:
@@ -90,7 +105,8 @@ def _share_out(problem: Problem, branches: Branches) -> tuple[Floats, Floats]:
     return shares, branches.known
 
 
-def _assemble(problem: Problem, values: Floats, roots: Floats, levels: list[_Level], count: int) -> Sapling:
+def assemble(problem: Problem, values: Floats, roots: Floats, levels: list[Level], count: int) -> Sapling:
+    """The `count` nodes that these levels hold, with the roots."""
     column, high = np.full(count, LEAF), np.full(count, np.nan)
     first_child, children, listed_from, listed_to = np.zeros((4, count), np.int64)
     # Splits with a branch for each category all share one list, at the front.
