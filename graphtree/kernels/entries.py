@@ -106,63 +106,84 @@ def _sort_key(bits: int) -> int:
     return -magnitude if bits < 0 else magnitude
 
 
+class Packing(NamedTuple):
+    """Sorting integers is several times faster than an argsort, so a cell's key carries its class and row.
+
+    They take the place of its lowest bits.
+    """
+
+    bits: Ints  # the table's floats, read as integers
+    labels: Ints  # by row
+    row_bits: int
+    low_bits: int  # of class and row together
+
+
 @Kernel
 def pack_keys(
-    cells: Cells, bits: Ints, columns: Ints, start: int, stop: int, row_bits: int, keys: Ints, cut_short: Flags
+    cells: Cells, packing: Packing, columns: Ints, rows: tuple[int, int], keys: Ints, cut_short: Flags
 ) -> None:
-    """Write each cell's sort key with its row in place of the lowest bits, for rows `start:stop`.
-
-    Sorting these integers is several times faster than an argsort. `cut_short` marks the columns that lost bits.
-    """
-    row_mask = (1 << row_bits) - 1
-    for block in range(start, stop, 256):  # A block of a row-major table stays in cache across the columns.
+    """Write the keys of a range of rows. `cut_short` marks the columns that lost bits."""
+    low_mask = (1 << packing.low_bits) - 1
+    for block in range(rows[0], rows[1], 256):  # A block of a row-major table stays in cache across the columns.
         for place, column in enumerate(columns):
-            lost, packed = 0, keys[place, block : min(block + 256, stop)]
+            lost, packed, labels = 0, keys[place, block : min(block + 256, rows[1])], packing.labels[block:]
             for i in range(len(packed)):
-                key = _sort_key(bits[np.uint64((block + i) * cells.row_step + column * cells.column_step)])
-                lost |= key & row_mask
-                packed[i] = (key & ~row_mask) | (block + i)
+                key = _sort_key(packing.bits[np.uint64((block + i) * cells.row_step + column * cells.column_step)])
+                lost |= key & low_mask
+                packed[i] = (key & ~low_mask) | int(labels[i]) << packing.row_bits | (block + i)
             if lost:
                 cut_short[place] = True
 
 
 @Kernel
-def rank_keys(
-    cells: Cells, bits: Ints, column: int, row_bits: int, keys: Ints, cut_short: bool, coded: bool, labels: Ints
-) -> None:
+def rank_keys(cells: Cells, packing: Packing, column: int, keys: Ints, cut_short: bool, coded: bool) -> None:
     """Turn one column's sorted keys into entries. The rank of a `coded` column is its category's code."""
-    row_mask = (1 << row_bits) - 1
-    rank, start = -1, 0
-    while start < len(keys):
-        head, stop = keys[start] >> row_bits, start + 1
-        while stop < len(keys) and keys[stop] >> row_bits == head:
-            stop += 1
-        missing = head > _INFINITY >> row_bits
-        run = keys[start:stop]
-        if cut_short and len(run) > 1:  # The bits that were dropped order this run.
-            for i in range(len(run)):
-                row = run[i] & row_mask
-                key = _sort_key(bits[row * cells.row_step + column * cells.column_step])
-                run[i] = (key & row_mask) << row_bits | row
-            sort_in_place(run)
-        previous = ~run[0] >> row_bits
-        for i in range(len(run)):
-            row = run[i] & row_mask
-            if run[i] >> row_bits != previous:
-                previous = run[i] >> row_bits
-                rank = MISSING if missing else int(cell(cells, row, column)) if coded else rank + 1
-            run[i] = rank << RANK_SHIFT | int(labels[row]) << SAMPLE_BITS | row
-        start = stop
+    row_bits, low_bits = packing.row_bits, packing.low_bits
+    row_mask, low_mask = (1 << row_bits) - 1, (1 << low_bits) - 1
+    rank, previous, done = -1, ~keys[0] >> low_bits, 0
+    for i in range(len(keys)):
+        if i < done:
+            continue
+        head, row, label = keys[i] >> low_bits, keys[i] & row_mask, (keys[i] & low_mask) >> row_bits
+        if head > _INFINITY >> low_bits:
+            rank = MISSING
+        elif cut_short and i + 1 < len(keys) and keys[i + 1] >> low_bits == head:
+            done = i + 2
+            while done < len(keys) and keys[done] >> low_bits == head:
+                done += 1
+            rank = _rank_by_lost_bits(cells, packing, column, keys[i:done], coded, rank)
+            continue
+        elif head != previous:
+            rank, previous = int(cell(cells, row, column)) if coded else rank + 1, head
+        keys[i] = rank << RANK_SHIFT | label << SAMPLE_BITS | row
+
+
+@helper
+def _rank_by_lost_bits(cells: Cells, packing: Packing, column: int, keys: Ints, coded: bool, rank: int) -> int:
+    """For keys that agree in all the bits they kept. Returns the last rank given."""
+    row_bits, row_mask, previous = packing.row_bits, (1 << packing.row_bits) - 1, -1
+    for i in range(len(keys)):
+        row = keys[i] & row_mask
+        key = _sort_key(packing.bits[row * cells.row_step + column * cells.column_step])
+        keys[i] = (key & ((1 << packing.low_bits) - 1)) << row_bits | row
+    lost = 0
+    for i in range(len(keys)):
+        lost |= (keys[i] ^ keys[0]) >> row_bits
+    if lost:
+        sort_in_place(keys)
+    for i in range(len(keys)):
+        row = keys[i] & row_mask
+        if keys[i] >> row_bits != previous:
+            rank, previous = int(cell(cells, row, column)) if coded else rank + 1, keys[i] >> row_bits
+        keys[i] = rank << RANK_SHIFT | int(packing.labels[row]) << SAMPLE_BITS | row
+    return rank
 
 
 @helper
 def sort_in_place(keys: Ints) -> None:
     """Heapsort: Numba's own sort allocates, and takes seconds to compile."""
-    ordered = 1
-    while ordered < len(keys) and keys[ordered - 1] <= keys[ordered]:
-        ordered += 1
     unheaped, size = len(keys) // 2, len(keys)
-    while ordered < len(keys) and size > 1:
+    while size > 1:
         if unheaped:
             unheaped -= 1
         else:

@@ -126,8 +126,20 @@ summarise = Kernel(sum_branches)
 
 
 @Kernel
-def halve(entries: Ints, starts: Ints, stops: Ints, branch: Ints, column_range: tuple[int, int], spare: Ints) -> None:
-    """Move the entries of branch 0 before those of branch 1, in place and in order."""
+def pack_sides(branch: Ints, sides: Ints) -> None:
+    for word in range(len(sides)):
+        bits, group = 0, branch[64 * word : 64 * word + 64]
+        for i in range(len(group)):
+            bits |= np.int64(group[i] & 1) << i
+        sides[word] = bits
+
+
+@Kernel
+def halve(entries: Ints, starts: Ints, stops: Ints, sides: Ints, column_range: tuple[int, int], spare: Ints) -> None:
+    """Move the entries of branch 0 before those of branch 1, in place and in order.
+
+    `sides` has a bit for each sample, so that it stays in cache for millions of them.
+    """
     for column in range(*column_range):
         for node in range(len(starts)):
             segment = entries[column, starts[node] : stops[node]]
@@ -136,7 +148,7 @@ def halve(entries: Ints, starts: Ints, stops: Ints, branch: Ints, column_range: 
                 # Written to both sides and kept on one: a jump here would be mispredicted half the time.
                 entry = segment[i]
                 segment[left] = spare[right] = entry
-                side = np.uint64(branch[sample_of(entry)])
+                side = np.uint64(sides[sample_of(entry) >> 6] >> (entry & 63) & 1)
                 right += side
                 left += np.uint64(1) - side
             rest = segment[left:]

@@ -10,8 +10,8 @@ import numpy as np
 
 from graphtree.kernels.cells import cells_of
 from graphtree.kernels.compiling import Flags, Floats, Ints
-from graphtree.kernels.entries import RANK_SHIFT, SAMPLE_MASK, Samples, pack_keys, rank_keys
-from graphtree.kernels.partition import Parts, Splits, assign, deal, halve, summarise
+from graphtree.kernels.entries import RANK_SHIFT, SAMPLE_MASK, Packing, Samples, pack_keys, rank_keys
+from graphtree.kernels.partition import Parts, Splits, assign, deal, halve, pack_sides, summarise
 from graphtree.kernels.search import Nodes, Scores, search
 from graphtree.learning.problem import Problem
 from graphtree.learning.workers import Range, even_ranges, weighted_ranges
@@ -196,8 +196,10 @@ class Frontier:
         problem, start, stop = self.problem, self.start[parents], self.stop[parents]
         needed, spare = opened[::2] | opened[1::2], int(sizes[1::2].max()) + 1
         starts, stops, kernel = start[needed], stop[needed], halve[problem.compiled]
+        sides = np.empty(len(self.branch) // 64 + 1, np.int64)
+        pack_sides[problem.compiled](self.branch, sides)
         problem.workers.run(
-            lambda columns: kernel(self.entries, starts, stops, self.branch, columns, np.empty(spare, np.int64)),
+            lambda columns: kernel(self.entries, starts, stops, sides, columns, np.empty(spare, np.int64)),
             even_ranges(len(self.entries), problem.workers.pieces(self.size * len(self.entries))),
         )
         firsts = np.repeat(start, 2)
@@ -233,6 +235,7 @@ def _summed(
     problem: Problem, values: Floats, entries: Ints, samples: Samples, rows: Ints, nodes: Ints, count: int
 ) -> Frontier:
     stats, sizes = np.empty((count, problem.statistics)), np.empty(count, np.int64)
+    nodes = nodes.astype(np.int32)  # It is written at random, so the less memory the better.
     summarise[problem.compiled](entries[0], samples, nodes, stats, sizes)
     bounds = _offsets(sizes)
     return Frontier(problem, values, entries, samples, rows, bounds[:-1], bounds[1:], stats, nodes)
@@ -240,7 +243,8 @@ def _summed(
 
 def _sorted_entries(problem: Problem, values: Floats, labels: Ints) -> Ints:
     rows, columns, cells = len(values), problem.columns, cells_of(values)
-    bits, row_bits = cells.flat.view(np.int64), rows.bit_length()
+    class_bits = max(len(problem.classes) - 1, 0).bit_length()
+    packing = Packing(cells.flat.view(np.int64), labels, rows.bit_length(), rows.bit_length() + class_bits)
     entries, cut_short = np.empty((len(columns), rows), np.int64), np.zeros(len(columns), np.bool_)
     pack, rank, workers = pack_keys[problem.compiled], rank_keys[problem.compiled], problem.workers
 
@@ -248,10 +252,10 @@ def _sorted_entries(problem: Problem, values: Floats, labels: Ints) -> Ints:
         for place in range(*piece):
             entries[place].sort()
             coded, lossy = bool(problem.categories[place]), bool(cut_short[place])
-            rank(cells, bits, int(columns[place]), row_bits, entries[place], lossy, coded, labels)
+            rank(cells, packing, int(columns[place]), entries[place], lossy, coded)
 
     workers.run(
-        lambda piece: pack(cells, bits, columns, *piece, row_bits, entries, cut_short),
+        lambda piece: pack(cells, packing, columns, piece, entries, cut_short),
         even_ranges(rows, workers.pieces(entries.size)),
     )
     workers.run(sort, even_ranges(len(columns), workers.pieces(4 * entries.size)))

@@ -1,6 +1,9 @@
 """From a sapling to the graph, in the user's own names and categories."""
 
+import gc
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -29,9 +32,22 @@ def graph_of(problem: Problem, sapling: Sapling, target: str, **more: Any) -> Gr
         features=[feature.to_attributes() for feature in problem.features],
         **more,
     )
-    graph.add_nodes_from(enumerate(node_attributes(problem, sapling, nodes)))
-    graph.add_edges_from(_edges(problem, sapling.routes, nodes))
+    with _without_garbage_collection():
+        graph.add_nodes_from(enumerate(node_attributes(problem, sapling, nodes)))
+        graph.add_edges_from(_edges(problem, sapling.routes, nodes))
     return graph
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Making many dicts sets the collector off again and again, which takes longer than making them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def node_attributes(problem: Problem, sapling: Sapling, nodes: Ints) -> list[Attributes]:

@@ -61,8 +61,6 @@ def _content(column: "Column[Any]", name: str) -> str:
     content = {"f": "floating", "i": "integer", "u": "integer", "M": "datetime64"}.get(column.dtype.kind)
     if content is None:
         content = pd.api.types.infer_dtype(column.dropna() if column.dtype == object else column)
-    if content == "complex":
-        raise GraphtreeError(f"Complex data not supported: column {name!r} holds complex numbers.")
     if content.startswith("timedelta"):
         raise GraphtreeTypeError(f"Column {name!r} holds durations. Give them a unit, as with .dt.days.")
     return content

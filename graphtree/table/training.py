@@ -33,6 +33,10 @@ class Table:
     def __len__(self) -> int:
         return len(self.y)
 
+    @property
+    def weight(self) -> float:
+        return len(self) if self.weights is None else float(self.weights.sum())
+
     def take(self, rows: NDArray[Any]) -> "Table":
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, values=self.values[rows], y=self.y[rows], weights=weights)

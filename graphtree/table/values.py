@@ -46,6 +46,8 @@ def plain(value: Any, column: str) -> Value:
 
 
 def wrong_type(value: object, column: str) -> GraphtreeTypeError:
+    if isinstance(value, complex):
+        return GraphtreeTypeError(f"Complex data not supported: column {column!r} holds {value}.")
     return GraphtreeTypeError(
         f"Column {column!r} holds a value of type {type(value).__name__}, "
         "but each argument must be a string, a number, a bool or a date."

@@ -41,7 +41,9 @@ def naive_splits(x, categorical, recipe):
     if categorical and not recipe.subsets:
         return [[x == value for value in values]]
     if categorical:
-        lefts = [np.isin(x, subset) for size in range(len(values)) for subset in itertools.combinations(values, size + 1)]
+        lefts = [
+            np.isin(x, subset) for size in range(len(values)) for subset in itertools.combinations(values, size + 1)
+        ]
     else:
         lefts = [x <= value for value in values]
     if recipe.divide_missing:
@@ -73,12 +75,20 @@ def naive_gain(x, categorical, y, weights, stakes, recipe, criterion):
     costed=st.booleans(),
     gaps=st.sampled_from([0, 0.2]),
 )
-def test_every_columns_gain_is_the_best_there_is(compiled, seed, recipe, criterion, classes, min_leaf, weighted, costed, gaps):
+def test_every_columns_gain_is_the_best_there_is(
+    compiled, seed, recipe, criterion, classes, min_leaf, weighted, costed, gaps
+):
     rng, regression = np.random.default_rng(seed), criterion == "variance"
     rows = rng.integers(8, 150 if compiled else 50)
-    X = np.column_stack([rng.normal(size=rows), rng.integers(0, 9, rows), rng.integers(0, 2, rows), rng.integers(0, 5, rows)])
+    X = np.column_stack(
+        [rng.normal(size=rows), rng.integers(0, 9, rows), rng.integers(0, 2, rows), rng.integers(0, 5, rows)]
+    )
     y = X @ rng.normal(size=4) + rng.normal(size=rows) * rng.choice([0.1, 1, 10])
-    y = y**3 if regression else np.unique(np.digitize(y, np.quantile(y, np.sort(rng.random(classes - 1)))), return_inverse=True)[1]
+    y = (
+        y**3
+        if regression
+        else np.unique(np.digitize(y, np.quantile(y, np.sort(rng.random(classes - 1)))), return_inverse=True)[1]
+    )
     X[rng.random(X.shape) < gaps] = np.nan
     weights = rng.uniform(1, 4, rows) if weighted else np.ones(rows)
     # With a least leaf size, rpart's ordering of categories is not meant to find every subset.
@@ -88,7 +98,9 @@ def test_every_columns_gain_is_the_best_there_is(compiled, seed, recipe, criteri
     root = root_of(table, recipe, compiled, {0: 5} if costed and not regression else None)
     stakes = weights if regression else weights * root.problem.emphasis[y]
 
-    expected = np.array([naive_gain(X[:, c], c in categorical, y, weights, stakes, recipe, criterion) for c in range(4)])
+    expected = np.array(
+        [naive_gain(X[:, c], c in categorical, y, weights, stakes, recipe, criterion) for c in range(4)]
+    )
     if regression:
         expected *= 2 / np.ptp(y) ** 2
     every = replace(root, problem=replace(root.problem, every_column=True))
@@ -102,7 +114,19 @@ def test_every_columns_gain_is_the_best_there_is(compiled, seed, recipe, criteri
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_ranks_tell_apart_exactly_the_values_that_differ(compiled, order):
     rng = np.random.default_rng(0)
-    specials = [0.0, -0.0, np.inf, -np.inf, np.nan, -np.nan, 5e-324, -5e-324, 1.0, np.nextafter(1, 2), np.nextafter(-1, 0)]
+    specials = [
+        0.0,
+        -0.0,
+        np.inf,
+        -np.inf,
+        np.nan,
+        -np.nan,
+        5e-324,
+        -5e-324,
+        1.0,
+        np.nextafter(1, 2),
+        np.nextafter(-1, 0),
+    ]
     columns = [rng.choice(specials, 700), 1e15 + rng.integers(0, 300, 700), -1 - rng.integers(0, 2000, 700) * 2.0**-52]
     X = np.array(np.column_stack(columns), order=order)
     root = root_of(training_table(X, np.zeros(700, int), "classification"), CART, compiled)

@@ -147,7 +147,9 @@ def books_id3(rows, whole):
     if best is None:
         return dt.majorityCnt(classes)
     parts = {value: dt.splitDataSet(rows, best, value) for value in whole[best].unique()}
-    return {best: {value: books_id3(part, whole) if len(part) else dt.majorityCnt(classes) for value, part in parts.items()}}
+    return {
+        best: {value: books_id3(part, whole) if len(part) else dt.majorityCnt(classes) for value, part in parts.items()}
+    }
 
 
 @pytest.mark.parametrize("name", ["tennis", "lenses", "loan", "watermelon2"])

@@ -13,7 +13,7 @@ from graphtree.learning.search.forest import Forest
 from graphtree.table.training import Table
 
 SWAP, JITTER = 0.3, 0.3
-COPIES, ENOUGH = 9, 9000
+COPIES, ENOUGH = 15, 10_000
 VOTES = 6  # A mixed row's weight, which is dealt to the classes in whole units, as those are quickest to score.
 
 
