@@ -15,6 +15,7 @@ from graphtree.errors import GraphtreeError
 from graphtree.files import PathLike
 from graphtree.learning.fitting import fit_tree
 from graphtree.learning.settings import Settings
+from graphtree.table.frames import is_lazy
 from graphtree.table.schema import Task
 from graphtree.table.training import training_table
 from graphtree.table.values import Value
@@ -23,6 +24,7 @@ from graphtree.tree.predicting import Routed
 from graphtree.tree.single_row import classify
 
 if TYPE_CHECKING:
+    from graphtree.cluster.predicting import Answer
     from graphtree.editing import Editor
     from graphtree.queries.evaluation import Evaluation
     from graphtree.queries.explanation import Explanation
@@ -41,6 +43,11 @@ class BaseTree(BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn a tree from the table `X` and the targets `y`. If that fails, the earlier tree stays."""
         settings = self._settings()
+        if is_lazy(X):
+            from graphtree.cluster.fitting import fit_on_dask
+
+            self.tree_ = fit_on_dask(X, y, sample_weight, self._task, settings)
+            return self
         if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1 and not hasattr(y, "columns"):
             from sklearn.utils import column_or_1d
 
@@ -50,11 +57,11 @@ class BaseTree(BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's class, or number. Named columns are matched by name, and extra ones ignored."""
-        return Routed(self._tree, X).predictions()
+        return self._lazily("prediction", X) if is_lazy(X) else Routed(self._tree, X).predictions()
 
     def apply(self, X: Any) -> NDArray[np.int64]:
         """The id of each row's leaf; for a row that is divided, its heaviest leaf."""
-        return Routed(self._tree, X).leaves()
+        return self._lazily("leaf", X) if is_lazy(X) else Routed(self._tree, X).leaves()
 
     def classify(self, row: Any) -> Value:
         """The prediction for one row: a mapping, a Series, or values in column order."""
@@ -235,6 +242,12 @@ class BaseTree(BaseEstimator):  # type: ignore[misc]
                 f"This {type(self).__name__} is not fitted yet. Call fit, createTree or setTree first."
             )
         return self.tree_
+
+    def _lazily(self, answer: Answer, X: Any) -> NDArray[Any]:
+        """A Dask table gets a Dask result, which stands in for the array."""
+        from graphtree.cluster.predicting import lazily
+
+        return lazily(answer, self._tree, X)  # type: ignore[no-any-return]
 
     def _settings(self) -> Settings:
         # Not by get_params, whose look at the signature would be a tenth of a small fit.

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
 from graphtree.estimators.base import BaseTree
+from graphtree.table.frames import is_lazy
 from graphtree.textbook.methods import TextbookMethods
 from graphtree.tree.predicting import Routed, class_array
 
@@ -85,4 +86,12 @@ class DecisionTree(TextbookMethods, ClassifierMixin, BaseTree):  # type: ignore[
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each row's probability of each of `classes_`."""
-        return Routed(self._tree, X).outputs()
+        return self._lazily("probabilities", X) if is_lazy(X) else Routed(self._tree, X).outputs()
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows that are predicted right."""
+        if is_lazy(X):
+            from graphtree.cluster.predicting import score_on_dask
+
+            return score_on_dask(self._tree, X, y, sample_weight)
+        return float(super().score(X, y, sample_weight))
