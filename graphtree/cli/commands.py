@@ -57,8 +57,14 @@ def fit(
     folds: Annotated[
         int | None, option("N", "Folds of cross-validation, or 0 for no score. By default, 10 for a small table.")
     ] = None,
+    scheduler: Annotated[
+        str | None, option("ADDRESS", "Fit Parquet files on the Dask cluster at this address.")
+    ] = None,
 ) -> None:
-    """Grow a tree from a table, and print it with its cross-validated score."""
+    """Grow a tree from a table, and print it with its cross-validated score.
+
+    DATA may also be a folder of Parquet files, or a pattern in quotes, of any size. That needs Dask.
+    """
     if not draw:
         refuse_unused("--draw", **given(picture))
     if folds is not None and folds < 2 and folds != 0:
@@ -66,7 +72,7 @@ def fit(
     settings = growing.settings()
     from graphtree.cli import fitting
 
-    fitting.fit(data, goal, settings, reading, save, draw or [], picture, folds)
+    fitting.fit(data, goal, settings, reading, save, draw or [], picture, folds, scheduler)
 
 
 @app.command()

@@ -1,13 +1,16 @@
 """The commands that grow a tree: `fit` and `steps`."""
 
+import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import asdict
 
 from graphtree.cli import reports
 from graphtree.cli.lessons import Lesson, read_lesson
-from graphtree.cli.options import FileOptions, PictureOptions, TargetOptions, given
+from graphtree.cli.options import FileOptions, PictureOptions, TargetOptions, given, refuse_unused
 from graphtree.cli.outputs import check_outputs, save_picture, save_table, writing
 from graphtree.cli.terminal import say, tell, working
+from graphtree.errors import GraphtreeWarning
 from graphtree.export.text import to_text
 from graphtree.learning.fitting import fit_tree
 from graphtree.learning.settings import Settings
@@ -27,20 +30,48 @@ def fit(
     pictures: Sequence[str],
     look: PictureOptions,
     folds: int | None,
+    scheduler: str | None,
 ) -> None:
     check_outputs([data], model=model, pictures=pictures)
-    lesson = read_lesson(data, goal, settings, reading)
-    tree = fit_tree(lesson.table, lesson.settings)
+    if scheduler is None and not _is_many_files(data):
+        lesson = read_lesson(data, goal, settings, reading)
+        tree = fit_tree(lesson.table, lesson.settings)
+        _present(tree, lesson.settings, model, pictures, look)
+        if folds != 0:
+            _score(tree, lesson, folds)
+        return
+    from graphtree.cli.clustering import lazy_lesson
+
+    refuse_unused("a single file, as on Dask the score is from one held-out fifth", folds=folds or None)
+    with lazy_lesson(data, goal, settings, reading, scheduler) as lazy:
+        tree = lazy.fit()
+        _present(tree, lazy.settings, model, pictures, look)
+        if folds != 0:
+            tell("The score is from one more fit, with a fifth held out. To skip it, pass --folds 0.")
+            # The whole table has had its say.
+            with warnings.catch_warnings(action="ignore", category=GraphtreeWarning):
+                validation = lazy.validate(tree)
+            if validation:
+                say(f"\n{reports.score_report(validation)}")
+            else:
+                tell("There are too few rows to hold out.")
+
+
+def _is_many_files(data: str) -> bool:
+    """A folder, or a pattern that is not itself a file's name."""
+    path = os.path.expanduser(data)  # noqa: PTH111 (pathlib raises for an unknown ~user)
+    return os.path.isdir(path) or (any(sign in path for sign in "*?[") and not os.path.exists(path))  # noqa: PTH110, PTH112
+
+
+def _present(tree: Tree, settings: Settings, model: str | None, pictures: Sequence[str], look: PictureOptions) -> None:
     tell(reports.tree_report(tree))
     # The files come first, so that neither a closed pipe nor Ctrl-C during the scoring loses them.
     if model is not None:
-        _save_model(tree, lesson.settings, model)
+        _save_model(tree, settings, model)
     for path in pictures:
         save_picture(tree, path, **given(look))
     notice("")
     say(to_text(tree))
-    if folds != 0:
-        _score(tree, lesson, folds)
 
 
 def _save_model(tree: Tree, settings: Settings, path: str) -> None:

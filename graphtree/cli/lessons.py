@@ -30,9 +30,7 @@ class Lesson:
 
 def read_lesson(path: str, goal: TargetOptions, settings: Settings, options: FileOptions) -> Lesson:
     """Read a file, and say what was found in it."""
-    ignored = list(dict.fromkeys(map(tidy, options.ignore or ())))
-    if goal.target is not None and tidy(goal.target) in ignored:
-        raise GraphtreeError(f"Column {goal.target!r} is the target, so it cannot be ignored.")
+    ignored = ignored_columns(goal, options)
     reading = read_data(path, options)
     names = list(reading.frame.columns)
     if len(names) < 2:
@@ -42,14 +40,10 @@ def read_lesson(path: str, goal: TargetOptions, settings: Settings, options: Fil
         )
     source = "standard input" if path == "-" else path
     tell(f"Read {counted(len(reading.frame))} and {len(names) + len(ignored):,} columns from {source}.")
-    target = names[-1] if goal.target is None else find_column(tidy(goal.target), names)
-    if ignored:
-        tell(f"Left out {listing(ignored, 40)}, as --ignore asks.")
-    if goal.target is None:
-        tell(f"The target is the last column, {target!r}. To name another, pass --target.")
+    target = choose_target(goal, names, ignored)
     frame = with_target(reading, target)
-    task = _task(frame[target], goal.regression)
-    X, y = frame.drop(columns=target), frame[target] if task == "regression" else _as_classes(frame[target])
+    task = task_of(frame[target], goal.regression)
+    X, y = frame.drop(columns=target), frame[target] if task == "regression" else as_classes(frame[target])
     categorical = [find_column(tidy(name), list(X.columns)) for name in settings.categorical_features or ()] or None
     table = training_table(X, y, task, None, categorical)
     tell(*columns_report(table), target_report(table))
@@ -61,7 +55,23 @@ def read_lesson(path: str, goal: TargetOptions, settings: Settings, options: Fil
     return Lesson(X, y, table, replace(settings, costs=costs, categorical_features=categorical))
 
 
-def _task(y: "pd.Series[Any]", regression: bool | None) -> Task:
+def ignored_columns(goal: TargetOptions, options: FileOptions) -> list[str]:
+    ignored = list(dict.fromkeys(map(tidy, options.ignore or ())))
+    if goal.target is not None and tidy(goal.target) in ignored:
+        raise GraphtreeError(f"Column {goal.target!r} is the target, so it cannot be ignored.")
+    return ignored
+
+
+def choose_target(goal: TargetOptions, names: list[str], ignored: list[str]) -> str:
+    target = names[-1] if goal.target is None else find_column(tidy(goal.target), names)
+    if ignored:
+        tell(f"Left out {listing(ignored, 40)}, as --ignore asks.")
+    if goal.target is None:
+        tell(f"The target is the last column, {target!r}. To name another, pass --target.")
+    return target
+
+
+def task_of(y: "pd.Series[Any]", regression: bool | None) -> Task:
     numbers = y.dtype.kind in "if"
     if regression and not numbers:
         raise GraphtreeError(
@@ -79,7 +89,7 @@ def _are_whole(y: "pd.Series[Any]") -> bool:
     return bool((y == y.round()).all())
 
 
-def _as_classes(y: "pd.Series[Any]") -> "pd.Series[Any]":
+def as_classes(y: "pd.Series[Any]") -> "pd.Series[Any]":
     """A gap turns a column of integers into floats, and a fraction is a class only as text."""
     if y.dtype.kind != "f":
         return y
