@@ -58,7 +58,7 @@ def fit_on_dask(X: Any, y: Any, sample_weight: Any, task: Task, settings: Settin
     target = "y" if column.name is None else str(column.name)
     categorical = sorted(categorical_names(settings.categorical_features, frame))
     threads = {"num_workers": int(settings.n_jobs)} if settings.n_jobs and settings.n_jobs > 0 else {}
-    with dask.config.set(threads), Progress("Fitting on Dask") as progress, Workers(settings.n_jobs) as workers:
+    with dask.config.set(threads), Progress("Fitting on Dask", 0) as progress, Workers(settings.n_jobs) as workers:
         progress.update(0)
         survey = pieces.map(partial(survey_of, task, target, categorical)).reduce(merge_surveys)
         progress.update(0.15)
