@@ -3,11 +3,13 @@
 import contextlib
 import math
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.base import clone
 
 import graphtree
 from graphtree import DecisionTree, GraphtreeError
@@ -32,6 +34,7 @@ def edit(tree, X, y, random):
     labels = graph.graph["classes"] or [-2.5, 0.1]
     editor.relabel(leaves[0], labels[-1])
     graph = tree.getTree()
+    assert nx.utils.graphs_equal(clone(tree).setTree(graph).getTree(), graph)
     graph.nodes[leaves[-1]]["prediction"] = labels[0]
     for node in random.choice([node for node in graph if graph[node]], 2).tolist():
         for edge in graph[node].values():

@@ -20,6 +20,7 @@ FORMAT = 1
 MAX_BYTES = 2**30
 # JSON's keys are text, so a dict with other keys is written as {_PAIRS: [[key, value], ...]}.
 _PAIRS = "$pairs"
+_NESTED = (list, dict)
 _CONTENT = {"parameters": dict, "graph": dict, "nodes": list, "edges": list}
 _SMALLER = "Limit the tree with max_depth or max_leaf_nodes."
 
@@ -75,9 +76,9 @@ def _keyed_by_text(value: Any) -> Any:
         return [_keyed_by_text(item) for item in value]
     if not isinstance(value, dict):
         return value
-    if _PAIRS in value or not all(isinstance(key, str) for key in value):
+    if _PAIRS in value or set(map(type, value)) - {str}:
         return {_PAIRS: [[key, _keyed_by_text(item)] for key, item in value.items()]}
-    return {key: _keyed_by_text(item) if isinstance(item, list | dict) else item for key, item in value.items()}
+    return {key: _keyed_by_text(item) if type(item) in _NESTED else item for key, item in value.items()}
 
 
 def _with_own_keys(value: Any) -> Any:
@@ -90,7 +91,7 @@ def _with_own_keys(value: Any) -> Any:
         isinstance(pairs, list) and all(_fits(pair, str | int | float, object) for pair in pairs)
     ):
         raise GraphtreeError(f"each of {_PAIRS!r} must be a key and a value.")
-    return {key: _with_own_keys(item) if isinstance(item, list | dict) else item for key, item in pairs}
+    return {key: _with_own_keys(item) if type(item) in _NESTED else item for key, item in pairs}
 
 
 def _fits(entry: Any, *types: Any) -> bool:

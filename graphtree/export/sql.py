@@ -7,7 +7,7 @@ divided among leaves, and its ELSE blends those.
 from collections import Counter
 
 from graphtree.errors import GraphtreeError, GraphtreeTypeError, listing
-from graphtree.export.sql_conditions import KNOWN, ROW, Column
+from graphtree.export.sql_conditions import KNOWN, ROW, VALUES, Column
 from graphtree.export.sql_dialects import Dialect, chained, find_dialect
 from graphtree.table.values import Value
 from graphtree.text import exact
@@ -16,8 +16,6 @@ from graphtree.tree.decisions import TIE
 from graphtree.tree.model import Tree
 
 Paths = dict[int, list[Condition]]
-# Spark runs out of memory compiling a long CASE, but does not compile one inside a lambda.
-_MOST_LEAVES_COMPILED = 30
 
 
 def to_sql(tree: Tree, table: str, dialect: str = "sqlite", column: str | None = None) -> str:
@@ -30,8 +28,6 @@ def to_sql(tree: Tree, table: str, dialect: str = "sqlite", column: str | None =
     prediction = _Writer(tree, engine).prediction()
     if not tree.classes and engine.name == "postgres":
         prediction = f"CAST({prediction} AS DOUBLE PRECISION)"
-    if engine.name == "spark" and len(tree.leaves) > _MOST_LEAVES_COMPILED:
-        prediction = engine.naming.format(name="interpreted", values="0", body=prediction)
     output = engine.identifier(_output_name(tree) if column is None else str(column))
     return f"SELECT\n  {ROW}.*,\n  {prediction} AS {output}\nFROM {source} AS {ROW}"
 
@@ -80,7 +76,11 @@ class _Writer:
                 cases.append((test, self._result(self._tree.node(leaf)["prediction"])))
         otherwise = self._blend() if divides_rows(self._tree) else cases.pop()[1]
         whens = "".join(f"\n    WHEN {test} THEN {result}" for test, result in cases)
-        return f"CASE{whens}\n    ELSE {otherwise}\n  END" if cases else otherwise
+        prediction = f"CASE{whens}\n    ELSE {otherwise}\n  END" if cases else otherwise
+        if not (self._dialect.reads_once and self._columns):
+            return prediction
+        readings = ",\n      ".join(column.reading for column in self._columns.values())
+        return self._dialect.naming.format(name=VALUES, values=readings, body=prediction)
 
     def _result(self, prediction: Value) -> str:
         return self._dialect.literal(exact(prediction) if self._as_text else prediction)

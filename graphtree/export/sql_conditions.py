@@ -13,6 +13,7 @@ from graphtree.tree.conditions import Condition
 
 # SQLite reads an unknown name in quotes as text, unless a table's name stands before it.
 ROW = "t"
+VALUES = "v"
 KNOWN = "known"
 _LONGEST_REPEATED_LIST = 30
 
@@ -30,7 +31,10 @@ class Column:
             template = dialect.zoned_date if feature.utc else dialect.date
         else:
             template = dialect.number
-        self._value = template.format(f"{ROW}.{dialect.identifier(feature.name)}")
+        name = dialect.identifier(feature.name)
+        read = template.format(f"{ROW}.{name}")
+        self._value = f"{VALUES}.{name}" if dialect.reads_once else read
+        self.reading = f"{read} AS {name}"  # for the subquery `VALUES`
 
     def passes_whole(self, condition: Condition) -> str | bool:
         """The test that all of a row passes; True or False if every row does, or none."""

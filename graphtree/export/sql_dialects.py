@@ -35,6 +35,7 @@ class Dialect:
     # Names some values for one expression. An OFFSET keeps them from being computed again at each use.
     naming: str = "(SELECT {body}\n    FROM (SELECT {values}) AS {name})"
     most_classes_inline: int = 2
+    reads_once: bool = False  # each column is read in a subquery, and not again in each test
 
     def identifier(self, name: str) -> str:
         if not name or re.search("[\0\ud800-\udfff]", name) or (self.name == "spark" and "${" in name):
@@ -119,14 +120,15 @@ _SQLITE_DATE = (
 _DIALECTS = (
     Dialect(
         "sqlite",
-        # Its import of a CSV file leaves numbers as text, and empty cells as empty text.
-        number="CAST(NULLIF({}, '') AS REAL)",
+        # Its import of a CSV file leaves numbers as text, and a cast alone would read '' and 'NA' as 0.
+        number="CASE WHEN {0} = CAST({0} AS NUMERIC) THEN CAST({0} AS REAL) END",
         text="CAST({} AS TEXT) COLLATE BINARY",
         date=_SQLITE_DATE,
         zoned_date=_SQLITE_DATE,
         character="CHAR({point})",
         truths=("0", "1"),
         greatest="MAX",
+        reads_once=True,
         naming="(SELECT {body}\n    FROM (SELECT {values} LIMIT -1 OFFSET 0) AS {name})",
     ),
     Dialect(

@@ -94,9 +94,7 @@ def plain_copy(value: Any, name: str, room: int = MAX_NESTING) -> Any:
     if not room:
         raise GraphtreeError(f"{name!r} is nested more than {MAX_NESTING} deep.")
     if isinstance(value, Mapping):
-        return {
-            scalar(key, f"a key in {name!r}"): plain_copy(item, name, room - 1) for key, item in value.items()
-        }
+        return {scalar(key, f"a key in {name!r}"): plain_copy(item, name, room - 1) for key, item in value.items()}
     if isinstance(value, Set):
         return scalars(value, repr(name))
     if is_sequence(value):

@@ -55,14 +55,10 @@ def _condition(feature: Feature, edge: Attributes) -> Attributes:
     if "low" not in edge and "high" not in edge:
         raise GraphtreeError("it has no condition. Give it `values`, or `low` and `high`.")
     if feature.has_categories:
-        raise GraphtreeError(
-            f"it has an interval, but column {feature.name!r} holds categories. Give `values`."
-        )
+        raise GraphtreeError(f"it has an interval, but column {feature.name!r} holds categories. Give `values`.")
     return {
         "low": None if low is None else feature.decode(bound(feature, low, "`low` (None leaves it open)")),
-        "high": None
-        if high is None
-        else feature.decode(bound(feature, high, "`high` (None leaves it open)")),
+        "high": None if high is None else feature.decode(bound(feature, high, "`high` (None leaves it open)")),
     }
 
 
@@ -109,11 +105,7 @@ def _upward(feature: Feature, edges: Branches) -> list[Hashable]:
 
 
 def _gap(feature: Feature, low: float, high: float) -> GraphtreeError:
-    ends = [
-        f"{sign} {exact(feature.decode(end))}"
-        for sign, end in ((">", low), ("≤", high))
-        if math.isfinite(end)
-    ]
+    ends = [f"{sign} {exact(feature.decode(end))}" for sign, end in ((">", low), ("≤", high)) if math.isfinite(end)]
     return GraphtreeError(f"its intervals leave a gap: no edge takes {feature.name!r} {' and '.join(ends)}.")
 
 

@@ -12,20 +12,8 @@ from graphtree.tree.conditions import leaf_label
 from graphtree.tree.decisions import least_costly
 from graphtree.tree.model import Attributes, find_class
 
-_KNOWN = frozenset(
-    {
-        "kind",
-        "label",
-        "feature",
-        "gain",
-        "prediction",
-        "rows",
-        "impurity",
-        "counts",
-        "probabilities",
-        "pinned",
-    }
-)
+_FIGURES = ("gain", "rows", "impurity", "counts", "probabilities")
+_KNOWN = frozenset({"kind", "label", "feature", "prediction", "pinned", "forced", *_FIGURES})
 
 
 class Classes:
@@ -41,9 +29,7 @@ class Classes:
             try:
                 self._own[label] = find_class(label, self.labels)
             except GraphtreeError as error:
-                raise GraphtreeError(
-                    f"{error} To use a new class, add it to the graph's `classes`."
-                ) from None
+                raise GraphtreeError(f"{error} To use a new class, add it to the graph's `classes`.") from None
         return self._own[label]
 
     def numbers(
@@ -88,8 +74,9 @@ def checked_node(given: Attributes, column: str | None, classes: Classes) -> Att
         _add_class_figures(node, given, classes)
     elif given.get("counts") is not None or given.get("probabilities") is not None:
         raise GraphtreeError("a regression tree has no `counts` or `probabilities`.")
-    if column is None and flag(given.get("pinned"), "`pinned`"):
-        node["pinned"] = True
+    by_hand = "pinned" if column is None else "forced"
+    if by_hand in given and flag(given[by_hand], f"`{by_hand}`"):
+        node[by_hand] = True
     node.update(extras(given, _KNOWN))
     return node
 

@@ -81,8 +81,7 @@ def _root(children: Mapping[Hashable, Branches]) -> Hashable:
     roots = [name for name in children if name not in parents]
     if len(roots) > 1:
         raise GraphtreeError(
-            f"The graph has more than one root: no edge leads to nodes {listing(roots)}. Join or remove the "
-            "extra ones."
+            f"The graph has more than one root: no edge leads to nodes {listing(roots)}. Join or remove the extra ones."
         )
     reached = set(_reading_order(children, roots[0]) if roots else ())
     if len(reached) < len(children):
@@ -157,9 +156,7 @@ def _classes(declared: list[Value], nodes: Nodes) -> list[Value]:
     return labels
 
 
-def _graph_attributes(
-    given: Attributes, task: Task, classes: Classes, features: list[Attributes]
-) -> Attributes:
+def _graph_attributes(given: Attributes, task: Task, classes: Classes, features: list[Attributes]) -> Attributes:
     costs, left_out, target = given.get("costs"), given.get("left_out"), _text(given, "target")
     if costs is not None:
         if not classes.labels:
@@ -184,9 +181,7 @@ def _text(attributes: Attributes, name: str) -> str | None:
     return None if attributes.get(name) is None else str(scalar(attributes[name], f"`{name}`"))
 
 
-def _assembled(
-    attributes: Attributes, nodes: Nodes, branches: Mapping[Hashable, Branches], root: Hashable
-) -> Graph:
+def _assembled(attributes: Attributes, nodes: Nodes, branches: Mapping[Hashable, Branches], root: Hashable) -> Graph:
     order = _reading_order(branches, root)
     if all(map(_is_id, order)) and root == ROOT:
         ids = {name: int(name) for name in order}  # type: ignore[call-overload]

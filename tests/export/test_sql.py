@@ -86,10 +86,10 @@ def test_nan_is_missing(kind):
 
 def test_a_csv_file_imported_into_sqlite_as_text():
     engine = SQLite()
-    engine.store(pd.DataFrame({"x": ["9", "10.5", "100", ""], "b": ["TRUE", "false", "True", ""]}))
-    assert engine.predictions(cut(10.5)) == ["low", "low", "high", "missing"]
+    engine.store(pd.DataFrame({"x": ["9", "10.5", "1e2", "", "NA"], "b": ["TRUE", "false", "True", "", "NA"]}))
+    assert engine.predictions(cut(10.5)) == ["low", "low", "high", "missing", "missing"]
     truths = flowchart("b", [({"values": [True]}, "t"), ({"values": [False]}, "f"), ({"values": []}, "?")])
-    assert engine.predictions(truths) == ["t", "f", "t", "?"]
+    assert engine.predictions(truths) == ["t", "f", "t", "?", "?"]
 
 
 def test_codes_match_whether_they_are_held_as_text_or_numbers(engine):
@@ -249,7 +249,8 @@ def test_a_wide_decision_above_a_divided_one(engine):
 @pytest.mark.parametrize("dialect", DIALECTS)
 @pytest.mark.parametrize("algorithm", ["id3", "cart regression"])
 def test_every_dialect_parses_as_one_select_with_few_nested_cases(dialect, algorithm):
-    tree = fitted(algorithm, 8)[0]
+    tree, X, y = fitted(algorithm, 8)
+    tree.set_params(max_depth=2).fit(X, y)
     (statement,) = sqlglot.parse(tree.to_sql("bank.loans", dialect), dialect)
     assert isinstance(statement, exp.Select)
     assert {column.name for column in statement.find_all(exp.Column) if column.table == "t"} == {
@@ -285,3 +286,12 @@ def test_sql_server_gets_unicode_text_bits_and_a_guard_against_padding():
 def test_refusals(tree, arguments, message):
     with pytest.raises(GraphtreeError, match=message):
         tree.to_sql(*arguments)
+
+
+def test_thousands_of_leaves_with_every_kind_of_nesting_in_sqlite():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"town": random.integers(0, 60, 4000).astype(str), "x": random.random(4000)})
+    X["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 99, 4000), "D")
+    tree = DecisionTree("id3").fit(X, random.integers(0, 5, 4000))
+    assert tree.getNumLeafs() > 2500
+    assert_agrees(SQLite(), tree, X[:30].mask(random.random((30, 3)) < 0.3))

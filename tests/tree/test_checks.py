@@ -137,9 +137,11 @@ def test_kind_and_label_are_derived_afresh(tennis):
 
 def test_a_decision_without_children_becomes_a_leaf(tennis):
     tennis.remove_nodes_from(nx.descendants(tennis, 2))
+    tennis.nodes[2]["forced"] = tennis.nodes[5]["forced"] = True
     checked = checked_tree(tennis).graph
     assert list(checked) == [0, 1, 2, 5, 6, 7]
     assert checked.nodes[2].keys() == checked.nodes[1].keys()
+    assert checked.nodes[5]["forced"]
     assert (checked.nodes[2]["kind"], checked.nodes[2]["label"]) == ("leaf", "P")
 
 
