@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from graphtree import __version__
 from graphtree.errors import GraphtreeError
 from graphtree.files import PathLike, write_atomically
 from graphtree.limits import MAX_NODES, check_limit
@@ -36,7 +35,7 @@ def write_model(tree: Tree, parameters: Mapping[str, Any], path: PathLike) -> No
         "nodes": [[node, _keyed_by_text(tree.node(node))] for node in nodes],
         "edges": [[node, child, _keyed_by_text(edge)] for node in nodes for child, edge in tree.branches(node)],
     }
-    heading = {"model": NAME, "format": FORMAT, "version": __version__, "checksum": checksum(content)}
+    heading = {"model": NAME, "format": FORMAT, "checksum": checksum(content)}
     line = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
     parts = [f' "{name}": {line(value)}' for name, value in heading.items()]
     for name, value in content.items():
@@ -121,8 +120,7 @@ def _content(data: bytes) -> dict[str, Any]:
     number = document.get("format")
     if type(number) is int and number > FORMAT:
         raise GraphtreeError(
-            f"it has format {number}, from a newer graphtree. This one ({__version__}) reads format "
-            f"{FORMAT}: upgrade it."
+            f"it has format {number}, from a newer graphtree. This one reads format {FORMAT}: upgrade it."
         )
     if type(number) is not int or number != FORMAT:
         raise GraphtreeError(f"the file is damaged: its format is {number!r:.60}, not {FORMAT}.")
