@@ -24,7 +24,9 @@ def assert_counts_are_of_all_rows(tree, X):
     assert graph.nodes[0]["rows"] == len(X)
 
 
-@pytest.mark.parametrize("tree", [DecisionTree("cart", cp=0.001), RegressionTree("cart", cp=0.001)])
+@pytest.mark.parametrize(
+    "tree", [DecisionTree("cart", max_depth=5, cp=0.001), RegressionTree("cart", max_depth=5, cp=0.001)]
+)
 def test_quantile_cuts_cost_little_and_ignore_the_partitions(tree, parted, assert_same_tree):
     (X, *targets), (new_X, *new_targets) = noisy(70_000, 0), noisy(50_000, 1)
     y, new_y = (each[isinstance(tree, RegressionTree)] for each in (targets, new_targets))

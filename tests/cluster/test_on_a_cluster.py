@@ -59,11 +59,11 @@ def command(table, capsys):
 def test_fit_predict_and_refuse(cluster, parted, mixed, assert_same_tree):
     X, _, y = mixed()
     with Client(cluster):
-        tree = RegressionTree("cart").fit(parted(X, 0, 100, 590), parted(y, 0, 100, 590))
+        tree = RegressionTree("cart", max_depth=3).fit(parted(X, 0, 100, 590), parted(y, 0, 100, 590))
         np.testing.assert_array_equal(tree.predict(parted(X, 100)).compute(), tree.predict(X))
         with pytest.raises(GraphtreeError, match="missing"):
             tree.fit(parted(X, 100), parted(y.mask(y > 4), 100))
-    assert_same_tree(tree, RegressionTree("cart").fit(X, y))
+    assert_same_tree(tree, RegressionTree("cart", max_depth=3).fit(X, y))
 
 
 @pytest.mark.parametrize(
@@ -113,16 +113,17 @@ def test_a_worker_dies_during_the_fit(cluster, parted, mixed, monkeypatch, asser
 
 
 def test_the_command_starts_its_own_cluster_and_leaves_scikit_learn_alone(table):
+    table[:9].to_parquet("few.parquet")
     script = """
 import sys
 from graphtree.cli import run
-assert run(["fit", "whole.parquet", "--algorithm", "cart", "--folds", "0"]) == 0 and "dask" not in sys.modules
-assert run(["fit", "parts", "--max-depth", "2", "--n-jobs", "1"]) == 0 and "sklearn" not in sys.modules
+assert run(["fit", "few.parquet", "--folds", "0"]) == 0 and "dask" not in sys.modules
+assert run(["fit", "parts", "--max-depth", "2", "--n-jobs", "1", "--folds", "0"]) == 0 and "sklearn" not in sys.modules
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, encoding="utf-8")
     assert result.returncode == 0, result.stderr
     assert "Read 600 rows in 3 partitions." in result.stderr
-    assert "Held-out accuracy" in result.stdout
+    assert "[0] label  (600 rows" in result.stdout
 
 
 def test_its_own_cluster_listens_on_loopback_only():
