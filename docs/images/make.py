@@ -29,8 +29,8 @@ def written_tree():
 
 def main():
     X, y = example("penguins", "species")
-    penguins = DecisionTree("cart", max_depth=2).fit(X, y)
-    penguins.draw(HERE / "penguins.png", title="Which penguin is it?")
+    penguins = DecisionTree(max_leaf_nodes=4).fit(X, y)
+    penguins.draw(HERE / "penguins.png")
     penguins.draw(HERE / "highlight.svg", direction="LR", highlight=X.iloc[-1])
     DecisionTree("id3").fit(*example("watermelon3", "好瓜")).draw(HERE / "watermelon.svg", style="circles")
     DecisionTree("id3", costs={"N": 3}, max_depth=1).fit(*example("tennis", "class")).draw(HERE / "costs.svg")

@@ -36,6 +36,8 @@ def fit(
     if scheduler is None and not _is_many_files(data):
         lesson = read_lesson(data, goal, settings, reading)
         tree = fit_tree(lesson.table, lesson.settings)
+        if reading.missing:  # Or a -99 that was a gap in training would be a number in `predict`.
+            tree.graph.graph["missing_markers"] = list(reading.missing)
         _present(tree, lesson.settings, model, pictures, look)
         if folds != 0:
             _score(tree, lesson, folds)

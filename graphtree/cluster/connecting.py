@@ -10,7 +10,7 @@ from graphtree.errors import GraphtreeError
 
 def require_dask() -> None:
     if not all(map(importlib.util.find_spec, ("dask", "distributed"))):
-        raise GraphtreeError("Fitting on a cluster needs Dask. Install it with: pip install 'graphtree[dask]'")
+        raise GraphtreeError("Fitting on a cluster needs Dask. In graphtree's folder, run: pip install '.[dask]'")
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """A whole fit: Dask DataFrame in, tree out."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,11 +12,12 @@ from graphtree.cluster.partitions import Partitions, Piece, pieces_of
 from graphtree.cluster.sizing import sized_tree
 from graphtree.cluster.survey import MAX_CATEGORIES, Survey, merge_surveys, survey_of, weighty_rows
 from graphtree.cluster.tallies import Tallier, statistics
-from graphtree.errors import GraphtreeError, listing, warn
+from graphtree.errors import GraphtreeError, listing
 from graphtree.learning import pruning
 from graphtree.learning.fitting import fit_tree
 from graphtree.learning.graph import graph_of
 from graphtree.learning.grower import assemble
+from graphtree.learning.identifiers import hardly_repeats, leave_out, without_values
 from graphtree.learning.problem import Problem, cost_of_each
 from graphtree.learning.recipes import SMALL_TABLE, Recipe, recipe_for
 from graphtree.learning.sapling import Sapling
@@ -89,20 +89,14 @@ def _classes(survey: Survey, target: str, floats: bool) -> list[Value]:
 
 
 def _left_out(survey: Survey, recipe: Recipe) -> list[int]:
-    """By the rule of learning/identifiers.py, on counts rather than rows."""
-    found = [at for at, profile in enumerate(survey.profiles) if profile.different >= max(0.95 * profile.known, 10)]
-    names = listing(survey.profiles[position].feature.name for position in found)
+    found = [at for at, profile in enumerate(survey.profiles) if hardly_repeats(profile.different, profile.known)]
     left_out = [] if recipe.keeps_identifiers else found
     if crowded := [each.feature.name for at, each in enumerate(survey.profiles) if each.crowded and at not in left_out]:
         raise GraphtreeError(
             f"Column {listing(crowded)} has more than {MAX_CATEGORIES:,} categories, which is the limit on Dask. "
             "Leave it out, or merge its rare categories."
         )
-    if left_out:
-        warn(f"Left out {names}: nearly every row has its own value, as with an identifier.")
-    elif found:
-        warn(f"Nearly every row has its own value of {names}, so a split on it will not carry over to new rows.")
-    return left_out
+    return leave_out(found, [profile.feature for profile in survey.profiles], recipe)
 
 
 def _pose(
@@ -110,9 +104,7 @@ def _pose(
 ) -> Problem:
     unit = min(survey.lightest if survey.lightest == survey.heaviest else survey.weight / survey.rows, 1.0)
     class_weights = np.array([survey.class_weights[label] for label in classes]) / unit
-    features = [profile.feature for profile in survey.profiles]
-    for position in left_out:
-        features[position] = replace(features[position], categories=(), range=None)
+    features = without_values([profile.feature for profile in survey.profiles], left_out)
     return Problem(
         recipe=recipe,
         features=features,

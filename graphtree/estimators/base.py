@@ -199,11 +199,11 @@ class BaseTree(BaseEstimator):  # type: ignore[misc]
             title=title,
         )
 
-    def to_sql(self, table: str, dialect: str = "sqlite") -> str:
-        """One SELECT that returns the table's columns and `prediction`."""
+    def to_sql(self, table: str, dialect: str = "sqlite", column: str | None = None) -> str:
+        """One SELECT that returns the table's columns and `prediction`, or the name given as `column`."""
         from graphtree.export.sql import to_sql
 
-        return to_sql(self._tree, table, dialect)
+        return to_sql(self._tree, table, dialect, column)
 
     def to_graphml(self, path: PathLike) -> None:
         """Write the graph for Gephi, yEd or igraph."""
@@ -248,6 +248,11 @@ class BaseTree(BaseEstimator):  # type: ignore[misc]
         from graphtree.cluster.predicting import lazily
 
         return lazily(answer, self._tree, X)  # type: ignore[no-any-return]
+
+    def _score_lazily(self, X: Any, y: Any, sample_weight: Any) -> float:
+        from graphtree.cluster.predicting import score_on_dask
+
+        return score_on_dask(self._tree, X, y, sample_weight)
 
     def _settings(self) -> Settings:
         # Not by get_params, whose look at the signature would be a tenth of a small fit.

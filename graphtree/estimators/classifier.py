@@ -90,8 +90,4 @@ class DecisionTree(TextbookMethods, ClassifierMixin, BaseTree):  # type: ignore[
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows that are predicted right."""
-        if is_lazy(X):
-            from graphtree.cluster.predicting import score_on_dask
-
-            return score_on_dask(self._tree, X, y, sample_weight)
-        return float(super().score(X, y, sample_weight))
+        return self._score_lazily(X, y, sample_weight) if is_lazy(X) else float(super().score(X, y, sample_weight))

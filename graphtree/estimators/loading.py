@@ -13,9 +13,7 @@ def load(path: PathLike) -> DecisionTree | RegressionTree:
 
     tree, parameters = read_model(path)
     estimator = DecisionTree() if tree.classes else RegressionTree()
-    estimator.set_params(
-        **{name: value for name, value in parameters.items() if name in estimator.get_params()}
-    )
+    estimator.set_params(**{name: value for name, value in parameters.items() if name in estimator.get_params()})
     estimator.tree_ = tree
     return estimator
 

@@ -5,6 +5,7 @@ from typing import Any
 from sklearn.base import RegressorMixin
 
 from graphtree.estimators.base import BaseTree
+from graphtree.table.frames import is_lazy
 
 
 class RegressionTree(RegressorMixin, BaseTree):  # type: ignore[misc]
@@ -42,3 +43,7 @@ class RegressionTree(RegressorMixin, BaseTree):  # type: ignore[misc]
         self.categorical_features = categorical_features
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R²: the share of the targets' variance that the predictions account for."""
+        return self._score_lazily(X, y, sample_weight) if is_lazy(X) else float(super().score(X, y, sample_weight))

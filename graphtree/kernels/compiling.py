@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from graphtree.progress import notice
 
 Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+Ints = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
 
 P = ParamSpec("P")

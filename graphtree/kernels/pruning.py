@@ -1,6 +1,7 @@
 """Cutting a grown tree back. A node becomes a leaf when its `column` is set to LEAF."""
 
 import math
+from typing import NamedTuple
 
 from graphtree.kernels.compiling import Flags, Floats, Ints, Kernel, helper
 from graphtree.kernels.impurity import emphasised
@@ -27,6 +28,22 @@ def cheapest_subtrees(routes: Routes, risk: Floats, price: Floats, keep: Flags, 
 
 
 @Kernel
+def cheapest_by_size(routes: Routes, leaf_cost: Floats, cost: Floats, on_left: Ints) -> None:
+    """By node and size, the cheapest subtree of at most that many leaves, in a tree of two-way splits.
+
+    `on_left` is how many of them go to the first branch, or 0 if the node is best left a leaf.
+    """
+    for node in range(len(cost) - 1, -1, -1):
+        first = routes.first_child[node]
+        for size in range(1, cost.shape[1]):
+            cost[node, size], on_left[node, size] = leaf_cost[node], 0
+            for left in range(1, size if routes.column[node] != LEAF else 1):
+                shared = cost[first, left] + cost[first + 1, size - left]
+                if shared < cost[node, size] * (1 - 1e-10):
+                    cost[node, size], on_left[node, size] = shared, left
+
+
+@Kernel
 def sum_upward(routes: Routes, sums: Floats) -> None:
     """Add each node's row of `sums` to its parent's, from the leaves up."""
     for node in range(len(sums) - 1, -1, -1):
@@ -46,9 +63,16 @@ def shrink_downward(routes: Routes, weights: Floats, estimates: Floats, strength
                 estimates[child, place] = (1 - borrowed) * estimates[child, place] + borrowed * estimates[node, place]
 
 
+class Caution(NamedTuple):
+    emphasis: Floats
+    confidence: float
+    z: float  # the normal quantile at 1 - confidence
+
+
 @helper
-def estimated_errors(counts: Floats, emphasis: Floats, confidence: float, z: float) -> float:
-    """Quinlan's upper confidence limit on a leaf's errors. `z` is the normal quantile at 1 - confidence."""
+def estimated_errors(counts: Floats, caution: Caution) -> float:
+    """Quinlan's upper confidence limit on a leaf's errors."""
+    emphasis, confidence, z = caution
     weight, right = emphasised(counts, emphasis), 0.0
     if weight < SLACK:
         return 0.0
@@ -75,9 +99,7 @@ def prune_pessimistically(
     counts: Counts,
     trial_routes: Routes,
     trial_counts: Counts,
-    emphasis: Floats,
-    confidence: float,
-    z: float,
+    caution: Caution,
     estimates: Floats,
     stack: Ints,
     node: int,
@@ -96,13 +118,14 @@ def prune_pessimistically(
         if child != DONE:
             node, budget = child, budget - (walk.stop[child] - walk.start[child])
             continue
-        as_leaf = estimates[node] = estimated_errors(counts.stats[node], emphasis, confidence, z)
+        as_leaf = estimates[node] = estimated_errors(counts.stats[node], caution)
         if routes.column[node] != LEAF:
             as_grown, heaviest, most = 0.0, 0, 0.0
             for child in range(routes.first_child[node], routes.first_child[node] + routes.children[node]):
                 as_grown += estimates[child]
-                if emphasised(counts.stats[child], emphasis) > most - SLACK:
-                    heaviest, most = child, emphasised(counts.stats[child], emphasis)
+                weight = emphasised(counts.stats[child], caution.emphasis)
+                if weight > most - SLACK:
+                    heaviest, most = child, weight
             walk.start[heaviest], walk.stop[heaviest] = walk.start[node], walk.stop[node]
             count_below(walk, trial_routes, trial_counts, heaviest)
             as_raised, stack[0], waiting = 0.0, heaviest, 1
@@ -111,7 +134,7 @@ def prune_pessimistically(
                 below = stack[waiting]
                 budget -= walk.stop[below] - walk.start[below]
                 if routes.column[below] == LEAF:
-                    as_raised += estimated_errors(trial_counts.stats[below], emphasis, confidence, z)
+                    as_raised += estimated_errors(trial_counts.stats[below], caution)
                 for branch in range(routes.children[below] if routes.column[below] != LEAF else 0):
                     stack[waiting], waiting = routes.first_child[below] + branch, waiting + 1
             # The smaller tree wins unless the larger is better by a tenth of a row.

@@ -44,7 +44,7 @@ class Counts(NamedTuple):
 @helper
 def enter(walk: Walk, routes: Routes, counts: Counts, node: int) -> None:
     """Count a node's rows and sort them by branch."""
-    entries, first, children = walk.entries[walk.start[node] : walk.stop[node]], routes.first_child[node], 0
+    entries, first = walk.entries[walk.start[node] : walk.stop[node]], routes.first_child[node]
     for entry in entries:
         walk.branch[sample_of(entry)] = 0
     sum_branches(entries, walk.samples, walk.branch, counts.stats[node : node + 1], walk.part_size)

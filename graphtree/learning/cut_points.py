@@ -66,4 +66,5 @@ def _round(feature: Feature, low: float, high: float) -> float:
 def _observed(thresholds: Floats, column: Floats) -> Floats:
     """Quinlan's thresholds: the largest value in the whole column that is not above each."""
     values = np.sort(np.append(column[np.isfinite(column)], -sys.float_info.max))
-    return values[np.searchsorted(values, thresholds, side="right") - 1] + 0.0
+    below: Floats = values[np.searchsorted(values, thresholds, side="right") - 1]
+    return below + 0.0  # never minus zero

@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphtree.errors import listing, warn
 from graphtree.kernels.compiling import Floats, worth_compiling
 from graphtree.learning import pruning
 from graphtree.learning.complexity import cross_validated_cp
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.graph import graph_of
 from graphtree.learning.grower import grow
-from graphtree.learning.identifiers import identifier_columns
+from graphtree.learning.identifiers import identifier_columns, leave_out, without_values
 from graphtree.learning.problem import Problem, cost_of_each, scaled_weights
 from graphtree.learning.recipes import Recipe, recipe_for
 from graphtree.learning.sapling import Sapling
@@ -24,7 +23,7 @@ from graphtree.tree.model import Tree
 
 def fit_tree(table: Table, settings: Settings) -> Tree:
     recipe = recipe_for(settings, table.task, len(table))
-    left_out = _left_out(table, recipe)
+    left_out = leave_out(identifier_columns(table), table.features, recipe)
     with Workers(settings.n_jobs) as workers:
         problem, weights = pose(table, recipe, settings, workers, left_out)
         sapling = learn(problem, table, weights, settings.random_state or 0)
@@ -40,11 +39,7 @@ def pose(
     class_weights = (
         np.bincount(table.y, weights, len(table.classes)).astype(np.float64) if table.classes else np.empty(0)
     )
-    # The model keeps no list of the names or codes that it left out.
-    features = [
-        replace(feature, categories=(), range=None) if position in left_out else feature
-        for position, feature in enumerate(table.features)
-    ]
+    features = without_values(table.features, left_out)
     problem = Problem(
         recipe,
         features,
@@ -84,14 +79,3 @@ def learn(problem: Problem, table: Table, weights: Floats | None, seed: int) -> 
     if recipe.pruning == "pessimistic":
         sapling = pruning.pessimistically(problem, sapling, table, weights)
     return pruning.best_first(problem, sapling, recipe.max_leaves) if recipe.max_leaves else sapling
-
-
-def _left_out(table: Table, recipe: Recipe) -> list[int]:
-    found = identifier_columns(table)
-    names = listing(table.features[position].name for position in found)
-    if found and recipe.keeps_identifiers:
-        warn(f"Nearly every row has its own value of {names}, so a split on it will not carry over to new rows.")
-        return []
-    if found:
-        warn(f"Left out {names}: nearly every row has its own value, as with an identifier.")
-    return found

@@ -90,7 +90,8 @@ def held_out_risks(problem: Problem, sapling: Sapling, sums: Floats) -> Floats:
         right = stakes[np.arange(len(sums)), least_costly(estimates, problem.costs.tolist())]
         return stakes.sum(axis=1) - right  # type: ignore[no-any-return]
     offsets = estimates[:, 0] - sapling.stats[0, MEAN]
-    return sums[:, 2] - 2 * offsets * sums[:, 1] + offsets**2 * sums[:, 0]
+    weights, totals, squares = sums.T
+    return squares - 2 * offsets * totals + offsets**2 * weights  # type: ignore[no-any-return]
 
 
 def roots_of(sapling: Sapling, roots: int) -> Ints:

@@ -112,10 +112,7 @@ def _edges(problem: Problem, routes: Routes, nodes: Ints) -> list[tuple[int, int
         decisions.tolist(), *(array[decisions].tolist() for array in routes[:3]), strict=True
     ):
         feature = problem.features[column]
-        if feature.kind == "category":
-            conditions = _groups(feature, routes, node)
-        else:
-            conditions = _intervals(feature, highs[first])
+        conditions = _groups(feature, routes, node) if feature.kind == "category" else _intervals(feature, highs[first])
         for child, edge in zip(range(first, first + children), conditions, strict=True):
             edge["missing_share"], edge["label"] = shares[child], edge_label(feature, edge)
             edges.append((ids[node], ids[child], edge))

@@ -58,7 +58,7 @@ def grow(
     """
     problem, roots, values = frontier.problem, frontier.stats, frontier.values
     levels: list[Level] = []
-    count, done = len(roots), 0.0
+    count, done, deepest = len(roots), 0.0, 0
     opened = first.node if first else np.flatnonzero(_may_split(problem, roots, depth, least_risk))
     waiting: list[tuple[Ints, int, Callable[[], OpenNodes]]] = [(opened, depth, partial(frontier.narrowed, opened))]
     del frontier
@@ -74,12 +74,13 @@ def grow(
             branches, advance = frontier.split(choice)
             shares, stats = _share_out(problem, branches)
             levels.append(Level(nodes[choice.node], problem.columns[choice.column], branches, shares, stats))
-            opened = _may_split(problem, stats, depth + 1, least_risk)
-            waiting += [(count + batch, depth + 1, make) for batch, make in advance(opened, shares, stats)]
+            goes_on = _may_split(problem, stats, depth + 1, least_risk)
+            waiting += [(count + batch, depth + 1, make) for batch, make in advance(goes_on, shares, stats)]
             count += len(stats)
             problem.check_size(count)
-            done += problem.weights(stats[~opened]).sum() / problem.weights(roots).sum() if progress.shown else 0
-            progress.update(max(done, (depth + 1) / (problem.recipe.max_depth or depth + 20)))
+            done += problem.weights(stats[~goes_on]).sum() / problem.weights(roots).sum() if progress.shown else 0
+            deepest = max(deepest, depth + 1)
+            progress.update(max(done, deepest / (problem.recipe.max_depth or deepest + 20)))
     return assemble(problem, values, roots, levels, count)
 
 

@@ -1,12 +1,13 @@
 """Ways to cut a grown tree back."""
 
+import copy
 import heapq
 from statistics import NormalDist
 
 import numpy as np
 
 from graphtree.kernels.compiling import Flags, Floats
-from graphtree.kernels.pruning import cheapest_subtrees, prune_pessimistically
+from graphtree.kernels.pruning import Caution, cheapest_subtrees, prune_pessimistically
 from graphtree.kernels.recounting import DONE
 from graphtree.kernels.routing import LEAF
 from graphtree.learning.problem import Problem
@@ -28,7 +29,7 @@ def cheapest(
 
 def by_cost_complexity(problem: Problem, sapling: Sapling, price: float) -> Sapling:
     """Breiman's pruning: a leaf must save more than `price` in risk. One without rows is free."""
-    prices = price * (problem.weights(sapling.stats) > 0)
+    prices = np.where(problem.weights(sapling.stats) > 0, price, 0.0)
     return sapling.keeping(cheapest(problem, sapling, problem.risks(sapling.stats), prices)[0])
 
 
@@ -40,14 +41,18 @@ def collapsed(problem: Problem, sapling: Sapling) -> Sapling:
 
 def pessimistically(problem: Problem, sapling: Sapling, table: Table, weights: Floats | None) -> Sapling:
     """Quinlan's pruning, with subtree raising."""
-    routes = type(sapling.routes)(*(array.copy() for array in sapling.routes))
+    routes = copy.deepcopy(sapling.routes)
     size, confidence = len(sapling), problem.recipe.confidence
     walk, counts = walk_of(problem, table, weights, routes), empty_counts(problem, size)
-    trial = routes._replace(share=routes.share.copy()), empty_counts(problem, size)
-    bounds = problem.emphasis, confidence, NormalDist().inv_cdf(1 - confidence)
-    scratch, kernel, node = ((np.empty(size), np.empty(size, np.int64)), prune_pessimistically[problem.compiled], DONE)
-    while (node := kernel(walk, routes, counts, *trial, *bounds, *scratch, node, _ROWS_BETWEEN_SIGNALS)) != DONE:
-        pass
+    trial_routes, trial_counts = routes._replace(share=routes.share.copy()), empty_counts(problem, size)
+    caution = Caution(problem.emphasis, confidence, NormalDist().inv_cdf(1 - confidence))
+    estimates, stack, node = np.empty(size), np.empty(size, np.int64), DONE
+    while True:
+        node = prune_pessimistically[problem.compiled](
+            walk, routes, counts, trial_routes, trial_counts, caution, estimates, stack, node, _ROWS_BETWEEN_SIGNALS
+        )
+        if node == DONE:
+            break
     return Sapling(routes, counts if problem.recipe.divide_missing else counts._replace(known=counts.stats))
 
 
@@ -59,7 +64,7 @@ def best_first(problem: Problem, sapling: Sapling, most: int, first: Flags | Non
     routes, stats = sapling.routes, sapling.stats
     gains = sapling.scores(problem, np.arange(len(sapling)))[1] * (problem.counts(stats) @ problem.emphasis)
     # Rounded, so that the first of equal gains wins whatever order they were summed in.
-    gains = np.round(gains / (gains.max() or 1), 10)
+    gains = (gains / (gains.max() or 1)).round(10)
     if first is not None:
         gains[first] = np.inf
     keep, leaves, waiting = np.zeros(len(sapling), np.bool_), 1, [(0.0, 0)]

@@ -83,6 +83,8 @@ def recipe_for(settings: Settings, task: Task, rows: int) -> Recipe:
             raise GraphtreeError(
                 f"{name} would be ignored: it is for pruning={used_by!r}, and this tree's is {pruning!r}."
             )
+    if recipe.searches and settings.max_leaf_nodes:  # Gini parts off a whole class sooner, which suits few leaves.
+        recipe = replace(recipe, criterion="gini")
     criterion = "gini" if regression else settings.criterion or recipe.criterion
     min_leaf = float(settings.min_samples_leaf or recipe.min_leaf)
     return replace(

@@ -21,19 +21,24 @@ def walk_of(problem: Problem, table: Table, weights: Floats | None, routes: Rout
         samples = Samples(weights, np.empty(0), np.empty(0))
     else:
         samples = Samples(weights, table.y, np.empty(rows))
-    walk = Walk(
-        cells_of(table.values),
-        entries,
-        samples,
-        np.full(nodes, problem.recipe.divide_missing),
-        np.zeros(rows, np.int32),
-        np.zeros(rows, np.int64),
-        *np.zeros((6, nodes), np.int64),
-        np.empty((parts, problem.statistics)),
-        np.empty(parts, np.int64),
+    start, stop, size, unlisted, visiting, parent = np.zeros((6, nodes), np.int64)
+    stop[0] = rows
+    return Walk(
+        cells=cells_of(table.values),
+        entries=entries,
+        samples=samples,
+        divide_missing=np.full(nodes, problem.recipe.divide_missing),
+        branch=np.zeros(rows, np.int32),
+        spare=np.zeros(rows, np.int64),
+        start=start,
+        stop=stop,
+        size=size,
+        unlisted=unlisted,
+        visiting=visiting,
+        parent=parent,
+        part_stats=np.empty((parts, problem.statistics)),
+        part_size=np.empty(parts, np.int64),
     )
-    walk.stop[0] = rows
-    return walk
 
 
 def recounted(problem: Problem, table: Table, weights: Floats | None, routes: Routes) -> Sapling:

@@ -77,5 +77,6 @@ def _options(options: Mapping[str, Any]) -> Options:
     for name in ("skip_rows", "keep_rows"):
         given[name] = line_numbers(name, given[name])
     given["sep"] = "\t" if given["sep"] in ("tab", "\\t") else given["sep"]
-    given["like"] = tree_of(given["like"])
+    given["like"] = tree = tree_of(given["like"])
+    given["missing"] += tuple(tidy(str(cell)) for cell in several(tree and tree.graph.graph.get("missing_markers")))
     return Options(**given)

@@ -39,7 +39,10 @@ def _type_column(column: "Column[Any]", name: str, categorical: bool) -> tuple[F
         codes = column.cat.codes.to_numpy()
         return Feature(name, "ordered category", categories), np.where(codes < 0, np.nan, codes)
     if content in _NUMBERS and not categorical:
-        return Feature(name, "number"), _numbers(column, name, strict=True)
+        values = _numbers(column, name)
+        if dtype.kind != "f":
+            _check_distinguishable(column, values, name)
+        return Feature(name, "number"), values
     if content in _DATES and not categorical:
         moments = _moments(column, name)
         utc = getattr(next(iter(column.dropna()[:1]), None), "tzinfo", None) is not None
@@ -76,18 +79,20 @@ def distinct(column: "Column[Any]", name: str) -> tuple[NDArray[np.intp], list[V
     return positions, [plain(value, name) for value in cells]
 
 
-def _numbers(column: "Column[Any]", name: str, strict: bool = False) -> Floats:
+def _numbers(column: "Column[Any]", name: str) -> Floats:
     try:
-        numbers = column.to_numpy(np.float64, na_value=np.nan)
+        return column.to_numpy(np.float64, na_value=np.nan)
     except OverflowError:
         raise GraphtreeError(f"Column {name!r} holds an integer too large for a float.") from None
-    if strict and column.dtype.kind != "f" and (large := np.abs(numbers) >= 2.0**53).any():
-        if len(np.unique(numbers[large])) < column[large].nunique():
-            raise GraphtreeError(
-                f"Column {name!r} holds integers too large for float64 to tell apart. If they are codes, "
-                "drop the column or name it in categorical_features; if not, subtract their minimum."
-            )
-    return numbers
+
+
+def _check_distinguishable(column: "Column[Any]", numbers: Floats, name: str) -> None:
+    large = np.abs(numbers) >= 2.0**53
+    if large.any() and len(np.unique(numbers[large])) < column[large].nunique():
+        raise GraphtreeError(
+            f"Column {name!r} holds integers too large for float64 to tell apart. If they are codes, "
+            "drop the column or name it in categorical_features; if not, subtract their minimum."
+        )
 
 
 def _moments(column: "Column[Any]", name: str) -> Floats:

@@ -94,12 +94,11 @@ def target_column(y: Any, frame: Frame) -> "pd.Series[Any]":
 
 
 def check_complete(target: "pd.Series[Any]", name: str) -> None:
-    if target.dtype.kind not in "iub" or not isinstance(target.dtype, np.dtype):
-        if (empty := target.isna().to_numpy()).any():
-            raise GraphtreeError(
-                f"The target {name!r} is missing (NaN) in {counted(int(empty.sum()))}, first in row "
-                f"{target.index[empty].tolist()[0]!r}. Leave those rows out."
-            )
+    if (empty := pd.isna(target.array)).any():
+        raise GraphtreeError(
+            f"The target {name!r} is missing (NaN) in {counted(int(empty.sum()))}, first in row "
+            f"{target.index[empty].tolist()[0]!r}. Leave those rows out."
+        )
 
 
 def regression_target(target: "pd.Series[Any]", name: str) -> Floats:

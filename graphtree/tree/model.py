@@ -83,7 +83,7 @@ class Tree:
     @cached_property
     def tested(self) -> list[Feature]:
         """The columns that some decision tests, in column order."""
-        names = {name for _, name in self.graph.nodes(data="feature")}
+        names = {node.get("feature") for node in self.graph.nodes.values()}
         return [feature for name, feature in self.features.items() if name in names]
 
     def check_node(self, node: Any) -> int:
@@ -104,7 +104,7 @@ class Tree:
         graph = Graph()
         graph.graph.update(copy.deepcopy(self.graph.graph))
         graph.add_nodes_from((node, _copied(data)) for node, data in self.graph.nodes(data=True))
-        graph.add_edges_from((*edge, _copied(data)) for *edge, data in self.graph.edges(data=True))
+        graph.add_edges_from((parent, child, _copied(data)) for parent, child, data in self.graph.edges(data=True))
         return graph
 
 

@@ -177,3 +177,10 @@ def test_draw_hands_on_its_options(command, tree):
 )
 def test_a_mistake_is_one_message(refusal, tree, line, said):
     assert said in refusal(line)
+
+
+def test_a_model_remembers_what_was_missing_in_its_training_file(command, folder):
+    (folder / "train.csv").write_text("x,y\n1,low\n2,low\n8,high\n9,high\n-99,high\n")
+    (folder / "new.csv").write_text("x\n-99\n-98\n")
+    command("fit train.csv --algorithm cart --missing -99 --save model.json")
+    assert command("predict model.json new.csv").out.split() == ["x,prediction", "-99,high", "-98,low"]

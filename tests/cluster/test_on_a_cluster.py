@@ -155,4 +155,4 @@ def test_the_commands_refusals(command, tmp_path, monkeypatch):
         deaf.bind(("127.0.0.1", 0))
         assert "Cannot reach" in command(f"fit parts --scheduler 127.0.0.1:{deaf.getsockname()[1]}", 1)[1]
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert "pip install 'graphtree[dask]'" in command("fit parts", 1)[1]
+    assert "pip install '.[dask]'" in command("fit parts", 1)[1]

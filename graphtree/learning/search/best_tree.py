@@ -1,21 +1,24 @@
 """The search from end to end."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from graphtree.kernels.compiling import Floats
 from graphtree.kernels.partition import MEAN, WEIGHT
+from graphtree.kernels.routing import LEAF
 from graphtree.kernels.rules import SLACK
 from graphtree.learning import folds
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.problem import Problem
+from graphtree.learning.recipes import Recipe
 from graphtree.learning.recounting import recounted
 from graphtree.learning.sapling import Sapling
-from graphtree.learning.search.growing import grow_for
+from graphtree.learning.search.lookahead import grow_for
 from graphtree.learning.search.mixing import mixed_table
 from graphtree.learning.search.objective import Objective
-from graphtree.learning.search.pricing import cross_validated_price
+from graphtree.learning.search.pricing import cross_validated_curve
 from graphtree.learning.search.sizing import sized, within_limit
 from graphtree.progress import Progress
 from graphtree.table.training import Table
@@ -23,11 +26,11 @@ from graphtree.tree.decisions import TIE
 
 # Past these, real rows are plenty, and a forest would cost much and add little.
 _MIXING_ROWS, _MIXING_CELLS = 20_000, 600_000
-# Mixed rows carry little noise, so a leaf need save less on them; but never less than this much of a row.
-DISCOUNT, LEAST_PRICE = 0.2, 0.25
-REGRESSION_DISCOUNT = 0.2
-# Splits to look ahead from. Many overfit, so that is only for when training errors are all that counts.
-TRIES, _TRIES_UNPRUNED = 12, 400
+# Mixed rows carry about this share of the noise of real ones, so a leaf need save only that share on them.
+_MIXED_NOISE = 0.2
+_LEAST_PRICE = 0.25  # of a row
+# Splits to look ahead from. Trying many overfits, unless the tree is far too small to, or only training errors count.
+_TRIES, _TRIES_CRAMPED, _TRIES_UNPRUNED = 12, 96, 400
 
 
 def best_tree(problem: Problem, table: Table, seed: int) -> Sapling:
@@ -43,19 +46,35 @@ def best_tree(problem: Problem, table: Table, seed: int) -> Sapling:
             return within_limit(problem, sapling, objective.risks(problem, sapling.stats), objective)
 
         progress.update(0, 0.5)
-        objective = Objective(cross_validated_price(root, table, seed))
+        curve = cross_validated_curve(root, table, seed)
+        objective = Objective(curve.best_price())
+        cramped = 3 * _room(recipe) <= curve.leaves_at(objective.price)
         cells = len(table) * (len(table.features) + len(table.classes))
         # A least leaf size counts real rows, which a split chosen on mixed ones could fall short of.
-        if len(table) > _MIXING_ROWS or cells > _MIXING_CELLS or recipe.min_leaf > 1:
+        if cramped or len(table) > _MIXING_ROWS or cells > _MIXING_CELLS or recipe.min_leaf > 1:
             progress.update(0.5, 0.5)
-            sapling = grow_for(root, objective, TRIES)
-            return sized(problem, sapling, objective.risks(problem, sapling.stats), objective)
+            return _learn_from_real(root, objective, _TRIES_CRAMPED if cramped else _TRIES)
 
         progress.update(0.5, 0.25)
         table = table.take(folds.shuffled(table, folds.fingerprints(root), seed))
         mixed = mixed_table(Frontier.of_table(problem, table, table.weights), table, np.random.default_rng(seed))
-        progress.update(0.75, 0.25)
-        return _learn_from_mixed(problem, table, mixed, objective.price)
+        progress.update(0.75, 0.2)
+        taught = _learn_from_mixed(problem, table, mixed, objective.price)
+        progress.update(0.95, 0.05)
+        plain = _learn_from_real(root, objective, 1)
+        # Where the target follows an exact rule, a forest can only blur it.
+        plain_risks, taught_risks = _leaf_risks(problem, plain), _leaf_risks(problem, taught)
+        return plain if not plain_risks.any() and len(plain_risks) <= len(taught_risks) else taught
+
+
+def _room(recipe: Recipe) -> float:
+    """The most leaves that the limits allow."""
+    return min(recipe.max_leaves or math.inf, math.inf if recipe.max_depth is None else 2 ** min(recipe.max_depth, 60))
+
+
+def _leaf_risks(problem: Problem, sapling: Sapling) -> Floats:
+    nodes = sapling.in_reading_order(problem.compiled)
+    return problem.risks(sapling.stats[nodes[sapling.routes.column[nodes] == LEAF]])
 
 
 def _without_repeated_columns(root: Frontier) -> Frontier:
@@ -69,15 +88,24 @@ def _without_repeated_columns(root: Frontier) -> Frontier:
     return replace(root, problem=replace(root.problem, columns=root.problem.columns[kept]), entries=root.entries[kept])
 
 
+def _learn_from_real(root: Frontier, objective: Objective, tries: int) -> Sapling:
+    sapling = grow_for(root, objective, tries)
+    return sized(root.problem, sapling, objective.risks(root.problem, sapling.stats), objective)
+
+
 def _learn_from_mixed(problem: Problem, table: Table, mixed: Table, price: float) -> Sapling:
     """The mixed rows choose the splits. The real ones give every count and prediction."""
     recipe, scale = problem.recipe, mixed.weight / table.weight
-    least = LEAST_PRICE * table.weight / len(table) * problem.emphasis.min() if problem.classes else 0
-    objective = Objective(scale * max(price * (DISCOUNT if problem.classes else REGRESSION_DISCOUNT), least))
+    least = _LEAST_PRICE * table.weight / len(table) * problem.emphasis.min() if problem.classes else 0
+    # With a limit on leaves the user has said what is readable, so they come cheaper.
+    objective = Objective(scale * max(price * _MIXED_NOISE / (2 if recipe.max_leaves else 1), least))
     student = problem.following(
-        min_leaf=scale, min_split=scale * recipe.min_split, cut_charge=0, subset_charge=scale * recipe.subset_charge / 2
+        min_leaf=scale,
+        min_split=scale * recipe.min_split,
+        cut_charge=0,
+        subset_charge=scale * recipe.subset_charge * _MIXED_NOISE,
     )
-    taught = grow_for(Frontier.of_table(student, mixed, mixed.weights), objective, TRIES)
+    taught = grow_for(Frontier.of_table(student, mixed, mixed.weights), objective, _TRIES)
     real = recounted(problem, table, table.weights, taught.routes)
     risks = objective.risks(problem, taught.stats) + _regrets(problem, taught.stats, real.estimates(problem))
     weights = problem.weights(real.stats)

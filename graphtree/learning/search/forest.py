@@ -10,23 +10,23 @@ from graphtree.learning.grower import grow
 from graphtree.table.training import Table
 from graphtree.tree.arrivals import stops
 
-TREES = 48
-POWER = 0.65
+_TREES = 64
+_COLUMNS_POWER = 0.65  # Each node tries this power of the number of columns.
 _SMOOTHINGS = (0, 1, 4, 16, 64)
 
 
 class Forest:
     def __init__(self, root: Frontier, table: Table, rng: np.random.Generator) -> None:
         root = root.following(criterion="gini", thresholds="rough", max_depth=None, min_split=2)
-        problem, tried = root.problem, round(len(root.entries) ** POWER)
+        problem, tried = root.problem, round(len(root.entries) ** _COLUMNS_POWER)
 
         def among_random_columns(frontier: Frontier, depth: int) -> Choice:
             draws = rng.random((len(frontier.start), len(frontier.entries))) + ~frontier.varying()
             lucky = draws <= np.partition(draws, tried - 1)[:, tried - 1 : tried]
             return choose(problem, frontier.search(lucky), frontier.stats)
 
-        bags = rng.poisson(1, (len(table), TREES))
-        bags[rng.integers(len(table), size=TREES), np.arange(TREES)] += 1  # so that none is empty
+        bags = rng.poisson(1, (len(table), _TREES))
+        bags[rng.integers(len(table), size=_TREES), np.arange(_TREES)] += 1  # so that none is empty
         rows, trees = np.nonzero(bags)
         weights = np.ones(len(table)) if table.weights is None else table.weights
         self._sapling = grow(root.select(rows, trees, bags[rows, trees] * weights[rows]), chooser=among_random_columns)
@@ -48,9 +48,9 @@ class Forest:
         total = np.zeros((len(values), self._estimates.shape[1]))
         for reached in self._leaves(values):
             total += self._estimates.take(reached, axis=0)
-        return total / TREES
+        return total / _TREES
 
     def _leaves(self, values: Floats) -> Ints:
         """By tree and row."""
-        trees, rows = np.indices((TREES, len(values))).reshape(2, -1)
-        return stops(cells_of(values), self._sapling.routes, rows, trees, self._compiled).reshape(TREES, -1)
+        trees, rows = np.indices((_TREES, len(values))).reshape(2, -1)
+        return stops(cells_of(values), self._sapling.routes, rows, trees, self._compiled).reshape(_TREES, -1)

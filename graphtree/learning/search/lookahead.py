@@ -1,67 +1,108 @@
 """Choosing a split by the tree that it leads to. Under a size limit, the best next split is often a poor start."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from graphtree.kernels.compiling import Floats, Ints
+from graphtree.kernels.entries import SAMPLE_MASK
 from graphtree.kernels.rules import SLACK
 from graphtree.kernels.search import snap_cuts
 from graphtree.learning.choosing import merits
 from graphtree.learning.frontier import Choice, Frontier
 from graphtree.learning.grower import greedily, grow
+from graphtree.learning.sapling import Sapling
 from graphtree.learning.search.objective import Objective
+from graphtree.learning.search.sizing import FEW_LEAVES, best_by_size, price_for_leaves
 
+_ENTRIES_TO_VISIT = 200_000_000
+_LEVELS = 10
 _GOLDEN = (5**0.5 - 1) / 2
 
 
-@dataclass(frozen=True)
-class Lookahead:
+def grow_for(root: Frontier, objective: Objective, most_tries: int) -> Sapling:
+    """Grow greedily or, under a size limit, with as much lookahead as the table's size allows."""
+    problem, least_risk = root.problem, objective.least_risk(root.problem)
+    most, deepest = problem.recipe.max_leaves, problem.recipe.max_depth
+    if most is not None:
+        deepest = most - 1 if deepest is None else min(deepest, most - 1)
+    if deepest is None:
+        return grow(root, least_risk)
+    root = root.following(max_depth=deepest)
+    tries = min(most_tries, _ENTRIES_TO_VISIT // (root.entries.size * min(max(deepest, 2), _LEVELS) ** 2))
+    if most is not None and tries > 1:
+        greedy = grow(root.select(root.rows, np.zeros_like(root.rows)), least_risk)
+        price = price_for_leaves(problem, greedy, objective.risks(problem, greedy.stats), objective.price, most)
+        if price == objective.price or most > FEW_LEAVES:  # The limit does not bind, or hardly pinches.
+            return greedy
+        # Splits worth much less than the last one that fits will not be kept, so the trials can stop short.
+        least_risk = max(least_risk, replace(objective, price=price / 2).least_risk(problem))
+    return grow(root, least_risk, _Lookahead(objective, least_risk, tries, most, len(root.rows)))
+
+
+class _Lookahead:
     """Finishes each of a node's `tries` best-looking splits greedily, and takes the one that ends cheapest."""
 
-    objective: Objective
-    tries: int
-    levels: int  # how far down to look ahead
+    def __init__(self, objective: Objective, least_risk: float, tries: int, most: int | None, samples: int) -> None:
+        self._objective, self._least_risk, self._tries, self._most = objective, least_risk, tries, most
+        # By sample: the leaves allowed to each branch of the last split that it met.
+        self._allowed = np.full((samples if most and tries > 1 else 0, 2), most or 0)
 
     def __call__(self, frontier: Frontier, depth: int) -> Choice:
-        if self.tries < 2 or depth >= self.levels or frontier.problem.recipe.max_depth == depth + 1:
+        if self._tries < 2 or depth >= _LEVELS or frontier.problem.recipe.max_depth == depth + 1:
             return self._finish(frontier, depth)
         problem, tried = frontier.problem, self._candidates(frontier)
+        if self._most:
+            sample = frontier.entries[0, frontier.start] & SAMPLE_MASK
+            allowed = self._allowed[sample, frontier.branch[sample]]
+            tried = _among(tried, np.flatnonzero(allowed[tried.node] > 1))
         if not len(tried.node):
             return tried
         owners, samples = frontier.members(tried.node)
-        first = tried._replace(node=np.arange(len(tried.node)))
-        trials = grow(
-            frontier.following(thresholds="rough").select(samples, owners),
-            self.objective.least_risk(problem),
-            self._finish,
-            depth,
-            first,
-        )
-        risks = self.objective.risks(problem, trials.stats)
+        roots = np.arange(len(tried.node))
+        copies = frontier.following(thresholds="rough").select(samples, owners)
+        trials = grow(copies, self._least_risk, self._finish, depth, first=tried._replace(node=roots))
+        risks = self._objective.risks(problem, trials.stats)
+        whole, risks[roots] = risks[roots], np.inf  # A trial must keep its first split.
         risks[problem.weights(trials.stats) < problem.recipe.min_leaf - SLACK] = np.inf
-        costs, left = self.objective.costs(problem, trials, risks), trials.routes.first_child[first.node]
-        # Rounded, so that of equals the greedy choice wins, whatever order the rows were summed in.
-        costs = np.round((costs[left] + costs[left + 1]) / risks[first.node], 9)
-        ranked = np.lexsort((costs, tried.node))
-        best = ranked[np.diff(tried.node[ranked], prepend=-1) > 0]
-        return Choice(*(array[best] for array in tried))
+        if not self._most:
+            return _among(tried, _cheapest(tried.node, self._objective.costs(problem, trials, risks)[roots] / whole))
+
+        costs, on_left = best_by_size(problem, trials, risks + self._objective.price, self._most)
+        sizes = allowed[tried.node]
+        best = _cheapest(tried.node, costs[roots, sizes] / whole)
+        owners, samples = frontier.members(tried.node[best])
+        lefts = on_left[best, sizes[best]]
+        self._allowed[samples] = np.column_stack([lefts, sizes[best] - lefts])[owners]
+        return _among(tried, best)
 
     def _finish(self, frontier: Frontier, depth: int) -> Choice:
         """With nothing to follow and only errors to count, the best split is the one with the fewest."""
-        if frontier.problem.recipe.max_depth == depth + 1 and frontier.problem.classes and not self.objective.nat:
+        if frontier.problem.recipe.max_depth == depth + 1 and frontier.problem.classes and not self._objective.nat:
             frontier = frontier.following(criterion="errors")
         return greedily(frontier, depth)
 
     def _candidates(self, frontier: Frontier) -> Choice:
         """The best split of each leading column, then other thresholds on those columns, spread evenly."""
-        problem = frontier.problem
+        problem, tries = frontier.problem, self._tries
         scores = replace(frontier, problem=replace(problem, every_column=True)).search()
         merit = np.round(merits(problem, scores, frontier.stats), 10)
-        leading = np.argsort(-merit, axis=1, kind="stable")[:, : max(min(self.tries, 8), self.tries // 12)]
-        nodes, turns = np.indices((len(merit), self.tries)).reshape(2, -1)
+        leading = np.argsort(-merit, axis=1, kind="stable")[:, : max(min(tries, 8), min(tries // 4, 32))]
+        nodes, turns = np.indices((len(merit), tries)).reshape(2, -1)
         columns, other = leading[nodes, turns % leading.shape[1]], turns >= leading.shape[1]
         cuts = ((turns // leading.shape[1] * _GOLDEN % 1) * (frontier.stop - frontier.start)[nodes]).astype(np.int64)
         snap_cuts[problem.compiled](frontier.entries, frontier.nodes(), nodes, columns, cuts)
         usable = (merit[nodes, columns] > -np.inf) & (~other | ((cuts > 0) & (problem.categories[columns] == 0)))
         tried = np.array([nodes, columns, np.where(other, cuts, scores.cut[nodes, columns])])[:, usable]
-        return Choice(*tried[:, np.sort(np.unique(tried, axis=1, return_index=True)[1])].copy())
+        return _among(Choice(*tried), np.sort(np.unique(tried, axis=1, return_index=True)[1]))
+
+
+def _among(choice: Choice, places: Ints) -> Choice:
+    return Choice(choice.node[places], choice.column[places], choice.cut[places])
+
+
+def _cheapest(nodes: Ints, costs: Floats) -> Ints:
+    """The place of each node's cheapest trial."""
+    # Rounded, so that of equals the greedy choice wins, whatever order the rows were summed in.
+    ranked = np.lexsort((np.round(costs, 9), nodes))
+    return ranked[np.diff(nodes[ranked], prepend=-1) > 0]

@@ -9,7 +9,7 @@ from graphtree.learning.problem import Problem
 from graphtree.learning.pruning import cheapest
 from graphtree.learning.sapling import Sapling
 
-# A nat of log loss counts as this many errors, so a split that sharpens probabilities can stay without changing a class.
+# A nat of log loss counts as this many errors, so a split can earn its place by sharpening probabilities alone.
 NAT = 0.1
 
 
@@ -40,4 +40,4 @@ def log_losses(problem: Problem, counts: Floats, probabilities: Floats) -> Float
     """By node, in nats, with rows and probabilities both weighed by their costs."""
     stakes = probabilities * problem.emphasis
     stakes /= np.maximum(stakes.sum(axis=1, keepdims=True), 1e-300)
-    return -(counts * np.log(np.maximum(stakes, 1e-6))) @ problem.emphasis  # type: ignore[no-any-return]
+    return -(counts * np.log(np.maximum(stakes, 1e-6))) @ problem.emphasis

@@ -18,10 +18,9 @@ from graphtree.table.training import Table
 FOLDS = 5
 _ENOUGH_HELD_OUT = 30_000
 # Held-out errors that a reader would accept for one leaf fewer.
-LEAF_WORTH = 0.3
+_LEAF_WORTH = 0.3
 # How far from the least held-out loss, in standard errors, a price still has a say.
-TOLERANCE = 0.3
-REGRESSION_WORTH = 1.0
+_TOLERANCE = 0.3
 
 
 class PriceCurve:
@@ -52,15 +51,20 @@ class PriceCurve:
 
     def best_price(self) -> float:
         """An average over the prices that do about as well as the best, which varies less than the best does."""
-        error = self._row_weight if self._problem.classes else REGRESSION_WORTH * self._losses.min() / self._held
+        # What one error weighs; in regression, a typical squared one.
+        error = self._row_weight if self._problem.classes else self._losses.min() / self._held
         error = max(error, self.lowest)
-        losses = self._losses + LEAF_WORTH * error * self._leaves
-        say = np.exp((losses.min() - losses) / (TOLERANCE * math.sqrt(error * (losses.min() + error))))
+        losses = self._losses + _LEAF_WORTH * error * self._leaves
+        say = np.exp((losses.min() - losses) / (_TOLERANCE * math.sqrt(error * (losses.min() + error))))
         # Rounded, so that the order in which the rows were summed cannot show.
         return float(f"{math.exp(np.average(np.log(self._prices), weights=say)):.6g}")
 
+    def leaves_at(self, price: float) -> float:
+        """The mean size of the trees, if there was one for each fold."""
+        return float(np.interp(price, self._prices, self._leaves))
 
-def cross_validated_price(root: Frontier, table: Table, seed: int) -> float:
+
+def cross_validated_curve(root: Frontier, table: Table, seed: int) -> PriceCurve:
     problem, count = root.problem, min(FOLDS, len(table))
     rounds, done = min(count, math.ceil(_ENOUGH_HELD_OUT * count / len(table))), 0
     curve = PriceCurve(problem, root.stats, len(table))
@@ -72,4 +76,4 @@ def cross_validated_price(root: Frontier, table: Table, seed: int) -> float:
             sapling = grow(batch.frontier, Objective(curve.lowest).least_risk(problem))
             curve.add(sapling, roots, folds.held_out_sums(problem, sapling, table, table.weights, batch))
             done += roots
-    return curve.best_price()
+    return curve

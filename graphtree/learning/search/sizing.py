@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from graphtree.kernels.compiling import Floats
+from graphtree.kernels.compiling import Floats, Ints
+from graphtree.kernels.pruning import cheapest_by_size
 from graphtree.learning.problem import Problem
 from graphtree.learning.pruning import best_first, cheapest
 from graphtree.learning.sapling import Sapling
@@ -13,7 +14,7 @@ from graphtree.learning.search.objective import Objective
 # The log likelihood, in nats, that a split must add if it corrects no row. Chance seldom gives a best split as much.
 _CONVINCING = 8
 # Up to this limit on leaves, every way of sharing them out is tried.
-_FEW_LEAVES = 64
+FEW_LEAVES = 32
 
 
 def sized(problem: Problem, sapling: Sapling, risks: Floats, objective: Objective) -> Sapling:
@@ -30,12 +31,24 @@ def within_limit(problem: Problem, sapling: Sapling, risks: Floats, objective: O
     most = problem.recipe.max_leaves
     if most is None:
         return sapling
-    roomy = most if most > _FEW_LEAVES else 16 * most
-    fitting = Objective(price_for_leaves(problem, sapling, risks, objective.price, roomy))
-    decisions = fitting.decisions(problem, sapling, risks)
-    if most > _FEW_LEAVES:
-        return best_first(problem, sapling, most, first=decisions)
-    return _best_subtree(problem, sapling.keeping(decisions), risks + objective.price, most)
+    if most > FEW_LEAVES:
+        fitting = Objective(price_for_leaves(problem, sapling, risks, objective.price, most))
+        return best_first(problem, sapling, most, first=fitting.decisions(problem, sapling, risks))
+    on_left, first = best_by_size(problem, sapling, risks + objective.price, most)[1], sapling.routes.first_child
+    keep, waiting = np.zeros(len(sapling), np.bool_), [(0, most)]
+    while waiting:
+        node, size = waiting.pop()
+        if left := on_left[node, size]:
+            keep[node] = True
+            waiting += [(first[node], left), (first[node] + 1, size - left)]
+    return sapling.keeping(keep)
+
+
+def best_by_size(problem: Problem, sapling: Sapling, leaf_costs: Floats, most: int) -> tuple[Floats, Ints]:
+    """By node and size up to `most`: the cost of the cheapest subtree, and its first branch's part of the size."""
+    costs, on_left = np.empty((len(sapling), most + 1)), np.empty((len(sapling), most + 1), np.int64)
+    cheapest_by_size[problem.compiled](sapling.routes, leaf_costs, costs, on_left)
+    return costs, on_left
 
 
 def price_for_leaves(problem: Problem, sapling: Sapling, risks: Floats, least: float, most: int) -> float:
@@ -51,26 +64,3 @@ def price_for_leaves(problem: Problem, sapling: Sapling, risks: Floats, least: f
         middle = math.sqrt(low) * math.sqrt(high)
         low, high = (low, middle) if fits(middle) else (middle, high)
     return float(f"{high * 1.0001:.6g}")
-
-
-def _best_subtree(problem: Problem, sapling: Sapling, costs: Floats, most: int) -> Sapling:
-    """By dynamic programming over each node's best subtree with at most 1, 2, ... leaves. Splits are two-way."""
-    nodes, first = sapling.in_reading_order(problem.compiled), sapling.routes.first_child
-    # Rounded, so that the order in which the rows were summed cannot settle a tie.
-    costs, best, on_left = np.round(costs / (costs[0] or 1) * 2.0**32), {}, {}
-    sizes, lefts = np.indices((most, most))
-    for node in nodes[::-1].tolist():
-        best[node], on_left[node] = np.full(most, costs[node]), np.full(most, -1)
-        if sapling.routes.column[node] >= 0:
-            shared = np.where(
-                lefts < sizes, best[first[node]][lefts] + best[first[node] + 1][sizes - lefts - 1], np.inf
-            )
-            on_left[node] = np.where(shared.min(axis=1) < costs[node], shared.argmin(axis=1), -1)
-            best[node] = np.minimum(shared.min(axis=1), costs[node])
-    keep, waiting = np.zeros(len(sapling), np.bool_), [(0, most - 1)]
-    while waiting:
-        node, size = waiting.pop()
-        if (left := on_left[node][size]) >= 0:
-            keep[node] = True
-            waiting += [(first[node], left), (first[node] + 1, size - left - 1)]
-    return sapling.keeping(keep)

@@ -1,0 +1,32 @@
+"""Uses the installed package with no checkout and no other program at hand, beside a copy of penguins.csv."""
+
+import os
+import subprocess
+import sys
+from importlib.resources import files
+from pathlib import Path
+
+import graphtree
+
+assert Path(graphtree.__file__).is_relative_to(sys.prefix)
+assert files("graphtree").joinpath("py.typed").is_file()
+assert Path("penguins.png").read_bytes().startswith(b"\x89PNG")
+
+PICTURES = [f"tree.{kind}" for kind in ("png", "svg", "pdf", "html", "dot", "mmd")]
+COMMANDS = [
+    "--version",
+    "fit penguins.csv --save model.json",
+    "predict model.json penguins.csv --output predictions.xlsx",
+    "evaluate model.json predictions.xlsx",
+    "explain model.json island=Dream bill_length_mm=49 bill_depth_mm=19 flipper_length_mm=195 body_mass_g=3800 "
+    "sex=male year=2008",
+    *(f"show model.json --format {form}" for form in ("text", "rules", "sql", "dot")),
+    *(f"draw model.json {picture}" for picture in PICTURES),
+    "steps penguins.csv --max-depth 1",
+]
+only_this_environment = os.environ | {"PATH": str(Path(sys.executable).parent)}
+for command in COMMANDS:
+    subprocess.run(["graphtree", *command.split()], env=only_this_environment, check=True, stdout=subprocess.DEVNULL)
+assert all(Path(picture).stat().st_size > 200 for picture in PICTURES)
+assert graphtree.load("model.json").evaluate(graphtree.read_table("penguins.csv")).accuracy > 0.95
+print(f"The wheel ran {len(COMMANDS)} commands.")
