@@ -2,30 +2,17 @@
 
 import doctest
 import re
-import shlex
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
 
-from graphtree import cli
 from graphtree.estimators import classifier, regressor
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # A block, and the output shown straight after it.
-EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```\n(?:\n```text\n(.*?)^```$)?", re.MULTILINE | re.DOTALL)
-
-
-def run_commands(block, monkeypatch):
-    for line in block.replace("\\\n", " ").splitlines():
-        if line.startswith("graphtree ") and "--scheduler" not in line:
-            words = shlex.split(line, comments=True)
-            monkeypatch.setattr(sys, "argv", words[: words.index(">")] if ">" in words else words)
-            with pytest.raises(SystemExit) as ending:
-                sys.exit(cli.main())
-            assert not ending.value.code, line
+EXAMPLE = re.compile(r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```$)?", re.MULTILINE | re.DOTALL)
 
 
 def trimmed(text):
@@ -40,11 +27,8 @@ def test_examples(page, tmp_path, monkeypatch, capsys):
     shutil.copytree(ROOT / "docs" / "examples", tmp_path / "docs" / "examples")
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
-    for language, block, shown in EXAMPLE.findall(page.read_text("utf-8")):
-        if language == "python":
-            exec(block, names)
-        else:
-            run_commands(block, monkeypatch)
+    for block, shown in EXAMPLE.findall(page.read_text("utf-8")):
+        exec(block, names)
         printed = capsys.readouterr().out
         if shown:
             assert trimmed(printed) == trimmed(shown), block

@@ -37,6 +37,9 @@ def main():
     mass = example("penguins", "body_mass_g")
     RegressionTree("cart").fit(*mass).draw(HERE / "regression.svg")
     RegressionTree("cart", pruning="none").fit(*mass).draw(HERE / "folded.svg", max_depth=2)
+    fish = DecisionTree()
+    fish.createTree(fish.createDataSet())
+    fish.draw(HERE / "fish.png")
     written_tree().draw(HERE / "written.svg", title="What shall we do?")
 
 
