@@ -60,7 +60,7 @@ def best_subset(present: int, named: int, node: Floats, rules: Rules, tie: float
     return best
 
 
-@inlined
+@helper
 def _best_of_all(present: int, node: Floats, rules: Rules, tie: float, work: Workspace) -> float:
     """In Gray-code order, where each subset differs from the last by one category."""
     left = work.counts[0]
@@ -80,7 +80,7 @@ def _best_of_all(present: int, node: Floats, rules: Rules, tie: float, work: Wor
     return best
 
 
-@inlined
+@helper
 def _best_in_order(present: int, node: Floats, rules: Rules, tie: float, work: Workspace) -> float:
     """Cut the categories in order of one class's share, which is exact for two classes.
 

@@ -173,10 +173,14 @@ def deal(
     Sample `s` becomes the new samples `first_copy[s]:first_copy[s + 1]`, each in its `copy_node`.
     """
     for column in range(*column_range):
+        dealt = new_entries[column]
         for node in range(len(cursors)):
             cursors[node] = new_starts[node]
         for node in range(len(starts)):
             for entry in entries[column, starts[node] : stops[node]]:
-                for copy in range(first_copy[sample_of(entry)], first_copy[sample_of(entry) + 1]):
-                    new_entries[column, cursors[copy_node[copy]]] = entry & ~SAMPLE_MASK | copy
-                    cursors[copy_node[copy]] += 1
+                copy, last = np.int64(first_copy[sample_of(entry)]), first_copy[sample_of(entry) + 1]
+                while copy < last:
+                    new_node = np.uint64(copy_node[np.uint64(copy)])
+                    dealt[np.uint64(cursors[new_node])] = entry & ~SAMPLE_MASK | copy
+                    cursors[new_node] += 1
+                    copy += 1

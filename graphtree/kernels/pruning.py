@@ -126,9 +126,11 @@ def prune_pessimistically(
                 weight = emphasised(counts.stats[child], caution.emphasis)
                 if weight > most - SLACK:
                     heaviest, most = child, weight
-            walk.start[heaviest], walk.stop[heaviest] = walk.start[node], walk.stop[node]
-            count_below(walk, trial_routes, trial_counts, heaviest)
-            as_raised, stack[0], waiting = 0.0, heaviest, 1
+            as_raised, waiting = as_leaf, 0
+            if routes.column[heaviest] != LEAF:
+                walk.start[heaviest], walk.stop[heaviest] = walk.start[node], walk.stop[node]
+                count_below(walk, trial_routes, trial_counts, heaviest)
+                as_raised, stack[0], waiting = 0.0, heaviest, 1
             while waiting:
                 waiting -= 1
                 below = stack[waiting]

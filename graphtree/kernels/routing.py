@@ -12,6 +12,7 @@ from graphtree.kernels.compiling import Floats, Ints, Kernel, helper, inlined
 
 LEAF = -1
 UNLISTED = -1
+_ABREAST = 32  # Rows go down several at a time, so that one's wait for memory overlaps the others'.
 
 
 class Routes(NamedTuple):
@@ -59,30 +60,29 @@ def _whole_child(routes: Routes, node: int, value: float) -> int:
 
 
 @inlined
-def _next_node(routes: Routes, node: int, value: float) -> int:
-    # Nearly every step is one threshold, which is taken without a jump.
-    first = np.uint64(routes.first_child[node])
-    child = first + np.uint64(value > routes.high[first])
-    return np.int64(child) if value <= routes.high[child] else _whole_child(routes, node, value)
+def _take_thresholds(cells: Cells, routes: Routes, rows: Ints, nodes: Ints) -> bool:
+    """Move each row past one two-way threshold, as nearly every step is, without a jump. Returns whether any moved."""
+    moved = False
+    for i in range(len(nodes)):
+        node = np.uint64(nodes[i])
+        if routes.column[node] != LEAF:
+            value, first = cell(cells, rows[i], routes.column[node]), np.uint64(routes.first_child[node])
+            child = first + np.uint64(value > routes.high[first])
+            if value <= routes.high[child]:
+                nodes[i], moved = child, True
+    return moved
 
 
 @Kernel
-def descend(cells: Cells, routes: Routes, rows: Ints, nodes: Ints, moving: Ints) -> None:
-    """Move each of `rows` from its place in `nodes` down to a leaf, or to the decision that divides it.
-
-    Rows go several abreast, so that one's wait for memory overlaps the others'. `moving` is scratch space.
-    """
-    for start in range(0, len(rows), len(moving)):
-        count = 0
-        for i in range(start, min(start + len(moving), len(rows))):
-            moving[count] = i
-            count += routes.column[nodes[i]] != LEAF
-        while count:
-            still = np.uint64(0)
-            for place in range(count):
-                i = np.uint64(moving[place])
-                node = np.uint64(nodes[i])
-                child = _next_node(routes, node, cell(cells, rows[i], routes.column[node]))
-                nodes[i], moving[still] = child, i
-                still += np.uint64((routes.column[np.uint64(child)] != LEAF) & (child != np.int64(node)))
-            count = np.int64(still)
+def descend(cells: Cells, routes: Routes, rows: Ints, nodes: Ints) -> None:
+    """Move each of `rows` from its place in `nodes` down to a leaf, or to the decision that divides it."""
+    for start in range(0, len(rows), _ABREAST):
+        some_rows, places, moved = rows[start : start + _ABREAST], nodes[start : start + _ABREAST], True
+        while moved:
+            while moved:
+                moved = _take_thresholds(cells, routes, some_rows, places)
+            for i in range(len(places)):
+                node = places[i]
+                if routes.column[node] != LEAF:
+                    places[i] = _whole_child(routes, node, cell(cells, some_rows[i], routes.column[node]))
+                    moved |= places[i] != node

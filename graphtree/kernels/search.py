@@ -80,6 +80,7 @@ def _score_cuts(
 ) -> tuple[float, float, int]:
     passed, missing, known, classes = work.counts[0], work.counts[1], work.counts[2], len(node)
     size = count_known(entries)
+    listed = entries[:size]
     for label in range(classes):
         missing[label] = 0.0
     if size < len(entries):
@@ -92,14 +93,17 @@ def _score_cuts(
         least = max(least, min(0.1 * total(known) / classes, 25.0))
     before = disorder(rules.criterion, both, rules.emphasis)
     if rules.cut_charge:
-        before -= rules.cut_charge * _bit(rules, node) * math.log2(max(count_cuts(entries[:size], samples, least), 1))
+        before -= rules.cut_charge * _bit(rules, node) * math.log2(max(count_cuts(listed, samples, least), 1))
 
     best, cut = math.inf, 0
     for missing_left in range(1 + (size < len(entries) and not rules.divide_missing)):
         for label in range(classes):
             passed[label] = missing[label] * missing_left
         ceiling = min(before - floor, best) + 4 * tie
-        left, position = best_cut(entries[:size], samples, rules, passed, known, both, least, ceiling, tie, work)
+        if classes == 2:  # With this constant the compiler unrolls every loop over classes.
+            left, position = best_cut(listed, samples, rules, passed, known, both, least, ceiling, tie, work, 2)
+        else:
+            left, position = best_cut(listed, samples, rules, passed, known, both, least, ceiling, tie, work, classes)
         if left < best - tie or (left <= best + tie and 0 < position < cut):
             best, cut = left, -position if missing_left else position
     if not rules.every_column or not cut:

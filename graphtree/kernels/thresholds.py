@@ -12,7 +12,7 @@ from graphtree.kernels.impurity import disorder_from, split_disorder, with_more,
 from graphtree.kernels.rules import SLACK, Rules, Workspace
 
 
-@inlined
+@helper
 def least_disorder(criterion: int, near: Floats, far: Floats, both: Floats, emphasis: Floats, classes: int) -> float:
     """A lower bound for the cuts whose left side holds, of each class, between `near` and `far`."""
     left_terms = left_weight = right_terms = right_weight = span = 0.0
@@ -50,7 +50,7 @@ def least_corner(criterion: int, near: Floats, far: Floats, both: Floats, emphas
     )
 
 
-@inlined
+@helper
 def _boundary_near_middle(entries: Ints, start: int, stop: int) -> int:
     middle = (start + stop) >> 1
     rank = rank_of(entries[middle])
@@ -61,11 +61,12 @@ def _boundary_near_middle(entries: Ints, start: int, stop: int) -> int:
 
 
 @inlined
-def _search(
+def best_cut(
     entries: Ints,
     samples: Samples,
     rules: Rules,
     passed: Floats,
+    known: Floats,
     both: Floats,
     least: float,
     ceiling: float,
@@ -73,10 +74,17 @@ def _search(
     work: Workspace,
     classes: int,
 ) -> tuple[float, int]:
+    """The least disorder that a cut leaves, and how many entries lie left of it; infinity if there is no cut.
+
+    `entries` have the class weights `known`. `passed`, which is overwritten, joins the left side, and whatever
+    else is in `both` the right. Each side needs the weight `least`. Cuts above `ceiling` may be passed over.
+    """
     criterion, emphasis = rules.criterion, rules.emphasis
     ends, counts, disorders = work.ends, work.end_counts, work.end_disorders
+    least = max(least - SLACK, SLACK)
     most = -least
     for label in range(classes):
+        counts[0, label] = passed[label] + known[label]
         most += both[label]
     passed_disorder = split_disorder(criterion, passed, both, emphasis, classes)
     disorders[0] = split_disorder(criterion, counts[0], both, emphasis, classes)
@@ -114,32 +122,6 @@ def _search(
             start, passed_disorder = stop, disorders[top]
             top -= 1
     return best, best_cut
-
-
-@helper
-def best_cut(
-    entries: Ints,
-    samples: Samples,
-    rules: Rules,
-    passed: Floats,
-    known: Floats,
-    both: Floats,
-    least: float,
-    ceiling: float,
-    tie: float,
-    work: Workspace,
-) -> tuple[float, int]:
-    """The least disorder that a cut leaves, and how many entries lie left of it; infinity if there is no cut.
-
-    `entries` have the class weights `known`. `passed`, which is overwritten, joins the left side, and whatever
-    else is in `both` the right. Each side needs the weight `least`. Cuts above `ceiling` may be passed over.
-    """
-    for label in range(len(both)):
-        work.end_counts[0, label] = passed[label] + known[label]
-    least = max(least - SLACK, SLACK)
-    if len(both) == 2:  # With this constant the compiler unrolls every loop over classes.
-        return _search(entries, samples, rules, passed, both, least, ceiling, tie, work, 2)
-    return _search(entries, samples, rules, passed, both, least, ceiling, tie, work, len(both))
 
 
 @helper

@@ -68,7 +68,7 @@ class Frontier:
         samples = Samples(
             _NONE if weights is None else weights, table.y if regression else _NONE, np.empty(rows * regression)
         )
-        return _summed(problem, table.values, entries, samples, np.arange(rows), np.zeros(rows, np.int64), 1)
+        return _summed(problem, table.values, entries, samples, np.arange(rows), np.zeros(rows, np.int32), 1)
 
     @property
     def size(self) -> int:
@@ -149,8 +149,9 @@ class Frontier:
     def select(self, samples: Ints, nodes: Ints, weights: Floats | None = None) -> "Frontier":
         """A new frontier, and this one left whole. Each of `samples`, which may repeat, joins one of `nodes`."""
         problem, order = self.problem, np.argsort(samples, kind="stable")
-        samples, nodes = samples[order], nodes[order]
-        first_copy, sizes = _offsets(np.bincount(samples, minlength=len(self.rows))), np.bincount(nodes)
+        # These two are read or written at random, so the less memory the better.
+        samples, nodes, sizes = samples[order], nodes[order].astype(np.int32), np.bincount(nodes)
+        first_copy = _offsets(np.bincount(samples, minlength=len(self.rows))).astype(np.int32)
         entries, starts = np.empty((len(self.entries), len(samples)), np.int64), _offsets(sizes)
         kernel = deal[problem.compiled]
         problem.workers.run(
@@ -213,7 +214,11 @@ class Frontier:
         before = np.searchsorted(batch, np.arange(first_child[-1] + 1))
         involved = np.flatnonzero(np.diff(before[first_child]))
         owners, samples = self.members(parents[involved])
-        splits, branch = involved[owners], self.branch[samples]
+        # Taken in the order of the samples, which `select` would otherwise have to sort them into.
+        split_of = np.full(len(self.rows), -1)
+        split_of[samples] = involved[owners]
+        samples = np.flatnonzero(split_of >= 0)
+        splits, branch = split_of[samples], self.branch[samples]
         divided = branch == children[splits]
         low = first_child[splits] + np.where(divided, 0, branch)
         high = np.where(divided, first_child[splits + 1], low + 1)
@@ -235,7 +240,6 @@ def _summed(
     problem: Problem, values: Floats, entries: Ints, samples: Samples, rows: Ints, nodes: Ints, count: int
 ) -> Frontier:
     stats, sizes = np.empty((count, problem.statistics)), np.empty(count, np.int64)
-    nodes = nodes.astype(np.int32)  # It is written at random, so the less memory the better.
     summarise[problem.compiled](entries[0], samples, nodes, stats, sizes)
     bounds = _offsets(sizes)
     return Frontier(problem, values, entries, samples, rows, bounds[:-1], bounds[1:], stats, nodes)

@@ -15,6 +15,7 @@ from graphtree.table.values import DAY, Value, in_order, plain, wrong_type
 
 Floats = NDArray[np.float64]
 Column = pd.Series
+_BLOCK_CELLS = 16_384
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 _DATES = ("datetime64", "datetime", "date")
 
@@ -105,7 +106,7 @@ def _moments(column: "Column[Any]", name: str) -> Floats:
 
 def _profiled(features: list[Feature], values: Floats) -> list[Feature]:
     """The features, with what the training values show of them."""
-    lows, highs = _reduce_columns(np.minimum, values).tolist(), _reduce_columns(np.maximum, values).tolist()
+    lows, highs = _extremes(values)
     units = np.array([DAY if feature.kind == "date" else 1.0 for feature in features])
     head = values[:64] / units
     maybe_whole = (~(head > np.floor(head)).any(axis=0)).tolist()
@@ -127,14 +128,16 @@ def _profiled(features: list[Feature], values: Floats) -> list[Feature]:
     return profiled
 
 
-def _reduce_columns(operation: np.ufunc, values: Floats) -> Floats:
-    # NumPy is several times faster down a row-major table when 64 rows lie end to end.
-    rows, columns = values.shape
-    if values.flags.c_contiguous and rows > 4096:
-        folded = operation.reduce(values[: rows // 64 * 64].reshape(-1, 64 * columns))
-        values = np.vstack([folded.reshape(64, columns), values[-64:]])
-    reduced: Floats = operation.reduce(values)
-    return reduced
+def _extremes(values: Floats) -> tuple[list[float], list[float]]:
+    """Each column's least and greatest value; NaN if it has one."""
+    lows = highs = values
+    if values.flags.c_contiguous and len(values) > 4 * (block := _BLOCK_CELLS // values.shape[1] + 1):
+        # Down a row-major table, NumPy is several times faster with whole blocks, each read from memory once.
+        lows, highs = values[-block:].copy(), values[-block:].copy()
+        for start in range(0, len(values) - block, block):
+            np.minimum(lows, values[start : start + block], out=lows)
+            np.maximum(highs, values[start : start + block], out=highs)
+    return lows.min(axis=0).tolist(), highs.max(axis=0).tolist()
 
 
 def encode_like(frame: Frame, positions: Sequence[int], features: Sequence[Feature]) -> tuple[Floats, list[int]]:

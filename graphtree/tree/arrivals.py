@@ -9,7 +9,6 @@ from graphtree.kernels.cells import Cells
 from graphtree.kernels.compiling import Floats, Ints
 from graphtree.kernels.routing import LEAF, Routes, descend
 
-_ABREAST = 32
 _BATCH = 1 << 20
 
 
@@ -23,7 +22,7 @@ def stops(cells: Cells, routes: Routes, rows: Ints, nodes: Ints, compiled: bool)
     """Move `nodes` down to each row's leaf, or to the decision that divides it."""
     for start in range(0, len(rows), _BATCH):
         batch = slice(start, start + _BATCH)
-        descend[compiled](cells, routes, rows[batch], nodes[batch], np.empty(_ABREAST, np.int64))
+        descend[compiled](cells, routes, rows[batch], nodes[batch])
     return nodes
 
 
