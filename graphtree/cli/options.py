@@ -39,6 +39,7 @@ class CellOptions:
     missing: Annotated[list[str] | None, _reading("TEXT", "A further cell that means missing. Repeatable.")] = None
     decimal: Annotated[str | None, _reading("MARK", "The decimal mark: '.' or ','.")] = None
     day_first: Annotated[bool | None, _reading("", "Whether 01/02/2024 is 1 February.")] = None
+    year_first: Annotated[bool | None, _reading("", "Whether 24/01/31 is in 2024.")] = None
 
 
 @dataclass(frozen=True)

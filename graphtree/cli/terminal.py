@@ -1,6 +1,7 @@
 """Results to standard output and messages to standard error, with the user's text kept as text."""
 
 import os
+import re
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -10,11 +11,11 @@ from graphtree.errors import GraphtreeError
 from graphtree.progress import Progress, notice, on_terminal
 from graphtree.text import printable
 
-# Advice in the library's messages, as it applies on the command line.
+# The advice that ends a line of the library's, as it applies on the command line.
 _REWORDINGS = {
-    "use RegressionTree": "pass --regression",
-    "to_text() shows": "'graphtree show' prints",
-    "Give None if it is unknown": "Give it as COLUMN=VALUE, or as COLUMN= if it is unknown",
+    "use RegressionTree.": "pass --regression.",
+    "to_text() shows the node ids.": "'graphtree show' prints the node ids.",
+    "Give None if it is unknown.": "Give it as COLUMN=VALUE, or as COLUMN= if it is unknown.",
     "in .leaves.": "in the file that --output writes.",
 }
 _CLOSED_PIPE = 141  # as a shell reports SIGPIPE
@@ -55,10 +56,8 @@ def _discard(stream: TextIO) -> None:
 
 
 def reworded(message: object) -> str:
-    text = str(message)
-    for python, command in _REWORDINGS.items():
-        text = text.replace(python, command)
-    return text
+    advice = "|".join(map(re.escape, _REWORDINGS))
+    return re.sub(f"(?m)(?:{advice})$", lambda found: _REWORDINGS[found[0]], str(message))
 
 
 @contextmanager

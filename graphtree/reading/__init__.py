@@ -33,6 +33,7 @@ def read_table(
     missing: Iterable[str] = (),
     decimal: str | None = None,
     day_first: bool | None = None,
+    year_first: bool | None = None,
 ) -> pd.DataFrame:
     """Read a CSV, TSV, Excel, ODS, Parquet or ARFF file, or standard input if `path` is `"-"`.
 
@@ -53,6 +54,7 @@ def read_table(
         missing: Further cells that mean missing, in every column.
         decimal: `"."` or `","`, for numbers such as `1,234` that read in two ways.
         day_first: Whether `01/02/2024` is 1 February.
+        year_first: Whether `24/01/31` is in 2024.
     """
     reading = read_file(**locals())
     for note in reading.notes:

@@ -117,7 +117,8 @@ def read_known(
 def _other_forms(column: Column, options: Options) -> list[list[str]]:
     """Each cell as the numbers and dates that it could be, spelt as a tree stores them."""
     numbers = [each for mark, each in read_numbers(column)[0].items() if options.decimal in (None, mark)]
-    dates = [each for order, each in read_dates(column.text)[0].items() if options.day_first in (None, order)]
+    readings, _ = read_dates(column.text, year_first=options.year_first)
+    dates = [each for order, each in readings.items() if options.day_first in (None, order)]
     return [
         [repr(float(each[at])) for each in numbers if np.isfinite(each[at])]
         + [date_text(date_number(each[at])) for each in dates if not np.isnat(each[at])]

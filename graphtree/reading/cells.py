@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -110,8 +110,9 @@ class Reading:
 
     frame: pd.DataFrame  # typed, without the ignored columns
     cells: pd.DataFrame  # every column, under its header, as the file has it
+    names: list[str]  # of the columns of `cells`, as `frame` has them
     lines: Rows
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
 
 
 def check_shape(rows: int, columns: int, most: int = MAX_FILE_CELLS) -> None:

@@ -70,13 +70,13 @@ def draft_column(
     probe = column.take(present[:: max(len(present) // _PROBE, 1)])
     if not kind and len(present) and not matching(probe.text, r".*\pN.*").any():
         return None
-    found = kind or _likely_kind(probe)
+    found = kind or _likely_kind(probe, options)
     if found is None:
         return None
     draft = (
         _numbers(name, column, absent, options.decimal)
         if found == "number"
-        else _dates(body, name, column, absent, bool(kind))
+        else _dates(body, name, column, absent, bool(kind), options.year_first)
     )
     failures = {key: np.isnan(values) & ~absent for key, values in draft.readings.items()}
     # Cells that each read under some convention are no text, even if no one convention reads them all.
@@ -99,12 +99,13 @@ def draft_column(
     return draft
 
 
-def _likely_kind(probe: Column) -> Kind | None:
+def _likely_kind(probe: Column, options: Options) -> Kind | None:
     """A sample spares a long column from being parsed as what it plainly is not."""
     numbers = (~np.isnan(any_numbers(probe))).sum()
     if numbers == len(probe.raw):
         return "number"
-    dates = max((~np.isnat(values)).sum() for values in read_dates(probe.text)[0].values())
+    readings, _ = read_dates(probe.text, year_first=options.year_first)
+    dates = max((~np.isnat(values)).sum() for values in readings.values())
     return "date" if dates > numbers else "number" if numbers else None
 
 
@@ -113,8 +114,8 @@ def _numbers(name: str, column: Column, absent: Mask, mark: str | None) -> Draft
     return Draft(name, column, "number", readings, unit=unit)
 
 
-def _dates(body: Body, name: str, column: Column, absent: Mask, compact: bool) -> Draft:
-    found, zoned = read_dates(column.text.filter(~absent), compact)
+def _dates(body: Body, name: str, column: Column, absent: Mask, compact: bool, year_first: bool | None) -> Draft:
+    found, zoned = read_dates(column.text.filter(~absent), compact, year_first)
     readings = {order: np.full(len(absent), "NaT", "datetime64[us]") for order in found}
     for order, dates in found.items():
         readings[order][~absent] = dates

@@ -35,12 +35,13 @@ _SPELLINGS = [
 ]
 # 20240131 is a number unless a tree knows the column as dates.
 _COMPACT = rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d){_TIME}"
+_YEAR_FIRST = rf"(?P<year>\d\d)[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?){_TIME}"
 _ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"
 _ROUGHLY = r".{0,24}\d\d.{0,48}"
 SHORT_YEAR = r"\d\d?[-/. ]?(?:\d\d?|\pL+)[-/. ]?\d\d(?: .*)?"
 
 
-def read_dates(cells: Texts, compact: bool = False) -> tuple[dict[bool, Dates], Mask]:
+def read_dates(cells: Texts, compact: bool = False, year_first: bool | None = None) -> tuple[dict[bool, Dates], Mask]:
     """The cells read day first and month first, NaT where that gives no date, and which have a time zone."""
     if matching(cells[:50], _ISO).all() and not mask(pc.starts_with(cells, "0000")).any():
         try:
@@ -53,7 +54,7 @@ def read_dates(cells: Texts, compact: bool = False) -> tuple[dict[bool, Dates], 
     readings = {order: np.full(len(values), "NaT", "datetime64[us]") for order in (True, False)}
     zoned = np.zeros(len(values), bool)
     left = np.flatnonzero(matching(values, _ROUGHLY))
-    for spelling in [*_SPELLINGS, _COMPACT] if compact else _SPELLINGS:
+    for spelling in [_YEAR_FIRST] * bool(year_first) + _SPELLINGS + [_COMPACT] * compact:
         if len(left) and (fits := matching(values.take(left), spelling)).any():
             rows, left = left[fits], left[~fits]
             found = pc.extract_regex(values.take(rows), f"^{spelling}$")

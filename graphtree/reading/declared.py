@@ -115,10 +115,12 @@ class _ArffLines:
 
 
 def native(cells: Any) -> "pd.Series[Any] | None":
-    """A column of numbers, dates or ordered categories as pandas holds it. None for any other type."""
+    """A column of numbers, dates, bools or ordered categories as pandas holds it. None for any other type."""
     kind = cells.type
     if pa.types.is_dictionary(kind):
         return cells.to_pandas() if kind.ordered else None
+    if pa.types.is_boolean(kind):
+        return pd.Series(cells.to_pandas())
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         zone = "UTC" if getattr(kind, "tz", None) else None
         return pd.Series(pc.cast(cells, pa.timestamp("us", zone), safe=False).to_pandas())

@@ -20,6 +20,8 @@ _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("gb18030", "big5", "cp932", "cp1252", "cp1251"),
 )
+# A short Chinese word in GBK is often valid UTF-8 as well, for as many Greek, Cyrillic or Hebrew letters.
+_MAY_BE_GBK = "[\u0180-\u07ff]{1,3}"
 _SEPARATORS = ",;\t|，"
 _SAMPLE = 8_000  # characters in which to look for the separator
 _HEAD = 65_536  # bytes, enough for any title, that are parsed row by row
@@ -45,9 +47,9 @@ def decode(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise GraphtreeError(f"Line {line} is not {chosen} text. Correct it, or {advice}") from None
-    if not sample.isascii() and not chosen.lower().startswith("utf"):
-        words = quoted(sample[:200].decode(chosen, "ignore"))
-        notes.append(f"Read the text as {chosen}. If {words} looks wrong, {advice}")
+    words = sample[:200].decode(chosen, "ignore")
+    if not sample.isascii() and (not chosen.lower().startswith("utf") or re.fullmatch(_MAY_BE_GBK, words)):
+        notes.append(f"Read the text as {chosen}. If {quoted(words)} looks wrong, {advice}")
     return text
 
 

@@ -30,7 +30,7 @@ def from_grid(grid: Grid, options: Options, notes: list[str]) -> Reading:
         text_series(each.raw) if each.stored is None else pd.Series(each.stored, dtype=object) for each in body.columns
     ]
     frame = _typed_frame(body, grid.sep, options, notes, {})
-    return Reading(frame, side_by_side(body.header, cells, len(body.lines)), body.lines, notes)
+    return Reading(frame, side_by_side(body.header, cells, len(body.lines)), body.names, body.lines, notes)
 
 
 def from_declared(table: Any, lines: Rows, unit: str, options: Options, notes: list[str]) -> Reading:
@@ -53,17 +53,18 @@ def from_declared(table: Any, lines: Rows, unit: str, options: Options, notes: l
             cells.append(declared.original(values))
             series = declared.native(values)
             as_declared = _kind(name, options) in (None, _kind_of(series)) and name not in options.text_columns
-            if as_declared and series is not None and not options.missing and _categories(name, options) is None:
+            as_declared = as_declared and _categories(name, options) is None
+            has_markers = options.missing and declared.as_column(values).holds(options.missing).any()
+            if as_declared and series is not None and not has_markers:
                 ready[at] = series
                 columns.append(Column(values[:0]))
                 continue
             columns.append(declared.as_column(values))
-            is_text = series is None or _kind_of(series) is None
-            if as_declared and is_text and field.metadata != declared.UNTYPED and _categories(name, options) is None:
+            if as_declared and _kind_of(series) is None and field.metadata != declared.UNTYPED:
                 ready[at] = read_text(name, columns[at], options, notes, merge=False)
     body = Body(table.column_names, names, columns, lines[kept], unit)
     frame = _typed_frame(body, ",", options, notes, ready)
-    return Reading(frame, side_by_side(body.header, cells, len(body.lines)), body.lines, notes)
+    return Reading(frame, side_by_side(body.header, cells, len(body.lines)), body.names, body.lines, notes)
 
 
 def from_arguments(cells: Mapping[str, str], options: Options) -> Reading:
@@ -76,7 +77,9 @@ def from_arguments(cells: Mapping[str, str], options: Options) -> Reading:
         if cell != cell.encode(errors="replace").decode():
             raise GraphtreeError(f"The value of column {name!r} is not text in this terminal's encoding.")
     body = Body(list(cells), names, [Column(texts([cell])) for cell in cells.values()], np.ones(1, np.int64), "")
-    return Reading(_typed_frame(body, ",", options, notes, {}), pd.DataFrame([dict(cells)]), body.lines, notes)
+    return Reading(
+        _typed_frame(body, ",", options, notes, {}), pd.DataFrame([dict(cells)]), body.names, body.lines, notes
+    )
 
 
 def _check_names(names: list[str], options: Options) -> None:

@@ -27,14 +27,16 @@ class Options:
     missing: tuple[str, ...]
     decimal: str | None
     day_first: bool | None
+    year_first: bool | None
 
     def __post_init__(self) -> None:
         if self.sep is not None and (not isinstance(self.sep, str) or len(self.sep) != 1 or self.sep in '"\r\n'):
             raise GraphtreeError(f"sep is one character, such as ';' or 'tab', not {self.sep!r}.")
         if self.decimal not in (None, ".", ","):
             raise GraphtreeError(f"decimal is '.' or ',', not {self.decimal!r}.")
-        if self.day_first not in (None, True, False):
-            raise GraphtreeError(f"day_first is True or False, not {self.day_first!r}.")
+        for name in ("day_first", "year_first"):
+            if (value := getattr(self, name)) not in (None, True, False):
+                raise GraphtreeError(f"{name} is True or False, not {value!r}.")
         if self.header_line is not None and not _is_line(self.header_line, 0):
             raise GraphtreeError(f"header_line counts from 1, or is 0 for none, not {self.header_line!r}.")
         for name in set(self.text_columns) & set(self.number_columns):
@@ -54,9 +56,7 @@ class Options:
 
 def tree_of(like: Any) -> Tree | None:
     tree = getattr(like, "tree_", like)
-    if like is None:
-        return None
-    if isinstance(tree, Tree):
+    if tree is None or isinstance(tree, Tree):
         return tree
     raise GraphtreeError(f"like takes a fitted graphtree tree, and this {type(like).__name__} is not one.")
 

@@ -9,7 +9,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from graphtree import DecisionTree, RegressionTree
+from graphtree import DecisionTree, RegressionTree, load
 
 
 @pytest.fixture
@@ -129,6 +129,32 @@ def test_show_prints_each_format(command, tree, penguins):
     penguins.to_sql("data", database)
     found = pd.read_sql(command("show model.json --format sql").out, database)
     assert found["prediction"].tolist() == tree.predict(penguins).tolist()
+
+
+@pytest.mark.parametrize("algorithm", ["cart", "id3"])
+def test_sql_predicts_on_the_untidy_table_that_was_fitted(command, algorithm):
+    cells = ["yes", "yes", "Yes", "YES", " yes ", "no", "no", "no", "no", "No", "NO", "true", "True"]
+    table = pd.DataFrame({"note": "-", " paid": cells, "y": ["a"] * 5 + ["b"] * 6 + ["c"] * 2})
+    table.to_csv("t.csv", index=False)
+    command(f"fit t.csv --ignore note --algorithm {algorithm} --save m.json")
+    database = sqlite3.connect(":memory:")
+    table.rename(columns=str.strip).to_sql("data", database)
+    found = pd.read_sql(command("show m.json --format sql").out, database)
+    assert found["prediction"].tolist() == table["y"].tolist()
+
+
+def test_advice_is_reworded_but_not_the_users_text(refusal, tree):
+    assert "'use RegressionTree.'" in refusal("explain model.json 'use RegressionTree.=1'")
+
+
+def test_parquet_bools_stay_bools(command):
+    table = pd.DataFrame({"paid": [True, False, None, True], "y": [True, False, False, True]})
+    table.to_parquet("t.parquet")
+    command("fit t.parquet --algorithm cart --missing -99 --save m.json")
+    model = load("m.json")
+    assert model.getTree().graph["features"][0]["categories"] == model.classes_.tolist() == [False, True]
+    assert "100.0%" in command("evaluate m.json t.parquet").out
+    assert "y = True" in command("explain m.json paid=true").out
 
 
 def test_show_rules(command, tree):

@@ -21,6 +21,14 @@ DOUBTS = {
         ["2024-02-01"],
     ),
     "month or day": ("x,y\n01/02/2024,a\n", "2024-01-02", "--no-day-first", {"day_first": False}, ["2024-01-02"]),
+    "year or day": (
+        "x,y\n24/01/05,a\n24/01/31,b\n",
+        "'24/01/05' on line 2 could be 2024-01-05 or 2005-01-24",
+        "--year-first",
+        {"year_first": True},
+        ["2024-01-05", "2024-01-31"],
+    ),
+    "day or year": ("x,y\n31.01.24,a\n", "or 2024-01-31", "--no-year-first", {"year_first": False}, ["2024-01-31"]),
     "thousands": ("x;y\n1.234;a\n", "line 2 could be 1.234 or 1234", '--decimal ","', {"decimal": ","}, [1234]),
     "fraction": ("x\ty\n1,234\ta\n", "could be 1234 or 1.234", "--decimal .", {"decimal": "."}, [1234]),
     "separator": (
@@ -110,6 +118,20 @@ def test_a_file_without_names(saved):
 def test_another_column_settles_a_doubt(saved):
     frame = read_table(saved("a;b;c;d\n01/02/2024;01/31/2024;1.234;0,5\n"))
     assert (str(frame["a"][0].date()), frame["c"][0]) == ("2024-01-02", 1234)
+
+
+@pytest.mark.parametrize("other", ["05/02/24", "31/01/85", "31/01/2024"])
+def test_the_other_dates_show_that_the_year_is_last(saved, other):
+    assert str(read_file(saved(f"x,y\n30/01/24,a\n{other},b\n")).frame["x"][0].date()) == "2024-01-30"
+
+
+@pytest.mark.parametrize("word", ["学校", "状态", "值"])
+def test_a_word_that_is_both_gbk_and_utf8_is_told(saved, word):
+    path = saved(f"x,{word}\n1,a\n", encoding="gbk")
+    with pytest.warns(GraphtreeWarning, match="looks wrong.*--encoding gbk"):
+        read_table(path)
+    assert list(read_table(path, encoding="gbk")) == ["x", word]
+    assert list(read_table(saved(f"x,{word}\n1,a\n"))) == ["x", word]
 
 
 def test_one_cell_does_not_overrule_an_option(saved):

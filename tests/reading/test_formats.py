@@ -109,7 +109,7 @@ def test_parquet_keeps_its_declared_types(tmp_path):
     with pytest.raises(GraphtreeError, match=r"'tags'.*--ignore tags"):
         read_table(path)
     reading = read_file(path, ignore=["tags"])
-    first = ["1", "110101199003071234", 0.1, 1.1, pd.Timestamp("2024-01-02"), "true", "high"]
+    first = ["1", "110101199003071234", 0.1, 1.1, pd.Timestamp("2024-01-02"), True, "high"]
     assert reading.frame.iloc[0].tolist() == first
     assert reading.frame["grade"].cat.ordered
     assert reading.cells["id"][0] == 110101199003071234
