@@ -112,11 +112,11 @@ class BaseTree(BaseEstimator):  # type: ignore[misc]
         """The number of decisions on the longest path. A lone leaf has depth 0."""
         return self._tree.depth
 
-    def steps(self, X: Any, y: Any = None) -> pd.DataFrame:
+    def steps(self, X: Any, y: Any = None, sample_weight: Any = None) -> pd.DataFrame:
         """The working: each decision node's scores for each candidate column, with the choice marked."""
         from graphtree.textbook.steps import steps
 
-        return steps(self._tree, self._settings(), X, y)
+        return steps(self._tree, self._settings(), X, y, sample_weight)
 
     def rules(self, positive: Any = None) -> pd.DataFrame:
         """Each leaf's rule, prediction, rows and share, with the rate and lift of `positive` or of its own class."""

@@ -31,6 +31,8 @@ def tree_from_sklearn(fitted: Any) -> Tree:
         features=[feature.to_attributes() for feature in features],
         positional=not hasattr(fitted, "feature_names_in_"),
     )
+    if fitted.class_weight is not None:
+        graph.graph["class_weight"] = fitted.class_weight
     nodes = _nodes(inner, classes)
     lefts, rights, missing_left = inner.children_left, inner.children_right, inner.missing_go_to_left
     columns, thresholds = inner.feature, inner.threshold

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphtree.kernels.compiling import Floats, Ints
+from graphtree.kernels.compiling import Flags, Floats, Ints
 
 # Weights are sums of floats, so a limit counts as met when they come this close.
 SLACK = 1e-6
@@ -23,6 +23,7 @@ class Rules(NamedTuple):
     cut_charge: float  # times log2 of the number of thresholds to choose from, off the gain
     subset_charge: float  # the same for subsets
     every_column: bool  # find each column's best split, even where another column's is better
+    abandoned: Flags  # one flag, which another thread sets when nobody waits for the result any more
 
 
 class Workspace(NamedTuple):

@@ -104,6 +104,8 @@ def _score_cuts(
             left, position = best_cut(listed, samples, rules, passed, known, both, least, ceiling, tie, work, 2)
         else:
             left, position = best_cut(listed, samples, rules, passed, known, both, least, ceiling, tie, work, classes)
+        if position == size and (size == len(entries) or rules.divide_missing or missing_left):
+            continue  # Nothing is on the right. Beside a huge weight, rounding hides that from the size limit.
         if left < best - tie or (left <= best + tie and 0 < position < cut):
             best, cut = left, -position if missing_left else position
     if not rules.every_column or not cut:

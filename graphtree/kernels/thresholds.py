@@ -90,7 +90,7 @@ def best_cut(
     disorders[0] = split_disorder(criterion, counts[0], both, emphasis, classes)
     best, best_cut = math.inf, 0
     ends[0], top, start = len(entries), 0, 0
-    while top >= 0:
+    while top >= 0 and (classes == 2 or not rules.abandoned[0]):  # Only with many classes is one search long.
         stop, far = ends[top], counts[top]
         near_weight = far_weight = 0.0
         for label in range(classes):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from graphtree.kernels.cells import cells_of
 from graphtree.kernels.compiling import Floats, Ints
-from graphtree.kernels.entries import RANK_SHIFT, SAMPLE_MASK
+from graphtree.kernels.entries import RANK_SHIFT, SAMPLE_BITS, SAMPLE_MASK
 from graphtree.kernels.partition import MEAN
 from graphtree.kernels.pruning import sum_upward
 from graphtree.learning.frontier import ROOM, Frontier
@@ -43,8 +43,13 @@ def _scrambled(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
 
 def shuffled(table: Table, prints: NDArray[np.uint64], seed: int) -> Ints:
     """The rows in order of target, and at random within that."""
-    weights = () if table.weights is None else (table.weights,)
-    return np.lexsort((*weights, _scrambled(_scrambled(prints + np.uint64(seed % 2**63))), table.y))
+    order = places = np.arange(len(table))
+    # NumPy's lexsort and stable sort take seconds on millions of rows, and Ctrl-C is not heard meanwhile.
+    for key in (table.weights, _scrambled(_scrambled(prints + np.uint64(seed % 2**63))), table.y):
+        if key is not None:
+            ranks = np.unique(key[order], return_inverse=True)[1]
+            order = order[np.sort(ranks << SAMPLE_BITS | places) & SAMPLE_MASK]
+    return order
 
 
 def assign_folds(table: Table, prints: NDArray[np.uint64], folds: int, seed: int) -> Ints:

@@ -97,6 +97,7 @@ class Frontier:
                 problem.workspace(),
             ),
             itertools.product(weighted_ranges(work, pieces // len(columns)), columns),
+            indivisible=work.max(initial=0) / shape[1],
         )
         return scores
 

@@ -13,6 +13,7 @@ from graphtree.table.frames import Frame, as_frame
 from graphtree.table.schema import Feature
 from graphtree.table.training import Table, categorical_names, training_table
 from graphtree.table.values import Value, in_order
+from graphtree.tree.attributes import number
 from graphtree.tree.model import Graph, Tree
 from graphtree.tree.predicting import find_columns, labelled_rows
 
@@ -59,7 +60,7 @@ def table_for(tree: Tree, X: Any, y: Any, sample_weight: Any = None, categorical
         if (name := found.name) not in left_out:
             features[name], values[:, place_of[name]] = _matched(features[name], found, column)
     table = replace(fresh, features=list(features.values()), values=values, target=tree.target)
-    return _with_classes_of(tree, table) if tree.classes else table
+    return _class_weighted(tree, _with_classes_of(tree, table)) if tree.classes else table
 
 
 def _matched(known: Feature, found: Feature, column: Floats) -> tuple[Feature, Floats]:
@@ -106,6 +107,22 @@ def _with_classes_of(tree: Tree, table: Table) -> Table:
     every = _widened(known, unseen)
     codes = np.array([every.encode(label) for label in table.classes], np.int16)
     return replace(table, classes=list(every.categories), y=codes[table.y])
+
+
+def _class_weighted(tree: Tree, table: Table) -> Table:
+    """The rows as scikit-learn weighed them, if the tree is one that it fitted with `class_weight`."""
+    given = tree.graph.graph.get("class_weight")
+    if given == "balanced":
+        counts = np.bincount(table.y)
+        by_class = len(table) / (np.count_nonzero(counts) * np.maximum(counts, 1))
+    elif isinstance(given, dict):
+        by_class = np.array([number(given.get(label, 1), "`class_weight`", 0) for label in table.classes], np.float64)
+    else:
+        return table
+    weights = by_class[table.y] * (1 if table.weights is None else table.weights)
+    if not weights.any():
+        raise GraphtreeError("The tree's class_weight is zero for every one of these rows.")
+    return replace(table, weights=weights).take(np.flatnonzero(weights))
 
 
 def graph_for(tree: Tree, table: Table) -> Graph:

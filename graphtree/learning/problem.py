@@ -71,6 +71,7 @@ class Problem:
             cut_charge=float(recipe.cut_charge),
             subset_charge=float(recipe.subset_charge),
             every_column=self.every_column or recipe.quinlan or recipe.criterion == "gain_ratio",
+            abandoned=self.workers.abandoned,
         )
 
     def following(self, **changes: Any) -> "Problem":

@@ -47,10 +47,15 @@ def pessimistically(problem: Problem, sapling: Sapling, table: Table, weights: F
     trial_routes, trial_counts = routes._replace(share=routes.share.copy()), empty_counts(problem, size)
     caution = Caution(problem.emphasis, confidence, NormalDist().inv_cdf(1 - confidence))
     estimates, stack, node = np.empty(size), np.empty(size, np.int64), DONE
-    while True:
-        node = prune_pessimistically[problem.compiled](
-            walk, routes, counts, trial_routes, trial_counts, caution, estimates, stack, node, _ROWS_BETWEEN_SIGNALS
+
+    def go_on(start: int) -> int:
+        return prune_pessimistically[problem.compiled](
+            walk, routes, counts, trial_routes, trial_counts, caution, estimates, stack, start, _ROWS_BETWEEN_SIGNALS
         )
+
+    while True:
+        # To try raising a subtree is to count its rows through all its levels in one go.
+        [node] = problem.workers.run(go_on, [node], indivisible=len(table) * size.bit_length())
         if node == DONE:
             break
     return Sapling(routes, counts if problem.recipe.divide_missing else counts._replace(known=counts.stats))

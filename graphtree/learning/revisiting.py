@@ -15,7 +15,7 @@ from graphtree.learning.fitting import pose
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.graph import node_attributes
 from graphtree.learning.matching import is_learnt
-from graphtree.learning.recipes import Recipe, recipe_for
+from graphtree.learning.recipes import SMALL_TABLE, Recipe, recipe_for
 from graphtree.learning.recounting import empty_counts, walk_of
 from graphtree.learning.sapling import Sapling
 from graphtree.learning.settings import ALGORITHMS, CRITERIA, Settings
@@ -34,6 +34,8 @@ def recipe_of(tree: Tree, settings: Settings, rows: int, **limits: Any) -> Recip
         own |= {name: getattr(Settings, name) for name in ("pruning", "confidence", "cp")}
     if criterion in CRITERIA and tree.classes:
         own["criterion"] = criterion
+    # A tree that was searched for does not turn into ID3 because only a few rows are at hand.
+    rows = max(rows, SMALL_TABLE) if algorithm == "auto" else rows
     return recipe_for(replace(settings, **own | limits), tree.task, rows)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from graphtree.kernels.compiling import Floats, Ints
 
 T = TypeVar("T")
+R = TypeVar("R")
 Range = tuple[int, int]
 
 # In entries visited. A longer piece of work would delay Ctrl-C; a shorter one is not worth a thread.
@@ -23,27 +24,31 @@ class Workers:
         wanted = int(n_jobs or -1)
         self._threads = min(wanted, 4 * cores) if wanted > 0 else max(cores + 1 + wanted, 1)
         self._pool: ThreadPoolExecutor | None = None
+        self.abandoned = np.zeros(1, np.bool_)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+            self._pool.shutdown(wait=not self.abandoned[0], cancel_futures=True)
 
     def pieces(self, work: float) -> int:
         """Into how many pieces to cut this much work."""
         threads = min(self._threads, int(work // _SHORTEST) or 1)
         return threads * (int(work // (threads * _LONGEST)) + 1)
 
-    def run(self, task: Callable[[T], object], pieces: Iterable[T]) -> None:
+    def run(self, task: Callable[[T], R], pieces: Iterable[T], indivisible: float = 0) -> list[R]:
+        """If some `indivisible` work is long, this thread only waits, so that it hears Ctrl-C."""
         pieces = list(pieces)
-        if self._threads == 1 or len(pieces) == 1:
-            for piece in pieces:
-                task(piece)
-        else:
-            self._pool = self._pool or ThreadPoolExecutor(self._threads)
-            list(self._pool.map(task, pieces))
+        if (self._threads == 1 or len(pieces) == 1) and indivisible <= _LONGEST:
+            return list(map(task, pieces))
+        self._pool = self._pool or ThreadPoolExecutor(self._threads)
+        try:
+            return list(self._pool.map(task, pieces))
+        except BaseException:
+            self.abandoned[0] = True
+            raise
 
 
 def even_ranges(count: int, pieces: int) -> list[Range]:

@@ -29,8 +29,10 @@ def class_counts(tree: Tree, nodes: Sequence[int], labels: Sequence[Value]) -> F
 
 
 def ratio(above: Floats, below: Floats | float) -> Floats:
-    """NaN unless the divisor is positive."""
-    return above / np.where(np.asarray(below) > 0, below, np.nan)
+    """NaN unless the divisor is positive, and the result within the range of a float."""
+    with np.errstate(over="ignore"):
+        ratios = above / np.where(np.asarray(below) > 0, below, np.nan)
+    return np.where(np.isinf(ratios), np.nan, ratios)
 
 
 def tidy_amounts(weights: Floats) -> "np.ndarray":

@@ -64,6 +64,8 @@ def training_table(X: Any, y: Any, task: Task, sample_weight: Any = None, catego
     name = "y" if target.name is None else str(target.name)
     check_complete(target, name)
     classes, encoded = ([], regression_target(target, name)) if task == "regression" else class_target(target, name)
+    if not classes:
+        _check_spread(float(np.ptp(encoded)), rows if weights is None else float(weights.sum()), name)
     features, values = encode_training(frame, categorical_names(categorical, frame))
     return Table(features, values, task, name, classes, encoded, weights, positional=not frame.named)
 
@@ -109,6 +111,15 @@ def regression_target(target: "pd.Series[Any]", name: str) -> Floats:
             f"The target {name!r} is infinity, or too large, in row {target.index[wild].tolist()[0]!r}: it has no mean."
         )
     return np.array(numbers)
+
+
+def _check_spread(spread: float, weight: float, name: str) -> None:
+    """Squares that vanish would give a lone leaf, and ones that overflow no tree at all."""
+    if 0 < spread < 1e-140 or spread**2 * weight > 1e300:
+        raise GraphtreeError(
+            f"The target {name!r} spans {spread:.3g} over a weight of {weight:.3g}, so a float cannot hold its "
+            "sum of squares. Change its unit."
+        )
 
 
 def class_target(target: "pd.Series[Any]", name: str) -> tuple[list[Value], NDArray[np.int16]]:

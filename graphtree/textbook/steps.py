@@ -19,12 +19,12 @@ _CLASS_SCORES = ("entropy", "conditional_entropy", "gain", "split_info", "gain_r
 _VARIANCE_SCORES = ("variance", "conditional_variance", "gain")
 
 
-def steps(tree: Tree, settings: Settings, X: Any, y: Any = None) -> pd.DataFrame:
+def steps(tree: Tree, settings: Settings, X: Any, y: Any = None, sample_weight: Any = None) -> pd.DataFrame:
     """A row for each decision that rows reach and each column that could split it, by the tree's algorithm.
 
     The chosen row scores the split that is in the tree, even where the column has a better one.
     """
-    table = table_for(tree, X, y, categorical=settings.categorical_features)
+    table = table_for(tree, X, y, sample_weight, settings.categorical_features)
     tally = Tally(Tree(graph_for(tree, table)), table, recipe_of(tree, settings, len(table)))
     decisions = {node: depth for node, depth in tree.walk() if not tree.is_leaf(node)}
     levels, found = defaultdict(list), dict[int, list[Candidate]]()

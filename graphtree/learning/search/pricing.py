@@ -55,7 +55,7 @@ class PriceCurve:
         error = self._row_weight if self._problem.classes else self._losses.min() / self._held
         error = max(error, self.lowest)
         losses = self._losses + _LEAF_WORTH * error * self._leaves
-        say = np.exp((losses.min() - losses) / (_TOLERANCE * math.sqrt(error * (losses.min() + error))))
+        say = np.exp((losses.min() - losses) / (_TOLERANCE * math.sqrt(error) * math.sqrt(losses.min() + error)))
         # Rounded, so that the order in which the rows were summed cannot show.
         return float(f"{math.exp(np.average(np.log(self._prices), weights=say)):.6g}")
 
