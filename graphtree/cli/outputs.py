@@ -53,6 +53,9 @@ def _fault(name: str) -> str | None:
         return "give a file's name"
     file = _real(name)
     try:
+        # From Python 3.14 on, `exists` hides faults such as a name that is too long.
+        with suppress(FileNotFoundError, NotADirectoryError):
+            file.stat()
         if name.endswith(("/", os.sep)) or (file.exists() and not file.is_file()):
             return "it is a folder or a device"
         if not file.parent.is_dir():
