@@ -228,6 +228,9 @@ def test_the_default_tree_is_the_same_in_any_unit_of_the_target(unit):
 def test_a_target_whose_squares_no_float_holds_is_refused(unit, weight):
     with pytest.raises(GraphtreeError, match="Change its unit"):
         RegressionTree().fit([[0], [1]], [0, unit], [weight, weight])
+    lazy = dd.from_pandas(pd.DataFrame({"x": [0, 1], "y": [0, unit], "weight": weight}), npartitions=1)
+    with pytest.raises(GraphtreeError, match="Change its unit"):
+        RegressionTree("cart").fit(lazy[["x"]], lazy["y"], lazy["weight"])
 
 
 def test_a_lift_beyond_any_float_is_left_empty():

@@ -13,6 +13,7 @@ from graphtree.cluster.sizing import sized_tree
 from graphtree.cluster.survey import MAX_CATEGORIES, Survey, merge_surveys, survey_of, weighty_rows
 from graphtree.cluster.tallies import Tallier, statistics
 from graphtree.errors import GraphtreeError, listing
+from graphtree.kernels.partition import HIGHEST, LOWEST
 from graphtree.learning import pruning
 from graphtree.learning.fitting import fit_tree
 from graphtree.learning.graph import graph_of
@@ -27,7 +28,7 @@ from graphtree.limits import check_limit
 from graphtree.progress import Progress
 from graphtree.table.frames import as_column, as_frame
 from graphtree.table.schema import Task
-from graphtree.table.training import categorical_names, class_target, training_table
+from graphtree.table.training import categorical_names, check_spread, class_target, training_table
 from graphtree.table.values import Value
 from graphtree.tree.model import Tree
 
@@ -71,7 +72,7 @@ def fit_on_dask(X: Any, y: Any, sample_weight: Any, task: Task, settings: Settin
         classes = [] if task == "regression" else _classes(survey, target, column.dtype.kind == "f")
         left_out = _left_out(survey, recipe)
         problem = _pose(survey, classes, recipe, settings, workers, left_out)
-        sapling = _learn(problem, survey, pieces, settings.random_state or 0, progress)
+        sapling = _learn(problem, survey, pieces, target, settings.random_state or 0, progress)
     names = [problem.features[position].name for position in left_out]
     return Tree(graph_of(problem, sapling, target, positional=not frame.named, left_out=names))
 
@@ -119,7 +120,9 @@ def _pose(
     )
 
 
-def _learn(problem: Problem, survey: Survey, pieces: Partitions[Piece], seed: int, progress: Progress) -> Sapling:
+def _learn(
+    problem: Problem, survey: Survey, pieces: Partitions[Piece], target: str, seed: int, progress: Progress
+) -> Sapling:
     """Grow, prune, and cut down to the number of leaves allowed."""
     if not len(problem.columns):
         problem = problem.following(max_depth=0, pruning="none")
@@ -133,6 +136,8 @@ def _learn(problem: Problem, survey: Survey, pieces: Partitions[Piece], seed: in
     progress.update(0.25)
     lone_leaf = assemble(problem, np.empty(0), np.zeros((1, problem.statistics)), [], 1).routes
     growing, held = tallier.by_node(lone_leaf)
+    if not classes:
+        check_spread(float(growing[0, HIGHEST] - growing[0, LOWEST]), survey.weight, target)
     progress.update(0.4, 0.6)
     if recipe.pruning == "cv":
         return sized_tree(problem, tallier, growing, held, survey.rows)

@@ -11,8 +11,8 @@ from graphtree.editing.missing_values import best_branch
 from graphtree.errors import GraphtreeError
 from graphtree.learning.matching import is_learnt
 from graphtree.learning.revisiting import Tally
-from graphtree.queries.figures import tidy_amounts
 from graphtree.table.schema import Feature
+from graphtree.table.values import tidy_amounts
 from graphtree.tree.model import Attributes
 
 

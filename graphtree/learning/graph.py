@@ -13,6 +13,7 @@ from graphtree.kernels.routing import LEAF, Routes
 from graphtree.learning.problem import Problem
 from graphtree.learning.sapling import Sapling
 from graphtree.table.schema import Feature
+from graphtree.table.values import tidy_amounts
 from graphtree.tree.conditions import edge_label, leaf_label
 from graphtree.tree.decisions import TIE, least_costly
 from graphtree.tree.model import Attributes, Graph
@@ -67,7 +68,7 @@ def node_attributes(problem: Problem, sapling: Sapling, nodes: Ints) -> list[Att
     for column, prediction, rows, impurity, gain in zip(
         sapling.routes.column[nodes].tolist(),
         predictions,
-        _amounts(weights * problem.unit),
+        tidy_amounts(weights * problem.unit).tolist(),
         impurities.tolist(),
         gains.tolist(),
         strict=True,
@@ -79,7 +80,8 @@ def node_attributes(problem: Problem, sapling: Sapling, nodes: Ints) -> list[Att
         node["prediction"], node["rows"], node["impurity"] = prediction, rows, impurity
         described.append(node)
     if classes:
-        for node, counts, shares in zip(described, _amounts(stats * problem.unit), probabilities.tolist(), strict=True):
+        amounts = tidy_amounts(stats * problem.unit).tolist()
+        for node, counts, shares in zip(described, amounts, probabilities.tolist(), strict=True):
             node["counts"], node["probabilities"] = dict(zip(classes, counts)), dict(zip(classes, shares))  # noqa: B905
     return described
 
@@ -95,12 +97,6 @@ def _probabilities(problem: Problem, sapling: Sapling, nodes: Ints) -> Floats:
         against = ~agreeable[np.arange(len(nodes)), least_costly(smoothed, problem.costs.tolist())]
         smoothed[against] = kept * smoothed[against] + (1 - kept) * shares[against]
     return smoothed
-
-
-def _amounts(weights: Floats) -> list[Any]:
-    """As integers, if all are whole."""
-    whole = (weights == np.floor(weights)).all() and weights.max() < 2**53
-    return (weights.astype(np.int64) if whole else weights).tolist()  # type: ignore[no-any-return]
 
 
 def _edges(problem: Problem, routes: Routes, nodes: Ints) -> list[tuple[int, int, Attributes]]:

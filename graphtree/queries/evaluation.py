@@ -11,11 +11,11 @@ from graphtree.errors import listing, warn
 from graphtree.kernels.compiling import Floats, Ints
 from graphtree.limits import MAX_CLASSES, check_limit
 from graphtree.queries.chance import beyond_chance, means_differ, rates_differ
-from graphtree.queries.figures import class_counts, leaf_figure, leaf_table, ratio, tidy_amounts
+from graphtree.queries.figures import class_counts, leaf_figure, leaf_table, ratio
 from graphtree.table.columns import check_same_type, distinct
 from graphtree.table.schema import Feature
 from graphtree.table.training import regression_target
-from graphtree.table.values import in_order
+from graphtree.table.values import in_order, tidy_amounts
 from graphtree.text import amount, counted, exact, percent, printable, rounded
 from graphtree.tree.model import Tree
 from graphtree.tree.predicting import Routed, labelled_rows

@@ -33,8 +33,3 @@ def ratio(above: Floats, below: Floats | float) -> Floats:
     with np.errstate(over="ignore"):
         ratios = above / np.where(np.asarray(below) > 0, below, np.nan)
     return np.where(np.isinf(ratios), np.nan, ratios)
-
-
-def tidy_amounts(weights: Floats) -> "np.ndarray":
-    """Numbers of rows as integers, if all are whole."""
-    return weights.astype(np.int64) if ((weights == np.floor(weights)) & (weights < 2**53)).all() else weights

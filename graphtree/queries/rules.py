@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from graphtree.errors import GraphtreeError
-from graphtree.queries.figures import class_counts, leaf_figure, leaf_table, ratio, tidy_amounts
+from graphtree.queries.figures import class_counts, leaf_figure, leaf_table, ratio
+from graphtree.table.values import tidy_amounts
 from graphtree.tree.conditions import path_conditions, rule_text
 from graphtree.tree.model import ROOT, Tree
 

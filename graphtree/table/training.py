@@ -65,7 +65,7 @@ def training_table(X: Any, y: Any, task: Task, sample_weight: Any = None, catego
     check_complete(target, name)
     classes, encoded = ([], regression_target(target, name)) if task == "regression" else class_target(target, name)
     if not classes:
-        _check_spread(float(np.ptp(encoded)), rows if weights is None else float(weights.sum()), name)
+        check_spread(float(np.ptp(encoded)), rows if weights is None else float(weights.sum()), name)
     features, values = encode_training(frame, categorical_names(categorical, frame))
     return Table(features, values, task, name, classes, encoded, weights, positional=not frame.named)
 
@@ -113,7 +113,7 @@ def regression_target(target: "pd.Series[Any]", name: str) -> Floats:
     return np.array(numbers)
 
 
-def _check_spread(spread: float, weight: float, name: str) -> None:
+def check_spread(spread: float, weight: float, name: str) -> None:
     """Squares that vanish would give a lone leaf, and ones that overflow no tree at all."""
     if 0 < spread < 1e-140 or spread**2 * weight > 1e300:
         raise GraphtreeError(

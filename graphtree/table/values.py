@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from graphtree.errors import GraphtreeTypeError
 from graphtree.text import exact
@@ -52,6 +53,11 @@ def wrong_type(value: object, column: str) -> GraphtreeTypeError:
         f"Column {column!r} holds a value of type {type(value).__name__}, "
         "but each argument must be a string, a number, a bool or a date."
     )
+
+
+def tidy_amounts(weights: NDArray[np.float64]) -> NDArray[Any]:
+    """Numbers of rows as integers, if all are whole."""
+    return weights.astype(np.int64) if ((weights == np.floor(weights)) & (weights < 2**53)).all() else weights
 
 
 def in_order(values: Iterable[Value]) -> list[Value]:

@@ -60,10 +60,6 @@ class Condition:
     high: float | None = None
     missing: float = 1.0
 
-    @classmethod
-    def of_branch(cls, tree: Tree, parent: int, child: int) -> "Condition":
-        return _branch_conditions(tree, parent)[child]
-
     def __and__(self, other: "Condition") -> "Condition":
         few, many = sorted((self.categories, other.categories), key=len)
         lows = [end for end in (self.low, other.low) if end is not None]
