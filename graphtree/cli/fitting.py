@@ -9,7 +9,6 @@ from graphtree.cli import reports
 from graphtree.cli.lessons import Lesson, read_lesson
 from graphtree.cli.options import FileOptions, PictureOptions, TargetOptions, given, refuse_unused
 from graphtree.cli.outputs import check_outputs, save_picture, save_table, writing
-from graphtree.cli.spellings import merged_spellings
 from graphtree.cli.terminal import say, tell, working
 from graphtree.errors import GraphtreeWarning
 from graphtree.export.text import to_text
@@ -37,10 +36,6 @@ def fit(
     if scheduler is None and not _is_many_files(data):
         lesson = read_lesson(data, goal, settings, reading)
         tree = fit_tree(lesson.table, lesson.settings)
-        if reading.missing:  # Or a -99 that was a gap in training would be a number in `predict`.
-            tree.graph.graph["missing_markers"] = list(reading.missing)
-        if model is not None and (spellings := merged_spellings(lesson.reading, tree)):
-            tree.graph.graph["spellings"] = spellings
         _present(tree, lesson.settings, model, pictures, look)
         if folds != 0:
             _score(tree, lesson, folds)

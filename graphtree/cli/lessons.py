@@ -11,7 +11,6 @@ from graphtree.cli.reports import columns_report, target_report
 from graphtree.cli.terminal import tell
 from graphtree.errors import GraphtreeError, listing, warn
 from graphtree.learning.settings import Settings
-from graphtree.reading import Reading
 from graphtree.reading.spellings import tidy
 from graphtree.table.schema import Task, find_column
 from graphtree.table.training import Table, training_table
@@ -23,7 +22,6 @@ _MOST_NUMBER_CLASSES = 20
 
 @dataclass(frozen=True)
 class Lesson:
-    reading: Reading
     X: pd.DataFrame
     y: "pd.Series[Any]"
     table: Table  # the two, encoded
@@ -54,7 +52,7 @@ def read_lesson(path: str, goal: TargetOptions, settings: Settings, options: Fil
     costs = settings.costs
     if isinstance(costs, dict) and table.classes:
         costs = {find_class(tidy(label), table.classes): cost for label, cost in costs.items()}
-    return Lesson(reading, X, y, table, replace(settings, costs=costs, categorical_features=categorical))
+    return Lesson(X, y, table, replace(settings, costs=costs, categorical_features=categorical))
 
 
 def ignored_columns(goal: TargetOptions, options: FileOptions) -> list[str]:

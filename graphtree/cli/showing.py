@@ -7,7 +7,6 @@ from graphtree.cli.inputs import open_model, typed_row
 from graphtree.cli.options import CellOptions
 from graphtree.cli.outputs import check_outputs, save_picture, save_table
 from graphtree.cli.reports import rules_report
-from graphtree.cli.spellings import with_every_spelling
 from graphtree.cli.terminal import say
 from graphtree.export.text import to_text
 from graphtree.queries.rules import rules
@@ -29,7 +28,7 @@ def show(
     elif form == "sql":
         from graphtree.export.sql import to_sql
 
-        say(to_sql(with_every_spelling(tree), table, dialect))
+        say(to_sql(tree, table, dialect))
     elif form == "dot":
         from graphtree.drawing import to_dot
 

@@ -7,6 +7,7 @@ divided among leaves, and its ELSE blends those.
 from collections import Counter
 
 from graphtree.errors import GraphtreeError, GraphtreeTypeError, listing
+from graphtree.export.spellings import missing_numbers, with_every_spelling
 from graphtree.export.sql_conditions import KNOWN, ROW, VALUES, Column
 from graphtree.export.sql_dialects import Dialect, chained, find_dialect
 from graphtree.table.values import Value
@@ -25,7 +26,7 @@ def to_sql(tree: Tree, table: str, dialect: str = "sqlite", column: str | None =
     engine = find_dialect(dialect)
     source = engine.table(table)
     _check_names(tree, engine)
-    prediction = _Writer(tree, engine).prediction()
+    prediction = _Writer(with_every_spelling(tree), engine).prediction()
     if not tree.classes and engine.name == "postgres":
         prediction = f"CAST({prediction} AS DOUBLE PRECISION)"
     output = engine.identifier(_output_name(tree) if column is None else str(column))
@@ -54,8 +55,9 @@ def _check_names(tree: Tree, dialect: Dialect) -> None:
 class _Writer:
     def __init__(self, tree: Tree, dialect: Dialect) -> None:
         self._tree, self._dialect = tree, dialect
+        gaps = missing_numbers(tree)
         self._columns = {
-            feature.name: Column(feature, position, dialect) for position, feature in enumerate(tree.tested)
+            feature.name: Column(feature, position, dialect, gaps) for position, feature in enumerate(tree.tested)
         }
         # Leaving out the leaves that no row can reach.
         self._paths: Paths = {

@@ -21,7 +21,7 @@ _LONGEST_REPEATED_LIST = 30
 class Column:
     """Writes the tests of one column."""
 
-    def __init__(self, feature: Feature, position: int, dialect: Dialect) -> None:
+    def __init__(self, feature: Feature, position: int, dialect: Dialect, gaps: Iterable[float]) -> None:
         self._feature, self._dialect, self._flag = feature, dialect, f"column_{position}"
         self._as_text = any(isinstance(category, str | bool) for category in feature.categories)
         self.needs_flag = False
@@ -33,6 +33,8 @@ class Column:
             template = dialect.number
         name = dialect.identifier(feature.name)
         read = template.format(f"{ROW}.{name}")
+        for gap in gaps if feature.kind == "number" else ():
+            read = f"NULLIF({read}, {dialect.real(gap)})"
         self._value = f"{VALUES}.{name}" if dialect.reads_once else read
         self.reading = f"{read} AS {name}"  # for the subquery `VALUES`
 

@@ -17,6 +17,7 @@ from graphtree.learning.sapling import Sapling
 from graphtree.learning.search.best_tree import best_tree
 from graphtree.learning.settings import Settings
 from graphtree.learning.workers import Workers
+from graphtree.table.tidying import tidying_attributes
 from graphtree.table.training import Table
 from graphtree.tree.model import Tree
 
@@ -28,7 +29,8 @@ def fit_tree(table: Table, settings: Settings) -> Tree:
         problem, weights = pose(table, recipe, settings, workers, left_out)
         sapling = learn(problem, table, weights, settings.random_state or 0)
     names = [table.features[position].name for position in left_out]
-    return Tree(graph_of(problem, sapling, table.target, positional=table.positional, left_out=names))
+    tidying = tidying_attributes(table.tidying, problem.features)
+    return Tree(graph_of(problem, sapling, table.target, positional=table.positional, left_out=names, **tidying))
 
 
 def pose(

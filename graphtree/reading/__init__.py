@@ -13,6 +13,7 @@ from graphtree.reading.frames import from_arguments
 from graphtree.reading.options import Options, line_numbers, several, tree_of
 from graphtree.reading.spellings import tidy
 from graphtree.reading.writing import check_output_path, csv_text, write_table
+from graphtree.table.tidying import record_tidying
 
 __all__ = ["Reading", "check_output_path", "csv_text", "read_file", "read_row", "read_table", "write_table"]
 
@@ -64,7 +65,11 @@ def read_table(
 
 def read_file(path: PathLike, **options: Any) -> Reading:
     """Read as `read_table` does, with its options, but return the notes and the original cells too."""
-    return sources.read(path, _options(options))
+    given = _options(options)
+    reading = sources.read(path, given)
+    cells = {name: reading.cells.iloc[:, position] for position, name in enumerate(reading.names)}
+    record_tidying(reading.frame, cells, given.missing)
+    return reading
 
 
 def read_row(cells: Mapping[str, str], *, like: Any, **options: Any) -> Reading:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from graphtree.errors import GraphtreeError, GraphtreeTypeError, listing, warn
 from graphtree.table.frames import Frame
 from graphtree.table.schema import Feature
-from graphtree.table.values import DAY, Value, in_order, plain, wrong_type
+from graphtree.table.values import DAY, Value, date_number, in_order, plain, wrong_type
 
 Floats = NDArray[np.float64]
 Column = pd.Series
@@ -98,6 +98,10 @@ def _check_distinguishable(column: "Column[Any]", numbers: Floats, name: str) ->
 
 def _moments(column: "Column[Any]", name: str) -> Floats:
     try:
+        if column.dtype == object and pd.__version__.startswith("2."):
+            # pandas 2 would convert to nanoseconds, which end in 2262.
+            positions, found = pd.factorize(column)
+            return np.array([*map(date_number, found), np.nan])[positions]
         moments = pd.DatetimeIndex(pd.to_datetime(column, utc=True, cache=False)).as_unit("us")
     except (ValueError, OverflowError) as error:
         raise GraphtreeError(f"Column {name!r} holds a date that cannot be read: {error}") from None

@@ -63,7 +63,10 @@ def as_frame(table: Any) -> Frame:
     if isinstance(table, Frame):
         return table
     if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(table):
-        raise GraphtreeTypeError("A sparse matrix is not supported: pass its .toarray().")
+        raise GraphtreeTypeError(
+            "A sparse matrix is not supported: pass its .toarray(). Text columns need no encoder; "
+            "if you keep one, give it sparse_output=False."
+        )
     if is_lazy(table):
         raise GraphtreeError("This needs a table in memory, not a Dask one: pass its .compute(), or a sample.")
     if hasattr(table, "to_pandas"):

@@ -1,7 +1,7 @@
 """A table to learn from: features, target and weights, checked and encoded."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from graphtree.limits import MAX_CELLS, MAX_CLASSES, MAX_ROWS, check_limit
 from graphtree.table.columns import Floats, distinct, encode_column, encode_training
 from graphtree.table.frames import Frame, as_column, as_frame
 from graphtree.table.schema import Feature, Task, find_column
+from graphtree.table.tidying import recorded_tidying
 from graphtree.table.values import Value, in_order
 from graphtree.text import counted
 
@@ -29,6 +30,7 @@ class Table:
     y: NDArray[Any]  # positions in `classes`, or numbers
     weights: Floats | None = None  # all positive
     positional: bool = False
+    tidying: dict[str, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -67,7 +69,7 @@ def training_table(X: Any, y: Any, task: Task, sample_weight: Any = None, catego
     if not classes:
         check_spread(float(np.ptp(encoded)), rows if weights is None else float(weights.sum()), name)
     features, values = encode_training(frame, categorical_names(categorical, frame))
-    return Table(features, values, task, name, classes, encoded, weights, positional=not frame.named)
+    return Table(features, values, task, name, classes, encoded, weights, not frame.named, recorded_tidying(frame))
 
 
 def categorical_names(categorical: Any, frame: Frame) -> set[str]:

@@ -1,5 +1,3 @@
-import itertools
-
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -102,7 +100,7 @@ def test_many_classes(parted):
     "change", [lambda turn: X[turn:], lambda turn: X.assign(x=(X.x * 7 % 40).clip(upper=39 - 9 * turn) * (turn < 3))]
 )
 def test_a_table_that_changes_between_passes(change):
-    turns = itertools.count()
+    turns = iter(range(10_000))
     table = dd.from_map(lambda _: change(next(turns)).assign(y=X.x > 9), [0], meta=X.assign(y=True)[:0])
     with pytest.raises(GraphtreeError, match="changed between two passes"):
         DecisionTree("cart").fit(table[["x"]], table.y)

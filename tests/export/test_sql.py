@@ -10,7 +10,7 @@ import pytest
 import sqlglot
 from sqlglot import exp
 
-from graphtree import DecisionTree, GraphtreeError, RegressionTree
+from graphtree import DecisionTree, GraphtreeError, GraphtreeWarning, RegressionTree, load, read_table
 from graphtree.export.sql import to_sql
 from graphtree.export.sql_dialects import find_dialect
 from tests.export.engines import ENGINES, DuckDB, PostgreSQL, SQLite
@@ -295,3 +295,17 @@ def test_thousands_of_leaves_with_every_kind_of_nesting_in_sqlite():
     tree = DecisionTree("id3").fit(X, random.integers(0, 5, 4000))
     assert tree.getNumLeafs() > 2500
     assert_agrees(SQLite(), tree, X[:30].mask(random.random((30, 3)) < 0.3))
+
+
+@pytest.mark.parametrize("algorithm", ["cart", "id3"])
+def test_sql_tidies_what_the_reader_tidied(algorithm, tmp_path):
+    paid = ["yes", "yes", "Yes", " yes ", "no", "no", "no", "No", "no", "no"]
+    raw = pd.DataFrame({"paid": paid, "age": [1, 9, 1, 9, 1, 1, 9, 9, 9, -99], "y": list("aaaabbcccc")})
+    raw.to_csv(tmp_path / "raw.csv", index=False)
+    with pytest.warns(GraphtreeWarning):
+        table = read_table(tmp_path / "raw.csv", missing=["-99"])
+    DecisionTree(algorithm).fit(table[["paid", "age"]], table["y"]).save(tmp_path / "model.json")
+    database = sqlite3.connect(":memory:")
+    raw.to_sql("raw", database)
+    found = pd.read_sql(load(tmp_path / "model.json").to_sql("raw"), database)
+    assert found["prediction"].tolist() == raw["y"].tolist()

@@ -27,7 +27,7 @@ from graphtree.tree.decisions import TIE
 # Past these, real rows are plenty, and a forest would cost much and add little.
 _MIXING_ROWS, _MIXING_CELLS = 20_000, 600_000
 # Mixed rows carry about this share of the noise of real ones, so a leaf need save only that share on them.
-_MIXED_NOISE = 0.2
+_MIXED_NOISE, _MIXED_NOISE_IN_REGRESSION = 0.2, 0.3
 _LEAST_PRICE = 0.25  # of a row
 # Splits to look ahead from. Trying many overfits, unless the tree is far too small to, or only training errors count.
 _TRIES, _TRIES_CRAMPED, _TRIES_UNPRUNED = 12, 96, 400
@@ -97,8 +97,9 @@ def _learn_from_mixed(problem: Problem, table: Table, mixed: Table, price: float
     """The mixed rows choose the splits. The real ones give every count and prediction."""
     recipe, scale = problem.recipe, mixed.weight / table.weight
     least = _LEAST_PRICE * table.weight / len(table) * problem.emphasis.min() if problem.classes else 0
+    price *= _MIXED_NOISE if problem.classes else _MIXED_NOISE_IN_REGRESSION
     # With a limit on leaves the user has said what is readable, so they come cheaper.
-    objective = Objective(scale * max(price * _MIXED_NOISE / (2 if recipe.max_leaves else 1), least))
+    objective = Objective(scale * (max(price / 4, least / 2) if recipe.max_leaves else max(price, least)))
     student = problem.following(
         min_leaf=scale,
         min_split=scale * recipe.min_split,

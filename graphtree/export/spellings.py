@@ -1,30 +1,12 @@
-"""The spellings that the reader made one, which a database still holds as they were typed."""
+"""The cells that the reader tidied, which a database still holds as they were typed."""
 
-import copy
+import math
 from typing import Any
 
 import pandas as pd
 
 from graphtree.errors import GraphtreeError
-from graphtree.reading import Reading
 from graphtree.tree.model import Tree
-
-Spellings = dict[str, dict[str, str]]
-
-
-def merged_spellings(reading: Reading, tree: Tree) -> Spellings:
-    """For each column of text that the tree tests, the category of each cell that is spelt otherwise."""
-    merged = {}
-    for feature in tree.tested:
-        read = reading.frame[feature.name]
-        if isinstance(read.dtype, pd.StringDtype):
-            pairs = pd.DataFrame({"typed": reading.cells.iloc[:, reading.names.index(feature.name)], "read": read})
-            merged[feature.name] = {
-                typed: category
-                for typed, category in pairs.drop_duplicates().itertuples(index=False)
-                if isinstance(typed, str) and typed != category and category in feature.codes
-            }
-    return {name: found for name, found in merged.items() if found}
 
 
 def with_every_spelling(tree: Tree) -> Tree:
@@ -33,7 +15,7 @@ def with_every_spelling(tree: Tree) -> Tree:
         return tree
     if not _are_spellings(spellings):
         raise GraphtreeError("The model is damaged: its 'spellings' must map each column's cells to categories.")
-    graph = copy.deepcopy(tree.graph)
+    graph = tree.copy_graph()
     lists = [(feature["name"], feature.get("categories")) for feature in graph.graph["features"]]
     lists += [(graph.nodes[node]["feature"], edge.get("values")) for node, _, edge in graph.edges.data()]
     for name, values in lists:
@@ -41,6 +23,13 @@ def with_every_spelling(tree: Tree) -> Tree:
             listed, known = set(values), tree.features[name].codes
             values += [cell for cell, own in spellings.get(name, {}).items() if own in listed and cell not in known]
     return Tree(graph)
+
+
+def missing_numbers(tree: Tree) -> list[float]:
+    """The numbers, such as -99, that stood for a gap in the training file."""
+    markers = tree.graph.graph.get("missing_markers")
+    numbers = pd.to_numeric(pd.Series(markers if isinstance(markers, list) else [], dtype=str), errors="coerce")
+    return [float(number) for number in numbers.dropna() if math.isfinite(number)]
 
 
 def _are_spellings(found: Any) -> bool:
