@@ -116,7 +116,8 @@ def flights():
 
 def threads():
     one, two = cart(), cart(n_jobs=2)
-    times = [seconds(partial(tree.fit, *numbers(1_000_000))) for tree in (two, one)]
+    # In turns, so that a slow spell of the machine falls on both.
+    times = np.min([[seconds(partial(tree.fit, *numbers(1_000_000)), 1) for tree in (two, one)] for _ in range(9)], 0)
     same = "the same tree" if one.to_text() == two.to_text() else "DIFFERENT TREES"
     show("Two threads, 1,000,000 × 20", times[0], "one thread", times[1], same)
 

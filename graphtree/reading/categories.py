@@ -21,13 +21,15 @@ from graphtree.reading.columns import absent_cells
 from graphtree.reading.dates import read_dates
 from graphtree.reading.numbers import read_numbers
 from graphtree.reading.options import Options, option
-from graphtree.reading.spellings import KnownCategories, alike, has_word, tidy
+from graphtree.reading.spellings import KnownCategories, alike, are_spelt_one_way, has_word, tidy
 from graphtree.table.values import Value, date_number, date_text
 
 _SHOWN = 5
 
 
 def read_text(name: str, column: Column, options: Options, notes: list[str], merge: bool) -> "pd.Series[Any]":
+    if are_spelt_one_way(column.text):  # Spares a long column of identifiers the search for its distinct values.
+        return text_series(column.text.take(pa.array(np.arange(len(column.text)), mask=absent_cells(column, options))))
     values, positions = distinct(column.text)
     absent = absent_cells(Column(values), options)[positions]
     if (composed := normalised(values, "NFC")) is not values:

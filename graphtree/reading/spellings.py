@@ -16,11 +16,14 @@ _WORD = r"(?s:.*\pL{3}.*)"
 _SLIGHT = r"(\pL)[-_ ]+(\pL)|(\pL)[.。]$|( ) +"
 
 
+def are_spelt_one_way(values: Texts) -> bool:
+    """Whether no two could be alike, being ASCII letters of one case and digits."""
+    letters = as_bytes(values)
+    return letters.isalnum() and (letters.isupper() or letters.islower() or letters.isdigit())
+
+
 def alike(values: Texts, counts: Rows) -> tuple[list[list[int]], list[list[int]]]:
     """Positions of the values to merge, the commonest first, and of near-duplicates to keep apart."""
-    letters = as_bytes(values)
-    if letters.isalnum() and (letters.isupper() or letters.islower() or letters.isdigit()):
-        return [], []  # Spares a long column of identifiers the search.
     keys = pc.utf8_lower(normalised(values, "NFKC"))
     _, groups = distinct(pc.replace_substring_regex(keys, _SLIGHT, r"\1\2\3\4"))
     shared = np.flatnonzero(np.bincount(groups)[groups] > 1)
