@@ -3,7 +3,7 @@
 import itertools
 import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Self, TypeVar
 
 import numpy as np
@@ -16,6 +16,8 @@ Range = tuple[int, int]
 
 # In entries visited. A longer piece of work would delay Ctrl-C; a shorter one is not worth a thread.
 _LONGEST, _SHORTEST = 10_000_000, 100_000
+# Once polars is imported, Ctrl-C no longer wakes a waiting thread, so the wait is in short turns.
+_SIGNAL_SECONDS = 0.1
 
 
 class Workers:
@@ -45,7 +47,10 @@ class Workers:
             return list(map(task, pieces))
         self._pool = self._pool or ThreadPoolExecutor(self._threads)
         try:
-            return list(self._pool.map(task, pieces))
+            futures = [self._pool.submit(task, piece) for piece in pieces]
+            while wait(futures, _SIGNAL_SECONDS).not_done:
+                pass
+            return [future.result() for future in futures]
         except BaseException:
             self.abandoned[0] = True
             raise

@@ -300,7 +300,8 @@ def test_depth_1499(tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_ctrl_c_stops_a_fit_and_leaves_the_earlier_tree():
     program = """
-import numpy as np, graphtree
+import signal, numpy as np, graphtree
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 X = np.random.default_rng(0).random((400_000, 20))
 y = X[:, 0].argsort() % 7
 tree = graphtree.DecisionTree("cart", pruning="cv").fit(X[:99], y[:99])

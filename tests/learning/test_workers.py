@@ -13,7 +13,16 @@ from graphtree.learning.workers import Workers
 from graphtree.table.training import training_table
 
 
-def test_ctrl_c_does_not_wait_for_a_long_piece_even_on_one_thread():
+@pytest.fixture
+def ctrl_c_that_wakes_nobody():
+    """As polars leaves it: the handler runs, but a wait that it interrupts goes on."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.siginterrupt(signal.SIGINT, False)
+    yield
+    signal.signal(signal.SIGINT, earlier)
+
+
+def test_ctrl_c_does_not_wait_for_a_long_piece_even_on_one_thread(ctrl_c_that_wakes_nobody):
     released, finished = threading.Event(), threading.Event()
 
     def task(_):
