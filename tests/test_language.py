@@ -5,6 +5,7 @@ import html
 import json
 import pickle
 import re
+import tomllib
 from pathlib import Path
 from string import Formatter
 
@@ -183,3 +184,8 @@ def test_the_command_keeps_the_models_language_or_takes_another(melons, tmp_path
     assert "信息熵 0.998" in Path("leaf.svg").read_text("utf-8")
     out("report leaf.json leaf.html --language zh")
     assert "摘要" in Path("leaf.html").read_text("utf-8")
+
+
+def test_no_phrase_stands_in_two_parts_of_the_catalogue():
+    parts = (Path(graphtree.__file__).parent / "language" / "zh").iterdir()
+    assert sum(len(tomllib.loads(part.read_text("utf-8"))) for part in parts) == len(CATALOGUE)

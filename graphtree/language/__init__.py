@@ -82,6 +82,11 @@ class Language:
 
 
 class _Chinese(Language):
+    """The terms are those of Zhou Zhihua's 《机器学习》 and Li Hang's 《统计学习方法》.
+
+    In the folder `zh`, each phrase stands under its English, or its English plural, and keeps its {names}.
+    """
+
     code = "zh"
     tag = "zh-CN"
     comma = "、"
@@ -93,7 +98,8 @@ class _Chinese(Language):
         import tomllib
         from importlib.resources import files
 
-        return tomllib.loads(files(__name__).joinpath("zh.toml").read_text(encoding="utf-8"))
+        parts = (tomllib.loads(part.read_text(encoding="utf-8")) for part in files(__name__).joinpath("zh").iterdir())
+        return {english: chinese for part in parts for english, chinese in part.items()}
 
     def __call__(self, english: str, /, **values: object) -> str:
         return super().__call__(self.catalogue.get(english, english), **values)
