@@ -87,9 +87,11 @@ def survey_of(task: Task, name: str, categorical: list[str], piece: Piece) -> Su
     frame, target, weights = weighted_rows(piece)
     rows = len(target)
     if not rows:
-        return Survey([0], len(piece.X), [], Totals(0, 0.0, np.inf, 0.0, {}))
+        return Survey([0], len(piece.X), [], Totals(0, 0.0, 0.0, np.inf, 0.0, {}))
     # The target stays out of it: its classes are known, and warned of, only when all partitions are in.
-    table = training_table(piece.X, np.zeros(len(piece.X)), "regression", piece.sample_weight, categorical or None)
+    table = training_table(
+        piece.X, np.zeros(len(piece.X)), "regression", {"sample_weight": piece.sample_weight}, categorical or None
+    )
     check_complete(target, name)
     if task == "regression":
         totals = Totals.of([], regression_target(target, name), weights)
@@ -136,14 +138,14 @@ def merge_surveys(surveys: list[Survey]) -> Survey:
     filled = [survey.profiles for survey in surveys if survey.profiles]
     if len({tuple(profile.feature.name for profile in profiles) for profiles in filled}) > 1:
         raise GraphtreeError("The partitions do not all have the same columns, in the same order.")
-    rows, weights, lightest, heaviest, by_class = zip(*(survey.totals for survey in surveys), strict=True)
+    rows, observations, weights, lightest, heaviest, by_class = zip(*(survey.totals for survey in surveys), strict=True)
     class_weights = {label: sum(part.get(label, 0) for part in by_class) for label in dict(ChainMap(*by_class))}
     check_limit(len(class_weights), MAX_CLASSES, "classes", Hint.USE_REGRESSION)
     return Survey(
         [size for survey in surveys for size in survey.sizes],
         sum(survey.weightless for survey in surveys),
         [_merge_profiles(profiles, sum(rows)) for profiles in zip(*filled, strict=True)],
-        Totals(sum(rows), sum(weights), min(lightest), max(heaviest), class_weights),
+        Totals(sum(rows), sum(observations), sum(weights), min(lightest), max(heaviest), class_weights),
     )
 
 

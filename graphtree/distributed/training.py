@@ -91,7 +91,10 @@ def _fit_in_memory(pieces: Partitions[Piece], task: Task, settings: Settings) ->
     frames, targets, weights = zip(*(part for part in pieces.map(weighted_rows).gather() if len(part[1])), strict=True)
     X = pd.concat([frame.data for frame in frames])
     sample_weight = None if weights[0] is None else np.concatenate(weights)
-    return fit_tree(training_table(X, pd.concat(targets), task, sample_weight, settings.categorical_features), settings)
+    return fit_tree(
+        training_table(X, pd.concat(targets), task, {"sample_weight": sample_weight}, settings.categorical_features),
+        settings,
+    )
 
 
 def _with_checked_classes(survey: Survey, target: str, floats: bool) -> Survey:

@@ -382,5 +382,5 @@ def _lone_leaf(settings: Settings, task: Task, X: Any, y: Any, sample_weight: An
     if y is None and frame.shape[1]:
         y = frame.column(-1) if frame.named else frame.column(-1).rename(None)
         frame = frame.without(frame.shape[1] - 1)
-    table = training_table(frame, y, task, sample_weight, settings.categorical_features)
+    table = training_table(frame, y, task, {"sample_weight": sample_weight}, settings.categorical_features)
     return fit_tree(table, replace(settings, max_depth=0))

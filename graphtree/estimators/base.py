@@ -47,7 +47,7 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
     tree_: Tree
     language: str
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None, groups: Any = None) -> Self:
         """Learn a tree from a table. If that fails, the earlier tree stays.
 
         Parameters
@@ -79,7 +79,8 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
             return self
         if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1 and not hasattr(y, "columns"):
             y = column_or_1d(y, warn=True)
-        self.tree_ = fit_tree(training_table(X, y, self._task, sample_weight, settings.categorical_features), settings)
+        roles = {"sample_weight": sample_weight, "frequency": frequency, "groups": groups}
+        self.tree_ = fit_tree(training_table(X, y, self._task, roles, settings.categorical_features), settings)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -181,7 +182,7 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
             `ccp_alphas`, which is `cp` in that unit.
         """
         settings = self._settings()
-        table = training_table(X, y, self._task, sample_weight, settings.categorical_features)
+        table = training_table(X, y, self._task, {"sample_weight": sample_weight}, settings.categorical_features)
         return Bunch(**pruning_path(table, settings)._asdict())
 
     @instead_of("classify(myTree, labels, row)", "tree.classify(dict(zip(labels, row)))")

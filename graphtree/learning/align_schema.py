@@ -62,7 +62,7 @@ def aligned_table(tree: Tree, X: Any, y: Any, sample_weight: Any = None, categor
         if (feature.missing_markers or is_narrower) and not feature.has_categories:
             numbers, _ = encode_column(cells, feature)
             columns[feature.name] = numbers if feature.kind == "number" else cells.mask(np.isnan(numbers))
-    fresh = training_table(columns, target, tree.task, sample_weight, list(coded))
+    fresh = training_table(columns, target, tree.task, {"sample_weight": sample_weight}, list(coded))
 
     features = tree.features | {f.name: f for f in fresh.features if f.name not in tree.features}
     place_of = {name: place for place, name in enumerate(features)}

@@ -39,7 +39,7 @@ def fit_tree(table: Table, settings: Settings) -> Tree:
 
 def prepared(table: Table, settings: Settings, workers: Workers) -> tuple[Problem, Table]:
     """The problem, and the table to learn from: with identifiers dealt with, and weights in the problem's units."""
-    recipe = recipe_for(settings, table.task, len(table))
+    recipe = recipe_for(settings, table.task, table.observations)
     left_out, texts = treatment(identifier_columns(table), table.features, recipe, settings.keep_features)
     table = with_free_text(table, texts)
     problem = make_problem(table, recipe, settings.costs, workers, left_out)

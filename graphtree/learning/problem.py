@@ -36,7 +36,7 @@ class Problem:
     positive: Value | None  # the event, of two classes
     class_weights: Floats  # of the whole table
     weight: float  # of the whole table
-    unit: float  # Weights are the user's divided by this, so that they average at least 1.
+    unit: float  # Weights are the user's divided by this, so that an observation's averages at least 1.
     compiled: bool
     workers: Workers
     every_column: bool = False  # find the best split of each column, though the recipe needs only the best of all
@@ -163,7 +163,8 @@ def make_problem(
 ) -> Problem:
     """`left_out` are the positions of the columns that may not be tested."""
     totals = table.totals
-    unit = min(totals.lightest if totals.lightest == totals.heaviest else totals.weight / totals.rows, 1.0)
+    unit = totals.lightest if totals.lightest == totals.heaviest else totals.weight / totals.observations
+    unit = unit if recipe.relative_weights else min(unit, 1.0)
     class_weights = np.array(list(totals.class_weights.values())) / unit
     return Problem(
         recipe=recipe,

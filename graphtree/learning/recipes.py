@@ -38,6 +38,7 @@ class Recipe:
     # gain must be positive, and average or better; a split must lower the training errors.
     quinlan: bool = False
     keeps_identifiers: bool = True
+    relative_weights: bool = False  # sample weights are scaled to average 1, so that their unit changes nothing
     thresholds: Literal["midpoint", "observed", "round", "rough"] = "midpoint"  # see thresholds.py
     searches: bool = False  # see the search package
     positive: Any = None  # the event, as the user named it
@@ -84,7 +85,7 @@ AUTO = replace(
 RECIPES = {recipe.name: recipe for recipe in (ID3, C45, CART)}
 
 
-def recipe_for(settings: Settings, task: Task, rows: int) -> Recipe:
+def recipe_for(settings: Settings, task: Task, rows: float) -> Recipe:
     """The algorithm's recipe, with the user's choices in place of its own."""
     regression = task == "regression"
     if regression and settings.algorithm not in ("auto", "cart"):
@@ -94,7 +95,9 @@ def recipe_for(settings: Settings, task: Task, rows: int) -> Recipe:
     constrained = settings.monotonic_cst is not None
     if settings.algorithm == "auto":
         recipe = replace(
-            AUTO if rows >= SMALL_TABLE else CART if regression or constrained else ID3, keeps_identifiers=False
+            AUTO if rows >= SMALL_TABLE else CART if regression or constrained else ID3,
+            keeps_identifiers=False,
+            relative_weights=True,
         )
     else:
         recipe = RECIPES[settings.algorithm]
@@ -127,7 +130,7 @@ def recipe_for(settings: Settings, task: Task, rows: int) -> Recipe:
     )
 
 
-def recipe_of(tree: TreeView, settings: Settings, rows: int, **limits: Any) -> Recipe:
+def recipe_of(tree: TreeView, settings: Settings, rows: float, **limits: Any) -> Recipe:
     """The tree's own algorithm and criterion where it names them, and otherwise the settings'."""
     criterion = tree.attribute("criterion")
     own: dict[str, Any] = {"algorithm": tree.algorithm} if tree.algorithm in ALGORITHMS else {}

@@ -13,6 +13,7 @@ from graphtree.table.columns import (
 from graphtree.table.float32 import is_float32
 from graphtree.table.frames import Frame, as_column, as_frame, is_lazy
 from graphtree.table.retyping import retyped
+from graphtree.table.roles import ROLES, Design, Roles, amounts_of, cast_roles, remembered_roles
 from graphtree.table.schema import FLAGS, PROFILE, Feature, Kind, Task, find_column, marked_numbers
 from graphtree.table.tidying import record_tidying, tidying_attributes
 from graphtree.table.training import (
@@ -44,16 +45,21 @@ __all__ = [
     "DAY",
     "FLAGS",
     "PROFILE",
+    "ROLES",
     "SECOND",
+    "Design",
     "Feature",
     "Frame",
     "Kind",
+    "Roles",
     "Table",
     "Task",
     "Totals",
     "Value",
+    "amounts_of",
     "as_column",
     "as_frame",
+    "cast_roles",
     "categorical_names",
     "check_complete",
     "check_same_type",
@@ -76,6 +82,7 @@ __all__ = [
     "plain",
     "record_tidying",
     "regression_target",
+    "remembered_roles",
     "retyped",
     "spelling",
     "target_column",

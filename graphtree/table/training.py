@@ -1,6 +1,6 @@
 """A table to learn from: features, target and weights, checked and encoded."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from graphtree.arrays import Floats
+from graphtree.arrays import Floats, Ints
 from graphtree.errors import GraphtreeError, Hint, listing, warn
 from graphtree.limits import MAX_CELLS, MAX_CLASSES, MAX_ROWS, check_limit
 from graphtree.table.columns import distinct, encode_column, encode_training
 from graphtree.table.frames import Frame, as_column, as_frame
+from graphtree.table.roles import Design, Roles, cast_roles
 from graphtree.table.schema import Feature, Task, find_column
 from graphtree.table.tidying import recorded_tidying, with_tidying
 from graphtree.table.values import Value, in_order
@@ -25,14 +26,19 @@ class Totals(NamedTuple):
     """The sums of a table's rows and weights."""
 
     rows: int
+    observations: float
     weight: float
-    lightest: float
+    lightest: float  # of an observation
     heaviest: float
     class_weights: dict[Value, float]  # in the order of the classes
 
     @classmethod
-    def of(cls, classes: list[Value], y: NDArray[Any], weights: Floats | None) -> "Totals":
-        amounts = (len(y), 1, 1) if weights is None else (weights.sum(), weights.min(), weights.max())
+    def of(
+        cls, classes: list[Value], y: NDArray[Any], weights: Floats | None, frequency: Floats | None = None
+    ) -> "Totals":
+        each = weights if weights is None or frequency is None else weights / frequency
+        amounts = (len(y), 1, 1) if weights is None or each is None else (weights.sum(), each.min(), each.max())
+        amounts = (len(y) if frequency is None else frequency.sum(), *amounts)  # type: ignore[assignment]
         by_class = np.bincount(y, weights, len(classes)).tolist() if classes else []
         return cls(len(y), *map(float, amounts), dict(zip(classes, by_class, strict=True)))  # type: ignore[call-arg,arg-type]
 
@@ -45,26 +51,45 @@ class Table:
     target: str
     classes: list[Value]  # empty for regression
     y: NDArray[Any]  # positions in `classes`, or numbers
-    weights: Floats | None = None  # all positive
+    weights: Floats | None = None  # all positive: the sample weight times the frequency
     positional: bool = False
     tidying: dict[str, Any] = field(default_factory=dict)
     row_labels: Any = None  # the index of the rows that the user gave, for messages
+    frequency: Floats | None = None  # the observations that each row stands for
+    groups: Ints | None = None  # codes from 0, of which some rows may lack any
+    roles: Mapping[str, str | None] = field(default_factory=dict)  # by role given: its column, if it has a name
 
     def __len__(self) -> int:
         return len(self.y)
 
     @property
     def totals(self) -> Totals:
-        return Totals.of(self.classes, self.y, self.weights)
+        return Totals.of(self.classes, self.y, self.weights, self.frequency)
+
+    @property
+    def observations(self) -> float:
+        return len(self) if self.frequency is None else float(self.frequency.sum())
+
+    @property
+    def sample_weight(self) -> Floats | None:
+        """The weight of each of a row's observations, if the user gave any."""
+        if self.weights is None or "sample_weight" not in self.roles:
+            return None
+        return self.weights if self.frequency is None else self.weights / self.frequency
+
+    @property
+    def design(self) -> Design:
+        return Design(self.sample_weight, self.frequency, self.groups, self.roles)
 
     def take(self, rows: NDArray[Any]) -> "Table":
-        weights = None if self.weights is None else self.weights[rows]
-        return replace(self, values=self.values[rows], y=self.y[rows], weights=weights)
+        by_row = {name: getattr(self, name) for name in ("values", "y", "weights", "frequency", "groups")}
+        return replace(self, **{name: array[rows] for name, array in by_row.items() if array is not None})
 
 
-def training_table(X: Any, y: Any, task: Task, sample_weight: Any = None, categorical: Any = None) -> Table:
+def training_table(X: Any, y: Any, task: Task, roles: Roles | None = None, categorical: Any = None) -> Table:
     frame = as_frame(X)
-    rows, columns = frame.shape
+    rows = frame.shape[0]
+    columns = frame.shape[1] - sum(isinstance(value, str) and value in frame.names for value in (roles or {}).values())
     if not rows:
         raise GraphtreeError(
             f"The table has no rows: 0 sample(s) (shape={frame.shape}) while a minimum of 1 is required."
@@ -76,20 +101,36 @@ def training_table(X: Any, y: Any, task: Task, sample_weight: Any = None, catego
     check_limit(rows, MAX_ROWS, "rows", _SMALLER)
     check_limit(rows * columns, MAX_CELLS, "cells", _SMALLER)
     frame.check_distinct(frame.names)
-    target = target_column(y, frame)
-    weights = _weights(sample_weight, rows)
-    if weights is not None and not weights.all():
-        kept = np.flatnonzero(weights)
-        frame, target, weights = frame.take(kept), target.iloc[kept], weights[kept]
+    coded = categorical_names(categorical, frame)
+    frame, target, design, _ = cast_roles(frame, target_column(y, frame), roles or {})
+    assert target is not None
+    weights = design.weights
     name = "y" if target.name is None else str(target.name)
     check_complete(target, name)
     classes, encoded = ([], regression_target(target, name)) if task == "regression" else class_target(target, name)
     if not classes:
         check_spread(float(np.ptp(encoded)), rows if weights is None else float(weights.sum()), name)
-    features, values = encode_training(frame, categorical_names(categorical, frame))
+    features, values = encode_training(frame, coded)
     tidying = recorded_tidying(frame)
     features = with_tidying(features, values, tidying)
-    return Table(features, values, task, name, classes, encoded, weights, not frame.named, tidying, target.index)
+    if design.frequency is not None:
+        shares = np.average(np.isnan(values), axis=0, weights=design.frequency).tolist()
+        features = [replace(each, gap_share=share) for each, share in zip(features, shares, strict=True)]
+    return Table(
+        features,
+        values,
+        task,
+        name,
+        classes,
+        encoded,
+        weights,
+        positional=not frame.named,
+        tidying=tidying,
+        row_labels=target.index,
+        frequency=design.frequency,
+        groups=design.groups,
+        roles=design.names,
+    )
 
 
 def categorical_names(categorical: Any, frame: Frame) -> set[str]:
@@ -160,19 +201,3 @@ def class_target(target: "pd.Series[Any]", name: str) -> tuple[list[Value], NDAr
         warn(f"The target {name!r} has {len(classes):,} numbers as classes.", Hint.USE_REGRESSION)
     codes = {label: code for code, label in enumerate(classes)}
     return classes, np.array([codes[label] for label in found], np.int16)[positions]
-
-
-def _weights(sample_weight: Any, rows: int) -> Floats | None:
-    if sample_weight is None:
-        return None
-    if np.isscalar(sample_weight):
-        sample_weight = np.full(rows, sample_weight)
-    weights, _ = encode_column(as_column(sample_weight, "sample_weight"), Feature("sample_weight", "number"))
-    if len(weights) != rows:
-        raise GraphtreeError(f"X has {counted(rows)} but sample_weight has {len(weights):,}.")
-    if (wrong := ~((weights >= 0) & (weights < 1e100))).any():
-        row = int(wrong.argmax())
-        raise GraphtreeError(f"sample_weight must be finite and not negative, but is {weights[row]} in row {row}.")
-    if not weights.any():
-        raise GraphtreeError("Every sample_weight is zero, so there is no row to learn from.")
-    return np.array(weights)

@@ -36,7 +36,7 @@ def test_settings_are_refused_before_any_pass(tree, message):
         (RegressionTree(), X, Y.replace(1, np.inf), None, "infinity"),
         (RegressionTree(), X, Y.map({0: "no", 1: "yes"}), None, "'label' holds numbers"),
         (DecisionTree(), X, Y, Y - 1, "not negative"),
-        (DecisionTree(), X, Y, Y.replace(1, np.nan), "must be finite"),
+        (DecisionTree(), X, Y, Y.replace(1, np.nan), "sample_weight .* is missing"),
         (DecisionTree(), X, Y, Y * 0, "Every sample_weight is zero"),
         (DecisionTree(), X[:0], Y[:0], None, "no rows"),
         (DecisionTree(), X[[]], Y, None, "no feature column"),

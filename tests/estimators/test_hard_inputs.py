@@ -138,7 +138,7 @@ def test_weights():
     assert grown([1, 2], list("ab"), [40, 60], min_samples_leaf=5).getNumLeafs() == 2
     assert grown([1, 2], list("ab"), min_samples_leaf=5).getNumLeafs() == 1
     assert grown([1, 2, 9], list("acb"), [1, 0, 1]).to_text() == grown([1, 9], list("ab")).to_text()
-    with pytest.raises(GraphtreeError, match=r"not negative, but is -1\.0 in row 1"):
+    with pytest.raises(GraphtreeError, match=r"not negative, but is -1 in row 1"):
         grown([1, 2], list("ab"), [1, -1])
 
 

@@ -96,7 +96,9 @@ def test_every_columns_gain_is_the_best_there_is(
     weights = rng.uniform(1, 4, rows) if weighted else np.ones(rows)
     # With a least leaf size, rpart's ordering of categories is not meant to find every subset.
     categorical = [3] if min_leaf == 1 or recipe is ID3 else []
-    table = training_table(X, y, "regression" if regression else "classification", weights, categorical)
+    table = training_table(
+        X, y, "regression" if regression else "classification", {"sample_weight": weights}, categorical
+    )
     recipe = replace(CART if regression else recipe, criterion=EVERY_CRITERION[criterion], min_leaf=min_leaf)
     root = root_of(table, recipe, compiled, {0: 5} if costed and not regression else None)
     costed_counts = weights if regression else weights * root.problem.class_costs[y]

@@ -131,7 +131,7 @@ def test_equal_rows_of_a_few_categories_are_separate_observations():
     y = rng.random(len(X)) < np.where(X[0] == "1", 0.62, 0.42)
     assert columns_tested(DecisionTree().fit(X, y)) == {"0"}
     counts = X.assign(y=y).value_counts().reset_index()
-    assert columns_tested(DecisionTree().fit(counts[[0, 1, 2]], counts["y"], counts["count"])) == {"0"}
+    assert columns_tested(DecisionTree().fit(counts[[0, 1, 2]], counts["y"], frequency=counts["count"])) == {"0"}
 
 
 @pytest.mark.parametrize("row", [3, 100, 200, 300])

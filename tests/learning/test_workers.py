@@ -49,5 +49,5 @@ def test_an_abandoned_search_among_many_classes_stops():
 
 def test_rows_are_shuffled_in_order_of_target_and_then_of_weight_where_they_are_alike():
     y, weights = np.random.default_rng(0).integers(1, 5, (2, 200))
-    table = training_table(np.zeros((200, 1)), y, "regression", weights)
+    table = training_table(np.zeros((200, 1)), y, "regression", {"sample_weight": weights})
     assert shuffled(table, np.zeros(200, np.uint64), 0).tolist() == np.lexsort((weights, y)).tolist()
