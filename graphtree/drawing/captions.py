@@ -25,7 +25,7 @@ def captioned(subject: Subject, items: list[Item], tree: Figure) -> Figure:
     lines += [line for text in summary(subject) for line in paragraph(text, Pen(14, MUTED), summary_width)]
     heading = column(lines, 3, flush_left=True)
     notes = paragraph(text, _KEY, width) if (text := subject.language.sentences(footnotes(subject, items))) else []
-    foot = column([*_flowed(legend_keys(subject, items), width), *notes], 6, flush_left=True)
+    foot = column([*flowed(legend_keys(subject, items), width), *notes], 6, flush_left=True)
     heading.role, foot.role = "heading", "legend"
 
     width = max(width, heading.width, foot.width)
@@ -94,7 +94,7 @@ def _key(sample: Figure, meaning: str) -> Figure:
     return row([sample, column(paragraph(meaning, _KEY, 320), flush_left=True)], 6)
 
 
-def _flowed(keys: list[Figure], width: float) -> list[Figure]:
+def flowed(keys: list[Figure], width: float) -> list[Figure]:
     rows: list[list[Figure]] = []
     for key in keys:
         if not rows or row([*rows[-1], key], 20).width > width:

@@ -61,9 +61,13 @@ def node_card(subject: Subject, item: Item, sideways: bool) -> Figure:
     is_leaf = subject.tree.is_leaf(item.node) and not item.is_bundle
     is_round = subject.is_round(item.node) and not item.is_bundle
     is_circle = is_round and not is_leaf
-    content = _content(subject, item, is_leaf, is_circle, sideways)
+    content = (
+        _brief(subject, item, is_leaf) if subject.compact else _content(subject, item, is_leaf, is_circle, sideways)
+    )
     if is_round:
         width, height = _circle_around(content) if is_circle else _ellipse_around(content, sideways)
+    elif subject.compact:
+        width, height = max(content.width + 14, 60), content.height + 14
     else:
         width, height = max(content.width + 22, 80), content.height + (15 if sideways else 19)
 
@@ -81,7 +85,7 @@ def node_card(subject: Subject, item: Item, sideways: bool) -> Figure:
             return element("circle", cx=offset, cy=offset, r=width / 2, **paint)
         if is_round:
             return element("ellipse", rx=width / 2, ry=height / 2, **paint)
-        return rectangle(width, height, offset, offset, rx=4, **paint)
+        return rectangle(width, height, offset, offset, rx=16 if is_leaf and subject.compact else 4, **paint)
 
     sheets = [2 * _SHEET_STEP, _SHEET_STEP] if item.folded_leaves else []
     behind = "".join(outline(step, fill=TRACK, stroke=shade(OUTLINE), stroke_width=0.8) for step in sheets)
@@ -134,6 +138,16 @@ def _content(subject: Subject, item: Item, is_leaf: bool, is_circle: bool, sidew
     return column([*name, *_bar(subject, item, bar_width), *lines, *notes])
 
 
+def _brief(subject: Subject, item: Item, is_leaf: bool) -> Figure:
+    """The content of a compact card. A decision has only its name and its first figure."""
+    words = node_words(subject, item)
+    name, small = paragraph(words.headline, Pen(13.5, bold=True), 120), Pen(12)
+    figures = [*words.figures, *words.notes] if is_leaf else words.figures[:1]
+    lines = [line for text in figures for line in paragraph(text, small, 120)]
+    lines += [written(text, small.coloured(VALIDATION)) for text in words.validation[:1] if is_leaf]
+    return column([*name, *(_bar(subject, item, 72) if is_leaf else []), *lines])
+
+
 def _bar(subject: Subject, item: Item, width: float) -> list[Figure]:
     """The classes' shares, or where the mean lies from the lowest leaf's to the highest's, if either is known."""
     palette = subject.palette
@@ -182,7 +196,7 @@ def _ellipse_around(content: Figure, sideways: bool) -> tuple[float, float]:
 
 def _id_tag(subject: Subject, item: Item, width: float, height: float) -> tuple[Figure, float, float]:
     """It sits on the outline at the top left, clear of the words and of the branch that comes in."""
-    text = written(f"#{item.node}", Pen(10, text_colours(subject, item)[1]))
+    text = written(f"#{item.node}", Pen(11.5 if subject.compact else 10, text_colours(subject, item)[1]))
     tag = boxed(text, 3.5, 0, rx=6, fill=WHITE, stroke=shade_of(subject, item)("#b4bcc6"), stroke_width=0.7)
     flush = (tag.width - width) / 2
     if subject.is_round(item.node):
@@ -221,8 +235,8 @@ def ribbon_colour(subject: Subject, item: Item) -> str:
 def branch_label(subject: Subject, item: Item, sideways: bool) -> Figure:
     words = branch_words(subject, item)
     ink, muted = text_colours(subject, item)
-    pen, note_pen = Pen(14, ink), Pen(11.5, muted, italic=True)
-    texts, left_out = _value_lines(words, pen, 150, item.is_bundle)
+    pen, note_pen = Pen(12.5 if subject.compact else 14, ink), Pen(11.5, muted, italic=True)
+    texts, left_out = _value_lines(words, pen, 90 if subject.compact else 150, item.is_bundle or subject.compact)
     lines = [written(text, pen) for text in texts]
     tr = subject.language
     more = [tr("and {n:,} more", n=left_out)] if left_out else []
@@ -237,7 +251,7 @@ def branch_label(subject: Subject, item: Item, sideways: bool) -> Figure:
     return label
 
 
-def _value_lines(words: BranchWords, pen: Pen, width: float, is_bundle: bool) -> tuple[list[str], int]:
+def _value_lines(words: BranchWords, pen: Pen, width: float, is_brief: bool) -> tuple[list[str], int]:
     """Lines that break between values where they can, and the number of values that found no room."""
     values, mark = words.values, words.comma
     if len(values) == 1:
@@ -248,6 +262,6 @@ def _value_lines(words: BranchWords, pen: Pen, width: float, is_bundle: bool) ->
     while True:
         pieces = [f"{shortened(value)}{mark}" for value in values[: shown - 1]] + [values[shown - 1]]
         lines = [part for line in packed(pieces, pen, width) for part in wrapped(line, pen, 1.4 * width)]
-        if shown == 1 or (len(lines) <= 3 if is_bundle else len(lines) <= _MOST_LINES or shown <= _ALWAYS_LISTED):
+        if shown == 1 or (len(lines) <= 3 if is_brief else len(lines) <= _MOST_LINES or shown <= _ALWAYS_LISTED):
             return lines, len(values) - shown
         shown -= 1

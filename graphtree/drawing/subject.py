@@ -51,7 +51,7 @@ class Subject:
         self.language = tree.language
         # What each node's impurity and gain measure, if they are to be shown.
         self.criterion: str | None = (tree.attribute("criterion") or "") if impurity else None
-        self.compact = compact  # it will be shrunk to a page, so it has no room to spare
+        self.compact = compact  # a report's overview: small boxes, since an outline has every figure
         self.max_depth: int | None = max_depth
         self.style = _choice("style", style, get_args(Style))
         self.direction = None if direction is None else _choice("direction", direction, get_args(Direction))
@@ -126,7 +126,7 @@ class Subject:
         return other
 
     def is_round(self, node: int) -> bool:
-        return self.tree.is_leaf(node) == (self.style == "flowchart")
+        return not self.compact and self.tree.is_leaf(node) == (self.style == "flowchart")
 
     def is_faded(self, nodes: Sequence[int]) -> bool:
         """Whether these nodes are off a highlighted path that the picture shows."""
