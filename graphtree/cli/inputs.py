@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from graphtree.cli.options import CellOptions, FileOptions, TargetOptions, given
+from graphtree.cli.options import CellOptions, FileOptions, TargetOptions
 from graphtree.cli.terminal import tell, working
 from graphtree.cli.wording import columns_report, target_report
 from graphtree.errors import GraphtreeError, listing, prefixing_errors, warn
@@ -117,7 +117,7 @@ def typed_row(tree: Tree, words: Sequence[str], options: CellOptions) -> dict[st
         cells[name] = word[len(name) + 1 :]
     if not cells:
         return {}
-    reading = read_row(cells, like=tree, **given(options))
+    reading = read_row(cells, like=tree, **options.parameters())
     tell(*reading.notes)
     return {str(name): column.tolist()[0] for name, column in reading.frame.items()}
 

@@ -51,10 +51,19 @@ Style = Annotated[
 class CellOptions:
     """Those of `read_table` that say what a cell means."""
 
-    missing: Annotated[list[str] | None, _reading("TEXT", "A further cell that means missing. Repeatable.")] = None
+    missing: Annotated[
+        list[str] | None, _reading("[COLUMN=]CODE", "A code that means missing, in one column or all. Repeatable.")
+    ] = None
     decimal: Annotated[str | None, _reading("MARK", "The decimal mark: '.' or ','.")] = None
     day_first: Annotated[bool | None, _reading("", "Whether 01/02/2024 is 1 February.")] = None
     year_first: Annotated[bool | None, _reading("", "Whether 24/01/31 is in 2024.")] = None
+
+    def parameters(self) -> dict[str, Any]:
+        codes: dict[str | None, list[str]] = {}
+        for word in self.missing or []:
+            column, _, code = word.rpartition("=")
+            codes.setdefault(column or None, []).append(code if column else word)
+        return given(self) | {"missing": codes}
 
 
 @dataclass(frozen=True)
@@ -78,7 +87,7 @@ class FileOptions(CellOptions):
     ] = None
 
     def parameters(self) -> dict[str, Any]:
-        return given(self) | {"order": _orders(self.order or [])}
+        return super().parameters() | {"order": _orders(self.order or [])}
 
     def for_validation(self) -> "FileOptions":
         """Those that hold for a second file too. Lines are numbered for one file, and the tree knows the orders."""

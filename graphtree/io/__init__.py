@@ -8,12 +8,10 @@ import pandas as pd
 from graphtree.errors import warn
 from graphtree.files import PathLike
 from graphtree.io import sources
-from graphtree.io.cells import ERRORS, MARKERS, Reading
+from graphtree.io.cells import Reading
 from graphtree.io.frames import from_arguments
-from graphtree.io.options import Options, line_numbers, orders, several, tree_of
-from graphtree.io.spellings import tidy
+from graphtree.io.options import checked_options
 from graphtree.io.writing import check_output_path, csv_text, write_table
-from graphtree.table import record_tidying
 
 __all__ = ["Reading", "check_output_path", "csv_text", "read_file", "read_row", "read_table", "write_table"]
 
@@ -32,12 +30,12 @@ def read_table(
     text_columns: Iterable[str] = (),
     number_columns: Iterable[str] = (),
     order: Mapping[str, Sequence[Any] | None] | None = None,
-    missing: Iterable[str] = (),
+    missing: Iterable[Any] | Mapping[str | None, Iterable[Any]] = (),
     decimal: Literal[".", ","] | None = None,
     day_first: bool | None = None,
     year_first: bool | None = None,
 ) -> pd.DataFrame:
-    """Read a CSV, Excel, ODS, Parquet, JSON Lines, ARFF, Stata or SAS file, as people really save them.
+    """Read a CSV, Excel, ODS, Parquet, JSON Lines, ARFF, SAS, Stata or SPSS file, as people really save them.
 
     Whatever is skipped, merged or assumed is told in a GraphtreeWarning. Whatever is ambiguous raises a
     GraphtreeError, which names the option that settles it.
@@ -69,8 +67,8 @@ def read_table(
     order : dict, optional
         Ordered categories, as in `{"grade": ["A", "B", "C"]}`. `{"grade": None}` takes the natural sort order,
         in which `A2` comes before `A10`.
-    missing : list of str, optional
-        Further cells that mean missing, in every column.
+    missing : list or dict, optional
+        Codes that mean missing, in every column, or by column as in `{"income": [-1]}`.
     decimal : {".", ","}, optional
         The decimal mark, for numbers such as `1,234` that read in two ways.
     day_first : bool, optional
@@ -96,28 +94,9 @@ def read_table(
 
 def read_file(path: PathLike, **options: Any) -> Reading:
     """Read as `read_table` does, with its options, but return the notes and the original cells too."""
-    given = _options(options)
-    reading = sources.read(path, given)
-    cells = {name: reading.original(at) for at, name in enumerate(reading.names) if at not in reading.untouched}
-    record_tidying(reading.frame, cells, given.missing, MARKERS.union(ERRORS))
-    return reading
+    return sources.read(path, checked_options(**options))
 
 
 def read_row(cells: Mapping[str, str], *, like: Any, **options: Any) -> Reading:
     """One row typed on the command line, read as its cells would be in a file."""
-    return from_arguments(cells, _options(options | {"like": like}))
-
-
-def _options(options: Mapping[str, Any]) -> Options:
-    given = {**(read_table.__kwdefaults__ or {}), **options}
-    for name in ("ignore", "text_columns", "number_columns", "missing"):
-        given[name] = tuple(tidy(str(value)) for value in several(given[name]))
-    for name in ("skip_rows", "keep_rows"):
-        given[name] = line_numbers(name, given[name])
-    given["order"] = orders(given["order"])
-    given["sep"] = {"tab": "\t", "\\t": "\t", "space": " "}.get(str(given["sep"]), given["sep"])
-    given["like"] = tree = tree_of(given["like"])
-    given["missing"] += tuple(tidy(str(cell)) for cell in several(tree and tree.attribute("missing_markers")))
-    if tree:
-        given["text_columns"] += tuple(name for name, feature in tree.features.items() if feature.kind == "text")
-    return Options(**given)
+    return from_arguments(cells, checked_options(like, **options))

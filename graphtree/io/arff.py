@@ -13,6 +13,7 @@ import pyarrow as pa
 from graphtree.arrays import Ints
 from graphtree.errors import GraphtreeError
 from graphtree.io.cells import MAX_BYTES, check_shape
+from graphtree.io.layout import weights_note
 from graphtree.io.options import quoted
 
 # Commas and white space both separate values.
@@ -30,10 +31,14 @@ class _Attribute(NamedTuple):
     omitted: Any  # the value that a sparse row leaves out
 
 
-def read_arff(text: str) -> tuple[Any, Ints]:
+_WEIGHT = _Attribute("weight", float, "not a number", 1.0)
+
+
+def read_arff(text: str, notes: list[str]) -> tuple[Any, Ints]:
+    """The file as an Arrow table, and the line of each row."""
     attributes: list[_Attribute] = []
     rows: list[list[Any]] = []
-    lines = []
+    lines, weights = [], {}
     in_header = True
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         # A line of a sparse file may stand for any number of cells.
@@ -44,6 +49,8 @@ def read_arff(text: str) -> tuple[Any, Ints]:
             if ("'" in tokens or '"' in tokens) and tokens[0].lower() != "@relation":
                 raise ValueError("opens a quote that is not closed")
             if not in_header:
+                if len(tokens) > 3 and (tokens[-3], tokens[-1]) == ("{", "}"):
+                    weights[len(rows)], tokens = _value(tokens[-2], _WEIGHT), tokens[:-3]
                 rows.append(_row(tokens, attributes))
                 lines.append(number)
             elif (keyword := tokens[0].lower()) == "@attribute" and len(tokens) > 2:
@@ -56,7 +63,12 @@ def read_arff(text: str) -> tuple[Any, Ints]:
             raise GraphtreeError(f"Line {number}, {quoted(line.strip())}, {fault}.") from None
     # A column of gaps alone takes its type from the omitted value.
     arrays = [pa.array([*(row[at] for row in rows), each.omitted])[:-1] for at, each in enumerate(attributes)]
-    return pa.table(arrays, [attribute.name for attribute in attributes]), np.array(lines, np.int64)
+    names = [attribute.name for attribute in attributes]
+    if weights:  # They come first, as the command's target is the last column.
+        arrays.insert(0, pa.array([weights.get(row, 1.0) for row in range(len(rows))], pa.float64()))
+        names.insert(0, "row weight" if "weight" in names else "weight")
+        notes.append(weights_note(names[0]))
+    return pa.table(arrays, names), np.array(lines, np.int64)
 
 
 def _unquoted(token: str) -> str:
@@ -92,8 +104,6 @@ def _directive(field: re.Match[str]) -> str:
 
 
 def _row(tokens: list[str], attributes: list[_Attribute]) -> list[Any]:
-    if "{" in tokens[1:]:
-        raise ValueError("gives its row a weight, which graphtree does not read from a file")
     if tokens[0] != "{":
         if len(tokens) != len(attributes):
             raise ValueError("does not have one value for each attribute. Put quotes around any spaces")

@@ -1,5 +1,6 @@
-"""Columns of text: their spellings made one, or matched to the categories that a tree knows."""
+"""Columns of text: their spellings made one, matched to the categories that a tree knows, or put in order."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,23 +8,24 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from graphtree.errors import listing
+from graphtree.errors import GraphtreeError, listing
 from graphtree.io.cells import ERRORS, MARKERS, Column, distinct, normalised, text_series, texts
-from graphtree.io.columns import absent_cells
 from graphtree.io.dates import read_dates
+from graphtree.io.layout import Body
 from graphtree.io.numbers import read_numbers
 from graphtree.io.options import Options, option
 from graphtree.io.spellings import KnownCategories, alike, are_spelt_one_way, has_word, tidy
 from graphtree.table import Value, date_number, date_text
+from graphtree.text import exact
 
 _SHOWN = 5
 
 
-def read_text(name: str, column: Column, options: Options, notes: list[str], merge: bool) -> "pd.Series[Any]":
+def read_text(name: str, column: Column, notes: list[str], merge: bool) -> "pd.Series[Any]":
     if are_spelt_one_way(column.text):  # Spares a long column of identifiers the search for its distinct values.
-        return text_series(column.text.take(pa.array(np.arange(len(column.text)), mask=absent_cells(column, options))))
+        return text_series(column.text.take(pa.array(np.arange(len(column.text)), mask=column.absent)))
     values, positions = distinct(column.text)
-    absent = absent_cells(Column(values), options)[positions]
+    absent = Column(values).absent[positions]
     if (composed := normalised(values, "NFC")) is not values:
         values, moved = distinct(composed)
         positions = moved[positions]
@@ -51,17 +53,12 @@ def _some(groups: list[str], count: int) -> str:
     return "; ".join(groups) + (f"; and {count - len(groups):,} more" if count > len(groups) else "")
 
 
-def note_kept_markers(text: dict[str, Column], numbers: list[Column], options: Options, notes: list[str]) -> None:
+def note_kept_markers(text: dict[str, Column], numbers: list[Column], notes: list[str]) -> None:
     """`NA` among text stays a category. That is worth saying if it means missing elsewhere in the file."""
-    kept = {
-        name: found
-        for name, column in text.items()
-        if (found := set(column.text.filter(column.holds(MARKERS)).unique().to_pylist()) - set(options.missing))
-    }
-    markers = set().union(*kept.values())
+    kept = {name: set(each.text.filter(each.holds(MARKERS)).unique().to_pylist()) for name, each in text.items()}
     doubtful = {
         marker
-        for marker in markers
+        for marker in set().union(*kept.values())
         if marker.lower() not in ("na", "none", "nan", "nat", "missing")
         or marker == "NaN"
         or any(column.holds([marker]).any() for column in numbers)
@@ -97,7 +94,6 @@ def read_known(
         pairs = [f"{cell!r} as {category!r}" for cell, category in list(respelt.items())[:_SHOWN]]
         speller = "its order" if options.order.get(name) else "the tree"
         notes.append(f"Column {name!r}: read {_some(pairs, len(respelt))}, as {speller} spells it.")
-    found = [None if tidy(cell) in options.missing else value for cell, value in zip(cells, found, strict=True)]
     kinds = {type(value) for value in found if value is not None}
     if kinds <= {str}:
         return text_series(texts(found).take(positions))
@@ -115,3 +111,30 @@ def _other_forms(column: Column, options: Options) -> list[list[str]]:
         + [date_text(date_number(each[at])) for each in dates if not np.isnat(each[at])]
         for at in range(len(column.raw))
     ]
+
+
+def ordered(name: str, column: "pd.Series[Any]", order: Sequence[Value] | None, body: Body) -> "pd.Series[Any]":
+    """A column as an ordered category. With no `order`, it keeps the file's, or takes the natural sort order."""
+    if column.dtype.kind == "M":
+        raise GraphtreeError(f"Column {name!r} holds dates, which are in order already. Leave it out of order.")
+    if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all() and not column.abs().max() >= 2**53:
+        column = column.astype("Int64")  # A gap had made floats of them.
+    found = column.dropna().unique().tolist()
+    if order is None and isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    if order is None:
+        order = sorted(found, key=_natural if any(isinstance(value, str) for value in found) else None)
+    elif strays := [value for value in found if value not in order]:
+        place = body.place(int(column.isin(strays).to_numpy().argmax()))
+        raise GraphtreeError(
+            f"Column {name!r} holds {listing(strays)}, first on {place}, which its order lacks. "
+            f"Add it to the order, or read it as missing with {option('missing', strays[:3])}."
+        )
+    return pd.Series(pd.Categorical(column.astype(object), pd.Index(order), ordered=True))
+
+
+def _natural(value: Value) -> tuple[list[Any], str]:
+    """Numbers within text go by size, so that `A2` comes before `A10`, and letter case only settles ties."""
+    text = exact(value)
+    pieces = re.split(r"((?:^-)?\d+(?:\.\d+)?)", text.casefold())
+    return [float(piece) if place % 2 else piece for place, piece in enumerate(pieces)], text

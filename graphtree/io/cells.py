@@ -65,34 +65,33 @@ class Column:
     def filled(self) -> Flags:
         return mask(pc.binary_length(self.text))
 
+    @cached_property
+    def absent(self) -> Flags:
+        """Which cells are missing in a column of any kind."""
+        return ~self.filled | self.holds(ERRORS)
+
     def holds(self, values: Collection[str]) -> Flags:
         """Which cells are one of `values`."""
         values = [value for value in values if self.alphabet.issuperset(value.encode(errors="surrogatepass"))]
-        if len(values) > 2:
-            return among(self.text, values)
-        found = np.zeros(len(self.raw), bool)
-        for value in values:
-            found |= mask(pc.equal(self.text, value))
-        return found
+        return among(self.text, values) if values else np.zeros(len(self.raw), bool)
 
     def cell(self, row: int | np.integer[Any]) -> str:
         return str(self.raw[int(row)].as_py()).strip(PADDING)
 
-    def head(self, count: int) -> "Column":
-        return self._part(self.raw[:count], slice(count))
+    def original(self) -> "pd.Series[Any]":
+        return text_series(self.raw) if self.stored is None else pd.Series(self.stored, dtype=object)
 
-    def take(self, rows: Ints) -> "Column":
+    def take(self, rows: Ints | slice) -> "Column":
         """The cells in `rows`, which ascend."""
-        unbroken = len(rows) > 0 and rows[-1] - rows[0] == len(rows) - 1
-        part: Any = slice(int(rows[0]), int(rows[-1]) + 1) if unbroken else rows
-        return self._part(self.raw[part] if unbroken else self.raw.take(rows), part)
+        raw = self.raw[rows] if isinstance(rows, slice) else self.raw.take(rows)
+        if self.stored is None or self.numbers is None:
+            return Column(raw, numbers=None if self.numbers is None else self.numbers[rows])
+        return Column(raw, self.stored[rows], self.numbers[rows])
 
-    def _part(self, raw: Texts, part: Any) -> "Column":
-        return Column(
-            raw,
-            None if self.stored is None else self.stored[part],
-            None if self.numbers is None else self.numbers[part],
-        )
+
+def as_slice(rows: Ints) -> Ints | slice:
+    """Ascending rows as a slice if none is skipped, which spares a copy of their cells."""
+    return slice(int(rows[0]), int(rows[-1]) + 1) if len(rows) and rows[-1] - rows[0] == len(rows) - 1 else rows
 
 
 @dataclass
@@ -116,7 +115,7 @@ class Grid:
             # Most rows are settled by their first cell.
             if not len(rest := np.flatnonzero(~filled)):
                 break
-            filled[rest] = column.take(rest).filled
+            filled[rest] = column.take(as_slice(rest)).filled
         return filled
 
     def row(self, row: int) -> list[str]:
@@ -133,7 +132,6 @@ class Reading:
     original: Callable[[int], "pd.Series[Any]"]  # a column as the file has it, by position
     lines: Ints
     notes: list[str]
-    untouched: Collection[int] = ()  # columns in which no cell was tidied, or read as missing
 
     @property
     def cells(self) -> pd.DataFrame:
@@ -215,8 +213,13 @@ def text_series(cells: Texts) -> "pd.Series[Any]":
 
 def side_by_side(names: list[str], columns: list[Any], rows: int) -> pd.DataFrame:
     """A DataFrame whose names may repeat."""
-    # Copying joins the columns in blocks, without which pandas is slow on many.
-    frame = pd.DataFrame(dict(enumerate(columns)), index=pd.RangeIndex(rows), copy=len(columns) > 100)
+    # pandas is slow to take columns one by one, so many arrays of one type go in as a block.
+    kinds = [column.dtype if isinstance(column, np.ndarray) and len(columns) > 100 else None for column in columns]
+    places = {kind: [at for at, each in enumerate(kinds) if each is kind] for kind in set(kinds) - {None}}
+    blocks = [pd.DataFrame(np.array([columns[at] for at in each]).T, columns=each) for each in places.values()]
+    others = {at: column for at, column in enumerate(columns) if kinds[at] is None}
+    frame = pd.DataFrame(others, index=pd.RangeIndex(rows), copy=len(others) > 100)
+    frame = pd.concat([frame, *blocks], axis=1).sort_index(axis=1) if blocks else frame
     frame.columns = pd.Index(names)
     return frame
 

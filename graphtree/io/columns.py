@@ -1,7 +1,7 @@
 """Deciding what each column holds, and settling cells such as `1,234` and `01/02/2024` that read in two ways."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,17 +11,16 @@ from numpy.typing import NDArray
 
 from graphtree.arrays import Flags, Floats
 from graphtree.errors import GraphtreeError, listing
-from graphtree.io.cells import ERRORS, MARKERS, Column, distinct, mask, matching
+from graphtree.io.cells import MARKERS, Column, distinct, mask, matching
 from graphtree.io.dates import SHORT_YEAR, Dates, read_dates
 from graphtree.io.layout import Body
 from graphtree.io.numbers import CODE, CURRENCY, any_numbers, read_numbers
-from graphtree.io.options import Options, option, quoted
+from graphtree.io.options import Kind, Options, option, quoted
 from graphtree.table import date_number, date_text
 from graphtree.text import counted, exact
 
-Kind = Literal["number", "date"]
-
 _PROBE = 200
+_SAMPLE = 10_000  # rows in which to find an example
 _FEW = 10  # different values that a column of categories usually stays within
 _MEASURES = rf"%|{CURRENCY}|[mck]?[mg]|°[CF]?|万?元|岁|公斤|厘米|米"
 
@@ -34,16 +33,8 @@ class ParsedColumn:
     column: Column
     kind: Kind
     readings: dict[Any, Any]  # by decimal mark, or by whether the day comes first
-    zoned: bool = False
     unit: str = ""
-
-    @property
-    def disputed(self) -> Flags:
-        """The cells on which the conventions disagree."""
-        first, *others = self.readings.values()
-        if not others or others[0] is first:
-            return np.zeros(len(first), bool)
-        return np.asarray((first != others[0]) & ~np.isnan(first))
+    zoned: bool = False
 
     def values(self, convention: Any) -> "pd.Series[Any] | NDArray[Any]":
         values = self.readings[convention]
@@ -54,19 +45,14 @@ class ParsedColumn:
 
 
 def _are_whole(numbers: Floats) -> bool:
-    return all((part == np.floor(part)).all() for part in (numbers[:50], numbers))
-
-
-def absent_cells(column: Column, options: Options) -> Flags:
-    """Cells that are missing in a column of any kind."""
-    return ~column.filled | column.holds([*ERRORS, *options.missing])
+    return bool((numbers == np.floor(numbers)).all())
 
 
 def parse_column(
     body: Body, name: str, column: Column, options: Options, notes: list[str], kind: Kind | None = None
 ) -> ParsedColumn | None:
     """The column as numbers or dates, or None if it is text, which a column of known `kind` never is."""
-    absent = absent_cells(column, options) | (marked := column.holds(MARKERS))
+    absent = column.absent | (marked := column.holds(MARKERS))
     present = np.flatnonzero(~absent)
     if not len(present) and not kind and marked.any():
         return None
@@ -76,11 +62,10 @@ def parse_column(
     found = kind or _likely_kind(probe, options)
     if found is None:
         return None
-    parsed = (
-        _numbers(name, column, absent, options.decimal)
-        if found == "number"
-        else _dates(body, name, column, absent, bool(kind), options.year_first)
-    )
+    if found == "number":
+        parsed = ParsedColumn(name, column, found, *read_numbers(column, absent, options.decimal))
+    else:
+        parsed = _dates(body, name, column, absent, bool(kind), options.year_first)
     failures = {key: np.isnan(values) & ~absent for key, values in parsed.readings.items()}
     # Cells that each read under some convention are no text, even if no one convention reads them all.
     is_mixed = not np.logical_and.reduce(list(failures.values())).any()
@@ -112,11 +97,6 @@ def _likely_kind(probe: Column, options: Options) -> Kind | None:
     return "date" if dates > numbers else "number" if numbers else None
 
 
-def _numbers(name: str, column: Column, absent: Flags, mark: str | None) -> ParsedColumn:
-    readings, unit = read_numbers(column, absent, mark)
-    return ParsedColumn(name, column, "number", readings, unit=unit)
-
-
 def _dates(
     body: Body, name: str, column: Column, absent: Flags, compact: bool, year_first: bool | None
 ) -> ParsedColumn:
@@ -131,7 +111,7 @@ def _dates(
             f"Column {name!r} has time zones, but {quoted(column.cell(row))} on {body.place(row)} has none. "
             f"Add it, or leave the column out with {option('ignore', [name])}."
         )
-    return ParsedColumn(name, column, "date", readings, bool(zoned.any()))
+    return ParsedColumn(name, column, "date", readings, zoned=bool(zoned.any()))
 
 
 def _are_labels(parsed: ParsedColumn, read: Flags, notes: list[str]) -> bool:
@@ -208,9 +188,6 @@ def _stray_cells(body: Body, parsed: ParsedColumn, strays: Flags, is_mixed: bool
     )
 
 
-_SAMPLE = 10_000  # rows in which to find an example
-
-
 def shown_by(parsed_columns: list[ParsedColumn]) -> dict[str, set[Any]]:
     """The conventions that the file's unambiguous columns follow, for numbers and for dates."""
     shown: dict[str, set[Any]] = {"number": set(), "date": set()}
@@ -226,7 +203,8 @@ def settle(
     if parsed.kind == "date" and options.year_first is None and options.day_first is None:
         _check_year_is_last(body, parsed, options)
     convention = next(iter(parsed.readings))
-    if (disputed := parsed.disputed).any():
+    first, other = parsed.readings[convention], [*parsed.readings.values()][-1]
+    if other is not first and (disputed := (first != other) & ~np.isnan(first)).any():
         row = int(disputed.argmax())
         if len(shown) == 1:
             convention = next(iter(shown))

@@ -1,11 +1,11 @@
-"""Parquet, JSON Lines, Stata and SAS, whose columns declare their own types, as Arrow and pandas read them."""
+"""Parquet and JSON Lines, and the columns of any Arrow table whose file declares their types."""
 
 import datetime as dt
-import io
 import json
 import re
 import struct
 import uuid
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,25 +16,17 @@ import pyarrow.compute as pc
 
 from graphtree.arrays import Floats
 from graphtree.errors import GraphtreeError
-from graphtree.io.cells import (
-    MAX_BYTES,
-    MAX_SHEET_CELLS,
-    Column,
-    check_shape,
-    check_size,
-    refusing_damage,
-    text_series,
-    texts,
-)
-from graphtree.io.delimited import decode
+from graphtree.io.cells import MAX_BYTES, MAX_SHEET_CELLS, Column, check_shape, refusing_damage, text_series, texts
 from graphtree.limits import check_limit
 from graphtree.table import is_missing
-from graphtree.text import exact
+from graphtree.text import counted, exact
 
-UNTYPED = {b"graphtree": b"untyped"}  # marks text that is to be typed as a CSV's cells are
 # Arrow's default is nanoseconds, in which Spark's and Hive's 9999-12-31 wraps round to 1816.
 PARQUET_OPTIONS = {"coerce_int96_timestamp_unit": "us"}
-STATA_OR_SAS = re.compile(rb"(<stata_dta>|[f-s][\x01\x02]\x01\0)|(\0{12}\xc2\xea\x81\x60)|HEADER RECORD\*{7}LIBRARY ")
+NOT_JSON_LINES = (
+    "The file holds JSON, but not JSON Lines, which has an object for each row on a line of its own. "
+    'From pandas, save it with to_json(path, orient="records", lines=True).'
+)
 _JSON_KEY = re.compile(rb'"(?<!\\")((?:[^"\\]|\\.)*+)"\s*+:')
 
 
@@ -73,18 +65,28 @@ def with_plain_types(table: Any, parquet_schema: Any) -> Any:
     return table
 
 
-def read_json_lines(text: bytes) -> Any:
+def read_json_lines(text: bytes, notes: list[str]) -> Any:
     from pyarrow import json as arrow_json
 
+    if text.startswith((b"#", b"//")) or b"\n#" in text or b"\n//" in text:
+        text, comments = re.subn(rb"(?m)^(?:#|//).*", b"", text)
+        notes.append(f"Skipped {counted(comments, 'comment')}.")
     # Each line may bring keys of its own, and every key becomes a column of all the rows.
     keys = {key for start in range(0, len(text), 1 << 20) for key in _JSON_KEY.findall(text, start, start + (1 << 20))}
     check_shape(text.count(b"\n"), len(keys))
     with refusing_damage("JSON Lines file"):
+        read = partial(arrow_json.read_json, read_options=arrow_json.ReadOptions(block_size=1 << 24))
         try:
-            table = arrow_json.read_json(pa.BufferReader(text), arrow_json.ReadOptions(block_size=1 << 24))
+            table = read(pa.BufferReader(text))
+            # Arrow's own reading of times drops their zones.
+            if times := [(field.name, pa.string()) for field in table.schema if pa.types.is_timestamp(field.type)]:
+                as_text = arrow_json.ParseOptions(pa.schema(times))
+                table = read(pa.BufferReader(text), parse_options=as_text).select(table.column_names)
         except pa.ArrowException:
             table = _loose_json_lines(text)
-    return _untyped(table, [field.name for field in table.schema if pa.types.is_string(field.type)])
+    if len(table) == 1 and sum(map(pa.types.is_nested, table.schema.types)) * 2 >= table.num_columns:
+        raise GraphtreeError(NOT_JSON_LINES)
+    return table
 
 
 def _loose_json_lines(text: bytes) -> Any:
@@ -111,54 +113,6 @@ def _record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(record := dict(pairs)) < len(pairs):
         raise ValueError("A key is there twice.")
     return record
-
-
-def read_stata_or_sas(data: bytes, encoding: str | None, notes: list[str]) -> Any:
-    is_stata, is_sas7bdat = STATA_OR_SAS.findall(data[:80])[0]
-    with refusing_damage("Stata file" if is_stata else "SAS file"):
-        if is_stata:
-            frame = pd.read_stata(io.BytesIO(data), order_categoricals=False)
-        else:
-            frame = _sas7bdat(data, encoding) if is_sas7bdat else _sas_transport(data)
-        check_shape(*frame.shape)
-        labelled = frame.columns[frame.dtypes == "category"]  # Beside labels, these may hold numbers that have none.
-        frame[labelled] = frame[labelled].astype(object).map(exact, na_action="ignore")
-        if not is_sas7bdat and not re.match(rb"<stata_dta><header><release>1(1[89]|2)", data):
-            # Transport files, and Stata's before version 14, name no encoding, so pandas gave their bytes as Latin-1.
-            text = frame.select_dtypes(exclude=["number", "datetime"])
-            words = list(dict.fromkeys([*frame, *text.stack().dropna()]))
-            meant = decode("\x1f".join(words).encode("latin-1"), encoding, notes).decode().split("\x1f")
-            recoded = dict(zip(words, meant, strict=True))
-            frame[text.columns] = text.map(recoded.get)
-            frame = frame.rename(columns=recoded)
-        return _untyped(pa.Table.from_pandas(frame, preserve_index=False), labelled)
-
-
-def _sas7bdat(data: bytes, encoding: str | None) -> pd.DataFrame:
-    reader: Any = pd.read_sas(io.BytesIO(data), format="sas7bdat", encoding=encoding or "infer", iterator=True)
-    check_size(reader.row_count * reader.row_length, "bytes in the unpacked file")
-    return pd.DataFrame(reader.read())
-
-
-def _sas_transport(data: bytes) -> pd.DataFrame:
-    from pandas.io.sas.sas_constants import sas_date_formats, sas_datetime_formats
-
-    if data.count(b"HEADER RECORD*******MEMBER ") > 1:
-        raise GraphtreeError("The SAS transport file holds several tables. Export the one to learn from.")
-    reader: Any = pd.read_sas(io.BytesIO(data), format="xport", encoding="latin-1", iterator=True)
-    # pandas takes blank text in the last rows for padding, reads 0 as 16**-65, and leaves dates as numbers.
-    reader.nobs = -(-len(data[reader.record_start :].rstrip(b" ")) // reader.record_length)
-    frame: pd.DataFrame = reader.read().replace(16.0**-65, 0.0)
-    for name, field in zip(frame, reader.fields, strict=True):
-        if (form := field["nform"].decode().upper()) in (*sas_date_formats, *sas_datetime_formats):
-            seconds = frame[name] * (86_400 if form in sas_date_formats else 1)
-            frame[name] = (seconds - 315_619_200).round().to_numpy().astype("datetime64[s]")  # SAS counts from 1960.
-    return frame
-
-
-def _untyped(table: Any, names: Any) -> Any:
-    fields = [field.with_metadata(UNTYPED) if field.name in names else field for field in table.schema]
-    return pa.table(table.columns, pa.schema(fields))
 
 
 def native(cells: Any) -> "pd.Series[Any] | None":

@@ -12,7 +12,6 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from graphtree.errors import GraphtreeError
 from graphtree.io.cells import Column, Grid, Texts, check_shape, for_each, matching, texts
@@ -25,6 +24,7 @@ _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("gb18030", "big5", "cp932", "cp1252", "cp1251"),
 )
+NAME_IT = f"name the encoding, as in {option('encoding', 'gbk')}."
 _SEPARATORS = ",;\t|，"
 _SAMPLE = 8_000  # characters in which to look for the separator
 _HEAD = 65_536  # bytes, enough for any title, that are parsed row by row
@@ -33,25 +33,28 @@ _BATCH = 20_000
 
 def decode(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
     """The text in UTF-8, which is what the parsers take."""
-    advice = f"name the encoding, as in {option('encoding', 'gbk')}."
-    if encoding is None:
-        import chardet
-
-        sample = _sample(data)
-        encoding = chardet.detect(sample, include_encodings=_ENCODINGS, prefer_superset=True)["encoding"]
-        if encoding is None:
-            raise GraphtreeError(f"The file is not text, or any format that graphtree knows. If it is text, {advice}")
-        if not sample.isascii() and not encoding.lower().startswith("utf"):
-            words = quoted(sample[:200].decode(encoding, "ignore"))
-            notes.append(f"Read the text as {encoding}. If {words} looks wrong, {advice}")
+    encoding = encoding or detect_encoding(data, notes)
     try:
         text = data.decode(encoding)
         return (data if codecs.lookup(encoding).name == "utf-8" else text.encode()).removeprefix(codecs.BOM_UTF8)
     except (LookupError, TypeError):
-        raise GraphtreeError(f"Unknown encoding {encoding!r}. Please {advice}") from None
+        raise GraphtreeError(f"Unknown encoding {encoding!r}. Please {NAME_IT}") from None
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise GraphtreeError(f"Line {line} is not {encoding} text. Correct it, or {advice}") from None
+        raise GraphtreeError(f"Line {line} is not {encoding} text. Correct it, or {NAME_IT}") from None
+
+
+def detect_encoding(data: bytes, notes: list[str]) -> str:
+    import chardet
+
+    sample = _sample(data)
+    encoding = chardet.detect(sample, include_encodings=_ENCODINGS, prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise GraphtreeError(f"The file is not text, or any format that graphtree knows. If it is text, {NAME_IT}")
+    if not sample.isascii() and not encoding.lower().startswith("utf"):
+        words = quoted(sample[:200].decode(encoding, "ignore"))
+        notes.append(f"Read the text as {encoding}. If {words} looks wrong, {NAME_IT}")
+    return encoding
 
 
 def _sample(data: bytes) -> bytes:
@@ -192,8 +195,8 @@ def _parse_rows(data: bytes, sep: str, options: Options) -> Grid:
     cells = pa.concat_arrays([*batches, texts([""])])
     counts = np.array(widths, np.int64)
     firsts = np.cumsum(counts) - counts
-    columns = [pc.take(cells, np.where(at < counts, firsts + at, len(cells) - 1)) for at in range(widest)]
-    return Grid([Column(column) for column in columns], np.array(lines, np.int64), counts, sep)
+    columns = [Column(cells.take(np.where(at < counts, firsts + at, len(cells) - 1))) for at in range(widest)]
+    return Grid(columns, np.array(lines, np.int64), counts, sep)
 
 
 def _records(lines: list[bytes], sep: str, options: Options) -> Iterator[tuple[int, list[str]]]:

@@ -11,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphtree.arrays import Flags, Floats, Ints
+from graphtree.arrays import Flags, Ints
 from graphtree.errors import GraphtreeError, listing
-from graphtree.io.cells import MARKERS, Column, Grid, matching
+from graphtree.io.cells import MARKERS, PADDING, Column, Grid, as_slice, matching
+from graphtree.io.numbers import BareColumn
 from graphtree.io.options import Options, option, quoted
 from graphtree.io.spellings import loosely, tidy
 from graphtree.text import counted
@@ -28,8 +29,8 @@ class Body:
     columns: list[Column]
     lines: Ints
     unit: str  # what the user's editor calls the place of a row: "line" or "row"; empty for arguments
-    # Of a table with many short columns, by position: the readings of those that need no closer look.
-    bare: Mapping[int, dict[str, Floats]] = field(default_factory=dict)
+    # Of a table with many short columns, by position: those that need no closer look.
+    bare: Mapping[int, BareColumn] = field(default_factory=dict)
 
     def place(self, row: int | np.integer) -> str:
         return f"{self.unit} {self.lines[row]}" if self.unit else "the command line"
@@ -40,12 +41,10 @@ def find_table(grid: Grid, options: Options, notes: list[str]) -> Body:
     rows = np.flatnonzero(grid.filled & ~skipped)
     if not len(rows):
         raise GraphtreeError("The file is empty.")
-    sample = min(SAMPLE, max(_SAMPLE_CELLS // len(grid.columns), 20))
-    top = replace(grid, columns=[column.head(int(rows[:sample][-1]) + 1) for column in grid.columns])
-    at = find_header(top, rows if options.header_line else rows[:sample], options)
+    at = find_header(grid, rows, options)
     header = None if at is None else int(rows[at])
     if at:
-        title = next(cell for cell in top.row(int(rows[0])) if cell)
+        title = next(cell for cell in grid.row(int(rows[0])) if cell)
         advice = f" If the names are there, pass {option('header_line', int(grid.lines[rows[0]]))}."
         advice *= not options.header_line
         notes.append(f"Skipped {places(grid.lines[rows[:at]], grid.unit)} above the header: {quoted(title)}.{advice}")
@@ -94,11 +93,12 @@ def _note_empty_rows(grid: Grid, empty: Flags, first: int, last: int, notes: lis
 
 def _body(grid: Grid, header: int | None, rows: Ints, options: Options, notes: list[str]) -> Body:
     typed = [""] * len(grid.columns) if header is None else [column.raw[header].as_py() for column in grid.columns]
-    named = [header is not None and bool(column.cell(header)) for column in grid.columns]
+    named = [bool(cell.strip(PADDING)) for cell in typed]
     lines = grid.lines[rows]
     if grid.widths is not None:
         _check_widths(grid, header, rows, named, options, notes)
-    columns = {at: column.take(rows) for at, column in enumerate(grid.columns)}
+    part = as_slice(rows)
+    columns = {at: column.take(part) for at, column in enumerate(grid.columns)}
     columns = {at: column for at, column in columns.items() if named[at] or column.filled.any()}
     if gaps := max(columns) - min(columns) + 1 - len(columns):
         notes.append(f"Skipped {counted(gaps, 'empty column')}.")
@@ -153,8 +153,7 @@ def _check_unnamed(body: Body, name: str, column: Column, options: Options, note
     )
 
 
-SAMPLE = 200  # rows in which to look for the header
-_SAMPLE_CELLS = 100_000
+_SAMPLE, _SAMPLE_CELLS = 200, 100_000  # the most rows and cells in which to look for the header
 _PLAUSIBLE = 0.01  # the chance above which a first row may be data
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
 
@@ -168,7 +167,9 @@ def find_header(grid: Grid, rows: Ints, options: Options) -> int | None:
         if options.header_line not in lines:
             raise GraphtreeError(f"header_line is {options.header_line}, but that {grid.unit} holds no names.")
         return int(np.searchsorted(lines, options.header_line))
-    cells = Column(pa.concat_arrays([column.raw for column in grid.columns])).text
+    rows = rows[: min(_SAMPLE, max(_SAMPLE_CELLS // len(grid.columns), 20))]
+    lines = grid.lines[rows]
+    cells = Column(pa.concat_arrays([column.raw[: rows[-1] + 1] for column in grid.columns])).text
     top = list(map(tuple, cells.to_numpy(zero_copy_only=False).reshape(len(grid.columns), -1).T[rows].tolist()))
     known = {loosely(name) for name in options.known}
     named = [len(known.intersection(map(loosely, row))) for row in top[:30]] if known else [0]
@@ -261,28 +262,36 @@ def orange_header(grid: Grid, options: Options, notes: list[str]) -> tuple[Optio
         return options, []
     columns = list(zip(map(tidy, grid.row(0)), types, roles, strict=True))
     text = {name for name, kind, _ in columns if kind not in ("", "c", "continuous", "t", "time")}
-    aside = [name for name, _, role in columns if re.match(r"(m|meta|i|ignore|w|weight)( |$)", role)]
-    aside = [name for name in aside if name not in options.known]
-    left_out = f" Left out {listing(aside)}, marked as meta, weight or ignore." * bool(aside)
+    aside = [
+        name for name, _, role in columns if re.match(r"(m|meta|i|ignore)( |$)", role) and name not in options.known
+    ]
+    left_out = f" Left out {listing(aside)}, marked as meta or ignore." * bool(aside)
     notes.append(f"Read {places(grid.lines[1:3], grid.unit)} as Orange's types and roles.{left_out}")
+    notes += [
+        weights_note(name) for name, _, role in columns if re.match(r"(w|weight)( |$)", role) and not options.like
+    ]
+    options.missing.add(None, ["?"])
     return replace(
         options,
         header_line=int(grid.lines[0]),
         skip_rows=options.skip_rows | set(grid.lines[1:3].tolist()),
-        text_columns=(*options.text_columns, *text.difference(options.number_columns)),
-        ignore=(*options.ignore, *aside),
-        missing=(*options.missing, "?"),
+        text_columns=options.text_columns | (text - options.number_columns),
+        ignore=options.ignore.union(aside),
     ), [name for name, _, role in columns if re.match(r"(c|class)( |$)", role)]
+
+
+def weights_note(name: str) -> str:
+    return f"Column {name!r} holds the rows' weights. To use them so, pass sample_{option('weight', name)}."
 
 
 def column_names(header: dict[int, str], options: Options, notes: list[str]) -> list[str]:
     """A name for each header cell, by its position in the file. With `like`, the tree's spelling of it."""
     names = [tidy(cell) or f"Unnamed: {at}" for at, cell in header.items()]
     absent = options.known.keys() - set(names)
-    spare = Counter(loosely(name) for name in names if name not in options.known)
-    sought = Counter(map(loosely, absent))
-    wanted = {loosely(name): name for name in absent if spare[loosely(name)] == sought[loosely(name)] == 1}
-    renamed = {name: wanted[loosely(name)] for name in names if name not in options.known and loosely(name) in wanted}
+    spare = {name: loosely(name) for name in names if name not in options.known} if absent else {}
+    counts, sought = Counter(spare.values()), Counter(map(loosely, absent))
+    wanted = {loosely(name): name for name in absent if counts[loosely(name)] == sought[loosely(name)] == 1}
+    renamed = {name: wanted[loose] for name, loose in spare.items() if loose in wanted}
     if changes := [f"{quoted(old)} as {quoted(new)}" for old, new in renamed.items() if old != tidy(new)]:
         notes.append(f"Read column {', '.join(changes[:8])}{' and more' * (len(changes) > 8)}, as the tree names it.")
     names = [renamed.get(name, name) for name in names]

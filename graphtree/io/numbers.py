@@ -1,13 +1,14 @@
 """Numbers as people type them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphtree.arrays import Flags, Floats
-from graphtree.io.cells import FIGURES, Column, Texts, among, distinct, joined, mask, matching, normalised
+from graphtree.io.cells import FIGURES, MARKERS, Column, Texts, among, distinct, joined, mask, matching, normalised
 
 # Leading zeros, more digits than a float keeps, or a telephone's country prefix.
 CODE = r"0\d+|-?\d{16,}|\+\d{10,}"
@@ -76,24 +77,33 @@ def _read_plain(column: Column) -> dict[str, Floats]:
     return {} if matching(cells[:50], _SPELLINGS[other]).all() else {mark: numbers}
 
 
-def read_bare_columns(columns: Sequence[Column], missing: Collection[str]) -> dict[int, dict[str, Floats]]:
-    """By position, what `read_numbers` gives for each column of bare numbers that raise no doubt.
+class BareColumn(NamedTuple):
+    """A column of numbers that raise no doubt: what `read_numbers` gives for it, and the likes of `NA` in it."""
 
-    All their cells go through Arrow together, as a call for each short column would cost far more than its work.
-    """
+    readings: dict[str, Floats]
+    markers: list[str]
+
+
+def read_bare_columns(columns: Sequence[Column]) -> dict[int, BareColumn]:
+    """The bare columns, by position. Their cells go through Arrow together, as a call for each would cost far more."""
     cells, shape = pa.concat_arrays([column.raw for column in columns]), (len(columns), len(columns[0].raw))
-    is_gap = among(cells, ["", *missing])
-    is_number = matching(cells, _BARE) & ~is_gap
+    is_number = matching(cells, _BARE)
     numbers = np.full(len(cells), np.nan)
     numbers[is_number] = _cast(cells if is_number.all() else cells.filter(is_number))
-    is_bare = (is_number | is_gap).reshape(shape).all(axis=1) & is_number.reshape(shape).any(axis=1)
-    has_point = (mask(pc.match_substring(cells, ".")) & is_number).reshape(shape).sum(axis=1) > 0
+    others = cells.take(places := np.flatnonzero(~is_number))
+    is_bare = is_number.reshape(shape).any(axis=1)
+    is_bare[places[~among(others, ["", *MARKERS])] // shape[1]] = False
+    has_point = (mask(pc.match_substring(cells, ".")) & is_number).reshape(shape).any(axis=1)
     heads = np.arange(len(cells)).reshape(shape)[:, :20]
     may_group = matching(cells.take(heads.ravel()), _SPELLINGS[","]).reshape(heads.shape) | ~is_number[heads]
-    return {
-        at: dict.fromkeys("." if has_point[at] else ".,", numbers.reshape(shape)[at])
+    found = {
+        at: BareColumn(dict.fromkeys("." if has_point[at] else ".,", numbers.reshape(shape)[at]), [])
         for at in np.flatnonzero(is_bare & ~(has_point & may_group.all(axis=1))).tolist()
     }
+    for marker in sorted(MARKERS.intersection(others.unique().to_pylist())):
+        for at in found.keys() & (places[among(others, [marker])] // shape[1]).tolist():
+            found[at].markers.append(marker)
+    return found
 
 
 def _tidy(cells: Texts) -> Texts:

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphtree.arrays import Floats, Ints
 from graphtree.errors import GraphtreeError, listing
-from graphtree.io.cells import ERRORS, FIGURES, MARKERS, Column, among, matching, texts
+from graphtree.io.cells import ERRORS, FIGURES, MARKERS, Column, among, as_slice, matching, texts
 from graphtree.io.layout import Body
 from graphtree.io.numbers import any_numbers
 from graphtree.io.options import Options, option, quoted
@@ -43,21 +43,21 @@ def _second_headers(body: Body, options: Options) -> Iterator[tuple[int, str]]:
     rows = np.arange(len(body.lines) if len(body.columns) > 1 else 0)
     for cell, column in zip(body.header, body.columns, strict=True):
         if len(rows):
-            rows = rows[(column if len(rows) == len(body.lines) else column.take(rows)).holds([cell.strip()])]
+            rows = rows[column.take(as_slice(rows)).holds([cell.strip()])]
     for row in rows.tolist():
         yield row, "the header again"
 
 
 def _check_for_later_header(body: Body, options: Options) -> None:
     """Notes as wide as the table pass for its header. The true one is the last row of words above the numbers."""
-    top = [] if options.header_line is not None or _has_bare_column(body, options) else _top(body, options)
+    top = [] if options.header_line is not None else _top(body, options)
     for column in top:
         if matching(column.text, r".*\d.*")[2:].any() and not column.cell(0)[:1].isdigit():
             is_number = ~np.isnan(any_numbers(column))
             row = int(is_number.argmax()) - 1
             heads_numbers = 0 < row < is_number.sum() > 0.8 * column.filled[row + 1 :].sum()
             names = [each.cell(row) for each in top if heads_numbers and each.holds([each.cell(row)]).sum() == 1]
-            if sum(name[:1].isalpha() and name not in (*MARKERS, *options.missing) for name in names) == len(top):
+            if sum(name[:1].isalpha() and name not in MARKERS for name in names) == len(top):
                 raise GraphtreeError(
                     f"{body.place(row).capitalize()} looks like the column names: {listing(names, 5)}. "
                     f"Say where they are, as in {option('header_line', int(body.lines[row]))}."
@@ -65,11 +65,10 @@ def _check_for_later_header(body: Body, options: Options) -> None:
 
 
 def _top(body: Body, options: Options) -> list[Column]:
-    return [column.head(30) for column in _used(body, options)]
-
-
-def _has_bare_column(body: Body, options: Options) -> bool:
-    return any(options.uses(body.names[at]) for at in body.bare)
+    """The first rows of each column. Nothing if one starts with a bare number, as then its first row is data."""
+    if any(options.uses(body.names[at]) and not np.isnan(bare.readings["."][0]) for at, bare in body.bare.items()):
+        return []
+    return [column.take(slice(30)) for column in _used(body, options)]
 
 
 def _units(body: Body, options: Options) -> Iterator[tuple[int, str]]:
@@ -78,7 +77,7 @@ def _units(body: Body, options: Options) -> Iterator[tuple[int, str]]:
     if len(body.lines) < 3 or not top:
         return
     first = texts([column.cell(0) for column in top])
-    said = matching(first, "(?s:.+)") & ~among(first, [*ERRORS, *MARKERS, *options.missing])
+    said = matching(first, "(?s:.+)") & ~among(first, [*ERRORS, *MARKERS])
     in_brackets = matching(first, r"[(\[（][^\d].*[)\]）]")
     words = 0
     for column, is_said in zip(top, said, strict=True):
@@ -180,11 +179,15 @@ class _Sums:
 
     def is_bare_total(self, row: int) -> bool:
         """A row with no label, whose every cell is the sum of those above."""
-        said = [at for at, column in enumerate(self._columns) if column.cell(row)]
-        if row < 4 or len(self._columns) < 2 or not all(self._columns[at].cell(row)[-1].isdigit() for at in said):
+        if row < 4 or len(self._columns) < 2:
             return False
-        enough = len(said) > 1 or (len(said) == 1 and row >= 10)
-        return enough and all(_is_close(self._of(at)[row], self._of(at)[:row]) for at in said)
+        said = 0
+        for at, column in enumerate(self._columns):
+            if cell := column.cell(row):
+                if not cell[-1].isdigit() or not _is_close(self._of(at)[row], self._of(at)[:row]):
+                    return False
+                said += 1
+        return said > 1 or (said == 1 and row >= 10)
 
 
 def _is_close(number: float, others: Floats, mean: bool = False) -> bool:

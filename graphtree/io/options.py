@@ -2,37 +2,42 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, Literal
 
 from graphtree.arrays import Ints
 from graphtree.errors import GraphtreeError, listing
+from graphtree.io.missing import MissingCodes
 from graphtree.io.spellings import tidy
 from graphtree.table import Value, is_missing, plain, spelling
 from graphtree.text import counted, printable
 from graphtree.tree import Tree
 
+Kind = Literal["number", "date"]
+
 
 @dataclass(frozen=True)
 class Options:
-    sheet: str | int | None
-    sep: str | None
-    encoding: str | None
+    """Those of `read_table`, as `checked_options` gives them."""
+
     like: Tree | None
-    header_line: int | None
     skip_rows: frozenset[int]
     keep_rows: frozenset[int]
-    ignore: tuple[str, ...]
-    text_columns: tuple[str, ...]
-    number_columns: tuple[str, ...]
+    ignore: frozenset[str]
+    text_columns: frozenset[str]
+    number_columns: frozenset[str]
     order: Mapping[str, tuple[Value, ...] | None]
-    missing: tuple[str, ...]
-    decimal: str | None
-    day_first: bool | None
-    year_first: bool | None
+    missing: MissingCodes
+    sheet: str | int | None = None
+    sep: str | None = None
+    encoding: str | None = None
+    header_line: int | None = None
+    decimal: str | None = None
+    day_first: bool | None = None
+    year_first: bool | None = None
 
     def __post_init__(self) -> None:
         if self.sep is not None and (not isinstance(self.sep, str) or len(self.sep) != 1 or self.sep in '"\r\n'):
@@ -44,22 +49,36 @@ class Options:
                 raise GraphtreeError(f"{name} is True or False, not {value!r}.")
         if self.header_line is not None and not _is_line(self.header_line, 0):
             raise GraphtreeError(f"header_line counts from 1, or is 0 for none, not {self.header_line!r}.")
-        for name in set(self.text_columns) & set(self.number_columns):
+        for name in self.text_columns & self.number_columns:
             raise GraphtreeError(f"Column {name!r} is in both text_columns and number_columns.")
 
     def uses(self, name: str) -> bool:
         """Whether the caller needs this column, so that a doubt about it is worth a refusal."""
-        if name in self.ignore:
-            return False
-        return self.like is None or name in self.known
+        return name not in self.ignore and (self.like is None or name in self.known)
+
+    def kind(self, name: str) -> Kind | None:
+        """What the tree or the user says that a column holds."""
+        if self.like and (feature := self.like.features.get(name)):
+            return "number" if feature.kind == "number" else "date" if feature.kind == "date" else None
+        if self.like and name == self.like.target:
+            return "number" if self.like.task == "regression" else None
+        return "number" if name in self.number_columns else None
+
+    def categories(self, name: str) -> Sequence[Value]:
+        """The categories that the user or the tree lists for a column."""
+        if (order := self.order.get(name)) or self.like is None or name not in self.known:
+            return order or ()
+        return self.like.features[name].categories if name in self.like.features else self.like.classes
 
     def counted_from_top(self, lines: Ints) -> "Options":
-        """With -1 replaced by the last of `lines`, and so on."""
+        """These options with -1 replaced by the last of `lines`, and so on."""
         if (lowest := min(self.skip_rows | self.keep_rows, default=0)) < -len(lines):
             raise GraphtreeError(f"Line {lowest} is counted from the end, but the file has {counted(len(lines))}.")
-        placed = {line: line if line > 0 else int(lines[line]) for line in self.skip_rows | self.keep_rows}.__getitem__
-        skip_rows, keep_rows = frozenset(map(placed, self.skip_rows)), frozenset(map(placed, self.keep_rows))
-        return replace(self, skip_rows=skip_rows, keep_rows=keep_rows)
+
+        def placed(given: frozenset[int]) -> frozenset[int]:
+            return frozenset(line if line > 0 else int(lines[line]) for line in given)
+
+        return replace(self, skip_rows=placed(self.skip_rows), keep_rows=placed(self.keep_rows))
 
     @cached_property
     def known(self) -> dict[str, None]:
@@ -67,11 +86,27 @@ class Options:
         return dict.fromkeys([*self.like.features, self.like.target]) if self.like else {}
 
 
-def tree_of(like: Any) -> Tree | None:
+def checked_options(like: Any = None, order: Any = None, missing: Any = None, **given: Any) -> Options:
     tree = getattr(like, "tree_", like)
-    if tree is None or isinstance(tree, Tree):
-        return tree
-    raise GraphtreeError(f"like takes a fitted graphtree tree, and this {type(like).__name__} is not one.")
+    if tree is not None and not isinstance(tree, Tree):
+        raise GraphtreeError(f"like takes a fitted graphtree tree, and this {type(like).__name__} is not one.")
+    if order is not None and not isinstance(order, Mapping):
+        raise GraphtreeError(f"order is a dict, as in {{'grade': ['A', 'B']}} or {{'grade': None}}, not {order!r:.60}.")
+    for name in ("ignore", "text_columns", "number_columns"):
+        given[name] = frozenset(tidy(str(value)) for value in several(given.get(name)))
+    for name in ("skip_rows", "keep_rows"):
+        given[name] = frozenset(_line_number(name, line) for line in several(given.get(name)))
+    given["sep"] = {"tab": "\t", "\\t": "\t", "space": " "}.get(str(given.get("sep")), given.get("sep"))
+    known: dict[str | None, Any] = {}
+    if tree:
+        given["text_columns"] |= {name for name, feature in tree.features.items() if feature.kind == "text"}
+        known = {None: several(tree.attribute("missing_markers"))}
+        known |= {name: feature.missing_markers for name, feature in tree.features.items()}
+        known[tree.target] = several(tree.attribute("target_markers"))
+    missing = missing if isinstance(missing, Mapping) else {None: missing}
+    codes = {None if name is None else tidy(str(name)): several(each) for name, each in missing.items()}
+    orders = {tidy(str(name)): None if each is None else _order(name, each) for name, each in (order or {}).items()}
+    return Options(like=tree, order=orders, missing=MissingCodes(known, codes), **given)
 
 
 def several(values: Any) -> list[Any]:
@@ -79,15 +114,6 @@ def several(values: Any) -> list[Any]:
     if values is None:
         return []
     return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-
-
-def orders(given: Any) -> dict[str, tuple[Value, ...] | None]:
-    """Each column's categories from first to last, or None for their natural order."""
-    if given is not None and not isinstance(given, Mapping):
-        raise GraphtreeError(
-            f"order is a dict, such as {{'grade': ['A', 'B']}} or {{'grade': None}}, not {given!r:.60}."
-        )
-    return {tidy(str(name)): None if order is None else _order(name, order) for name, order in (given or {}).items()}
 
 
 def _order(name: str, given: Any) -> tuple[Value, ...]:
@@ -100,12 +126,10 @@ def _order(name: str, given: Any) -> tuple[Value, ...]:
     return order
 
 
-def line_numbers(name: str, values: Any) -> frozenset[int]:
-    lines = several(values)
-    for line in lines:
-        if not _is_line(line, -(2**62)) or line == 0:
-            raise GraphtreeError(f"{name} takes line numbers, which count from 1, or from -1 at the end, not {line!r}.")
-    return frozenset(map(int, lines))
+def _line_number(name: str, line: Any) -> int:
+    if not _is_line(line, -(2**62)) or line == 0:
+        raise GraphtreeError(f"{name} takes line numbers, which count from 1, or from -1 at the end, not {line!r}.")
+    return int(line)
 
 
 def _is_line(value: object, least: int) -> bool:
@@ -117,8 +141,9 @@ def option(name: str, value: object) -> str:
     flag = name.replace("_", "-")
     if isinstance(value, bool):
         return f"{name}={value} (--{'' if value else 'no-'}{flag})"
-    words = [printable(str(item)) for item in several(value)]
-    typed = " ".join(f"--{flag} " + (word if re.fullmatch(r"[\w.-]+", word) else f'"{word}"') for word in words)
+    items = [f"{key}={each}" for key in value for each in value[key]] if isinstance(value, dict) else several(value)
+    words = [printable(str(item)) for item in items]
+    typed = " ".join(f"--{flag} " + (word if re.fullmatch(r"[\w.=-]+", word) else f'"{word}"') for word in words)
     return f"{name}={value!r} ({typed})"
 
 

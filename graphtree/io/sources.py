@@ -15,29 +15,33 @@ import pyarrow as pa
 
 from graphtree.errors import GraphtreeError, listing
 from graphtree.files import expanded
-from graphtree.io import arff, declared, delimited
+from graphtree.io import arff, declared, delimited, statistical
 from graphtree.io.cells import Reading, check_size, refusing_damage
 from graphtree.io.frames import from_declared, from_grid
 from graphtree.io.options import Options
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ARFF = re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
-_JSON_LINES = re.compile(rb'\s*+\{ *+"[^\n]*\}[ \r]*+(?:\n|$)')
-_MARKUP = re.compile(rb'\s*+(?:<(?:!doctype|html|table|\?xml|meta)\b|\[?\s*+\{\s*+")', re.IGNORECASE)
-_STREAMS: dict[bytes, Callable[[Any], Any]] = {
-    rb"\x1f\x8b\x08": gzip.open,
-    rb"BZh[1-9]1AY&SY": bz2.open,
-    rb"\xfd7zXZ\0": lzma.open,
-    rb"\x28\xb5\x2f\xfd": lambda file: pa.input_stream(file, "zstd"),
+# After a few other lines too, so that a title or a comment does not make a CSV of it.
+_JSON_LINES = re.compile(rb'(?:\s*+(?:#|//).*+)*+(?:\s*+[^{[\s].*+){0,3}\s*+\{ *+"[^"].*\}[ \r]*+(?:\n|$)')
+_JSON = re.compile(rb'\s*+(?:\[?\s*+\{\s*+"|\[\s*+\[)')
+_MARKUP = re.compile(rb"\s*+<(?:!doctype|html|table|\?xml|meta)\b", re.IGNORECASE)
+# Python takes a damaged stream after the first for padding, and stops. So one more is added, which must be reached.
+_LAST = b"the last stream"
+_STREAMS: dict[bytes, tuple[Callable[[Any], Any], Callable[[bytes], bytes]]] = {
+    rb"\x1f\x8b\x08": (gzip.open, gzip.compress),
+    rb"BZh[1-9]1AY&SY": (bz2.open, bz2.compress),
+    rb"\xfd7zXZ\0": (lzma.open, lambda data: lzma.compress(data, preset=0)),
+    rb"\x28\xb5\x2f\xfd": (lambda file: pa.input_stream(file, "zstd"), lambda data: pa.compress(data, "zstd", True)),
 }
 _UNREAD = {
-    "an SPSS file": rb"\$FL[23]@|.{40}ASCII SPSS PORT",
+    "an SPSS portable file": rb".{40}ASCII SPSS PORT",
     "an R data file": rb"RD[XA][23]\n|X\n\0\0\0",
-    "a SAS transport file of a later kind than version 5": rb"HEADER RECORD\*{7}LIBV8|\*\*COMPRESSED\*\*",
+    "a SAS CPORT file": rb"\*\*COMPRESSED\*\*",
     "a MATLAB or HDF5 file": rb"MATLAB \d\.\d MAT-file|\x89HDF\r",
     "a Feather, ORC or Avro file": rb"ARROW1\0|FEA1\0|ORC[\0-\x08\n\x11].{0,99}\0|Obj\x01",
     "a NumPy array or a Python pickle": rb"\x93NUMPY|\x80[\x02-\x05]",
-    "a database": rb"SQLite format 3\0|.{8}DUCK.\0|\0\x01\0\0Standard (?:Jet|ACE)",
+    "a database": rb"SQLite format 3\0|.{8}DUCK..\0\0|\0\x01\0\0Standard (?:Jet|ACE)",
     "a PDF or a picture": rb"%PDF-\d|\x89PNG|\xff\xd8\xff",
     "a tar, 7z or RAR archive": rb".{257}ustar *\0|7z\xbc\xaf|Rar!\x1a",
 }
@@ -55,25 +59,29 @@ def read(path: Any, options: Options) -> Reading:
     if data.startswith(b"PAR1") and b"\0" in data:
         _refuse_unused(options, "a Parquet file", "sheet", "sep", "encoding", "header_line")
         return from_declared(declared.read_parquet(data, notes), options, notes)
-    if declared.STATA_OR_SAS.match(data):
-        _refuse_unused(options, "a Stata or SAS file", "sheet", "sep", "header_line")
-        return from_declared(declared.read_stata_or_sas(data, options.encoding, notes), options, notes)
+    if mark := next((mark for mark in statistical.FORMATS if re.match(mark, data)), None):
+        _refuse_unused(options, "a SAS, Stata or SPSS file", "sheet", "sep", "header_line")
+        return from_declared(*statistical.read_statistical(data, mark, options, notes), notes)
     for kind, mark in _UNREAD.items():
         if re.match(mark, data, re.DOTALL):
-            raise GraphtreeError(f"The file is {kind}, which graphtree does not read. Save the table as CSV.")
+            raise GraphtreeError(
+                f"The file is {kind}, which graphtree does not read. Save the table as CSV or Parquet."
+            )
     text = delimited.decode(data, options.encoding, notes)
     del data
     if not text or text.isspace():
         raise GraphtreeError("The file is empty.")
     if _ARFF.match(text):
         _refuse_unused(options, "an ARFF file", "sheet", "sep", "header_line")
-        table, lines = arff.read_arff(text.decode())
+        table, lines = arff.read_arff(text.decode(), notes)
         return from_declared(table, options, notes, lines)
     if _JSON_LINES.match(text):
         _refuse_unused(options, "JSON Lines", "sheet", "sep", "header_line")
-        return from_declared(declared.read_json_lines(text), options, notes)
+        return from_declared(declared.read_json_lines(text, notes), options, notes, types_text=True)
+    if _JSON.match(text):
+        raise GraphtreeError(declared.NOT_JSON_LINES)
     if _MARKUP.match(text):
-        raise GraphtreeError("The file holds HTML, XML or JSON. Save the table as CSV, JSON Lines or a workbook.")
+        raise GraphtreeError("The file holds HTML or XML. Save the table as CSV or a workbook.")
     _refuse_unused(options, "a text file", "sheet")
     grid = delimited.read_grid(text, options)
     del text
@@ -114,9 +122,13 @@ def _blocks(file: IO[Any], what: str = "bytes") -> Iterator[bytes]:
 
 def _unpacked(data: bytes) -> bytes:
     """The one file in an archive. A workbook, or anything else, is returned as it is."""
-    if opener := next((opener for mark, opener in _STREAMS.items() if re.match(mark, data)), None):
-        with refusing_damage("compressed file"):
-            return _measured(lambda: opener(io.BytesIO(data)))
+    for mark, (opener, compress) in _STREAMS.items():
+        if re.match(mark, data):
+            with refusing_damage("compressed file"):
+                unpacked = _measured(opener, data + compress(_LAST))
+                if not unpacked.endswith(_LAST):
+                    raise EOFError("it cannot be unpacked to its end")
+                return unpacked.removesuffix(_LAST)
     if not data.startswith(b"PK\x03\x04"):
         return data
     with refusing_damage("workbook or zip archive"), zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -126,11 +138,11 @@ def _unpacked(data: bytes) -> bytes:
         names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)\.[^./]", name)]
         if len(names) != 1:
             raise GraphtreeError(f"The archive holds {listing(names) or 'no file'}. Unpack the one with the table.")
-        check_size(archive.getinfo(names[0]).file_size, "bytes in the unpacked file")
-        return _measured(lambda: archive.open(names[0]))
+        check_size(size := archive.getinfo(names[0]).file_size, "bytes in the unpacked file")
+        return archive.open(names[0]).read(size)
 
 
-def _measured(opened: Callable[[], Any]) -> bytes:
+def _measured(opener: Callable[[Any], Any], data: bytes) -> bytes:
     """A stream does not state its size, so a first pass counts its bytes and keeps none."""
-    with opened() as first, opened() as second:
+    with opener(io.BytesIO(data)) as first, opener(io.BytesIO(data)) as second:
         return bytes(second.read(sum(map(len, _blocks(first, "bytes in the unpacked file")))))

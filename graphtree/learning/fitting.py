@@ -30,7 +30,8 @@ def fit_tree(table: Table, settings: Settings) -> Tree:
     with Workers(settings.n_jobs) as workers:
         problem, rows = prepared(table, settings, workers)
         learnt = learn(problem, rows, settings.random_state or 0)
-    tree = Tree(graph_of(problem, learnt, table.target, table.positional, **tidying_attributes(table.tidying)))
+    markers = tidying_attributes(table.tidying, table.target, table.classes)
+    tree = Tree(graph_of(problem, learnt, table.target, table.positional, **markers))
     warn_of_tree(tree, problem.recipe)
     if problem.recipe.pruning == "evidence" and not table.classes:
         warn_of_outliers(table)

@@ -15,33 +15,38 @@ from graphtree.arrays import Floats
 from graphtree.table.float32 import decimals, is_float32
 from graphtree.table.frames import Frame
 from graphtree.table.schema import Feature, marked_numbers
+from graphtree.table.values import Value
+from graphtree.text import exact
 
 _KEY = "graphtree"
 
 
 def record_tidying(
-    table: pd.DataFrame, cells: dict[str, "pd.Series[Any]"], missing: Sequence[str], usual_markers: Collection[str]
+    table: pd.DataFrame,
+    cells: Mapping[str, "pd.Series[Any]"],
+    missing: Mapping[str | None, Sequence[str]],
+    usual_markers: Collection[str],
 ) -> None:
-    """`cells` are the columns that may have been tidied, as they were typed, and `missing` is the user's option.
+    """Note in a table's `attrs` what its reader changed.
 
-    Any other cell that was read as missing is recorded only if it is one of `usual_markers`, as it may be private.
+    `cells` are the columns that may have been tidied, as they were typed. `missing` has the codes of each column, and
+    under None those of all. Any other cell that was read as missing is recorded only if it is one of `usual_markers`,
+    as it may be private.
     """
-    columns = {}
+    columns, everywhere = {}, list(missing.get(None, ()))
     for position, name in enumerate(table.columns.tolist()):
-        if name not in cells:
-            continue
-        typed, read = cells[name], table.iloc[:, position]
-        gaps = typed[read.isna().to_numpy()].dropna().unique() if read.hasnans else ()
-        met = [cell for cell in gaps if isinstance(cell, str) and cell.strip() in {*usual_markers, *missing}]
-        tidied = {
-            "spellings": _respelt(typed, read),
-            "missing_markers": list(dict.fromkeys([*missing, *sorted(met)])),
-            "float32": is_float32(typed.dtype),
-        }
+        codes = [*everywhere, *missing.get(name, ())]
+        tidied: dict[str, Any] = {"spellings": {}, "missing_markers": codes, "float32": False}
+        if name in cells:
+            typed, read = cells[name], table.iloc[:, position]
+            gaps = typed[read.isna().to_numpy()].dropna().unique() if read.hasnans else ()
+            met = [cell for cell in gaps if isinstance(cell, str) and cell.strip() in {*usual_markers, *codes}]
+            tidied["spellings"], tidied["float32"] = _respelt(typed, read), is_float32(typed.dtype)
+            tidied["missing_markers"] = list(dict.fromkeys([*codes, *sorted(met)]))
         if any(tidied.values()):
             columns[name] = tidied
     if columns:  # As text, since pandas makes a deep copy of `attrs` at every step.
-        table.attrs[_KEY] = json.dumps({"columns": columns, "missing_markers": list(missing)})
+        table.attrs[_KEY] = json.dumps({"columns": columns, "missing_markers": everywhere})
 
 
 def _respelt(typed: "pd.Series[Any]", read: "pd.Series[Any]") -> dict[str, str]:
@@ -91,6 +96,10 @@ def _are_decimals(column: Floats) -> bool:
         return np.array_equal(decimals(column.astype(np.float32)), column, equal_nan=True)
 
 
-def tidying_attributes(tidying: dict[str, Any]) -> dict[str, Any]:
-    """For the graph: the reader's `missing` option, which also holds for the target and the untested columns."""
-    return {"missing_markers": markers} if (markers := tidying.get("missing_markers")) else {}
+def tidying_attributes(tidying: dict[str, Any], target: str, classes: Sequence[Value]) -> dict[str, Any]:
+    """For the graph: the missing codes of every column, the untested ones too, and those of the target alone."""
+    everywhere = tidying.get("missing_markers", [])
+    own = tidying.get("columns", {}).get(target, {}).get("missing_markers", [])
+    others = {*everywhere, *map(exact, classes)}
+    markers = {"missing_markers": everywhere, "target_markers": [marker for marker in own if marker not in others]}
+    return {name: found for name, found in markers.items() if found}

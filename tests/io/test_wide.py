@@ -34,4 +34,3 @@ def test_bulk_reading_changes_nothing(tmp_path, monkeypatch, seed):
     alone = read_file(path, **options)
     pd.testing.assert_frame_equal(bulk.frame, alone.frame)
     assert (bulk.notes, bulk.frame.attrs) == (alone.notes, alone.frame.attrs)
-    assert bool(bulk.untouched) == ("missing" not in options)
