@@ -117,6 +117,7 @@ def test_every_way_to_predict_agrees(algorithm, edited, seed, tmp_path_factory):
             with kind() as engine:
                 engine.store(rows)
                 assert engine.predictions(tree) == expected, engine.dialect
+                assert_same_answers(tree, rows, engine.answers(tree))
 
 
 def test_javascript_agrees():

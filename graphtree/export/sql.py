@@ -2,20 +2,26 @@
 
 Each tested column is converted once, and a flat CASE has a line for each leaf, as engines limit how deep one may
 nest. Rows that no line takes are divided among leaves, and its ELSE blends those.
+
+For several results the CASE gives the leaf, and each result is looked up by it. A join would do that too, but
+engines then return the rows in another order.
 """
 
 from collections import Counter
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from typing import TypeVar
 
 from graphtree.errors import GraphtreeError, GraphtreeTypeError, listing
+from graphtree.export.leaf_values import LeafColumn, label_columns, prediction_column, probability_columns
 from graphtree.export.sql_conditions import KNOWN, Column
 from graphtree.export.sql_dialects import Dialect, Named, chained, find_dialect
 from graphtree.table import Value
 from graphtree.text import exact
-from graphtree.tree import TIE, Condition, Tree, path_conditions
+from graphtree.tree import TIE, Tree, path_conditions
 
-Paths = dict[int, list[Condition]]
+Key = TypeVar("Key")
+# A subquery may have only so many columns: 1,600 in PostgreSQL. More values are written out at each use.
+_MOST_NAMED = 500
 
 
 def to_sql(
@@ -26,25 +32,24 @@ def to_sql(
     leaf: bool = False,
     probabilities: bool = False,
 ) -> str:
-    """The table's columns, then the prediction, under the name `column` if one is given, then what else is asked."""
+    """The table's columns, then the prediction, under the name `column` if one is given, then a leaf's other values."""
     if not isinstance(table, str):
         raise GraphtreeTypeError(f"Expected the name of a table, not a {type(table).__name__}.")
-    if probabilities and not tree.classes:
-        raise GraphtreeError("Probabilities are for classes, and this is a regression tree.")
+    others = [*(probability_columns(tree) if probabilities else ()), *label_columns(tree)]
     engine = find_dialect(dialect)
     source = engine.table(table)
     _check_names(tree, engine)
     writer = _Writer(tree, engine)
     taken = {name.lower() for name in (tree.target, *tree.features)}
-    results = {_free_name("prediction", taken) if column is None else str(column): writer.prediction()}
-    taken.update(name.lower() for name in results)
-    for position, label in enumerate(tree.classes if probabilities else ()):
-        results[_free_name(f"probability {exact(label)}", taken)] = writer.output(position)
+    first = _free_name("prediction", taken) if column is None else str(column)
+    taken.add(first.lower())
+    reached = writer.reached() if others or leaf else None
+    results = {first: writer.prediction_alone() if reached is None else writer.prediction()}
+    results |= {_free_name(each.name, taken): writer.looked_up(each) for each in others}
     if leaf:
-        results[_free_name("leaf", taken)] = writer.leaf()
-    return engine.select(
-        source, writer.readings, [Named(engine.identifier(name), sql) for name, sql in results.items()]
-    )
+        results[_free_name("leaf", taken)] = writer.leaf
+    named = [Named(engine.identifier(name), sql) for name, sql in results.items()]
+    return engine.select(source, writer.readings, named, reached, writer.blended)
 
 
 def _free_name(name: str, taken: set[str]) -> str:
@@ -74,98 +79,132 @@ class _Writer:
         }
         self.readings = [column.reading for column in self._columns.values()]
         # Leaving out the leaves that no row can reach.
-        self._paths: Paths = {
+        self._paths = {
             node: list(conditions.values())
             for node, conditions in path_conditions(tree)
             if tree.is_leaf(node) and all(each.admits_values or each.missing for each in conditions.values())
         }
+        self._predictions = prediction_column(tree)
+        self._outputs = probability_columns(tree) if tree.classes else [self._predictions]
+        self.blended = len(self._outputs) if tree.divides_rows else 0  # how many numbers follow the leaf in `reached`
+        self.leaf = dialect.reached_leaf(tree.divides_rows)
         # Only SQLite lets a column hold several types.
         kinds = {isinstance(label, str) + 2 * isinstance(label, bool) for label in tree.classes}
         self._as_text = len(kinds) > 1 and dialect.name != "sqlite"
 
+    def prediction_alone(self) -> str:
+        """The rules, each of which ends in its prediction."""
+        column = self._predictions
+
+        def of_divided_row(shares: Mapping[int, str]) -> str:
+            blends = self._blends(shares)
+            return self._naming("output", blends, self._least_costly) if column.output is None else blends[0]
+
+        return self._typed(column, self._rules(lambda leaf: self._literal(column, column.values[leaf]), of_divided_row))
+
+    def reached(self) -> str:
+        """The rules, each of which ends in its leaf. A divided row gets a list: its heaviest leaf, then its blends."""
+        packed = self._dialect.packed
+
+        def of_divided_row(shares: Mapping[int, str]) -> str:
+            heaviest = self._first_largest({str(leaf): shares[leaf] for leaf in sorted(shares)})
+            return packed([heaviest, *self._blends(shares).values()])
+
+        return self._rules(lambda leaf: packed([str(leaf)]) if self.blended else str(leaf), of_divided_row)
+
     def prediction(self) -> str:
-        tree = self._tree
-        if not tree.classes:
-            return self.output(0)
-        return self._case(lambda leaf: self._class(tree.node(leaf).prediction), self._least_costly)
+        """The prediction, from what `reached` gave."""
+        of_leaf = self.looked_up(self._predictions)
+        if not self.blended or self._predictions.output is not None:
+            return of_leaf
+        blends = {position: self._dialect.reached_blend(position) for position in range(self.blended)}
+        return f"CASE WHEN {blends[0]} IS NULL THEN {of_leaf} ELSE {self._least_costly(blends)} END"
 
-    def output(self, position: int) -> str:
-        """The probability of the class at that position, or a regression's prediction."""
-        real = self._dialect.real
-        values = {leaf: self._tree.node(leaf).outputs[position] for leaf in self._paths}
-        result = self._case(lambda leaf: real(values[leaf]), lambda: self._total(values) or real(0.0))
-        return f"CAST({result} AS DOUBLE PRECISION)" if self._dialect.name == "postgres" else result
+    def looked_up(self, column: LeafColumn) -> str:
+        """A value of the leaf that `reached` gave, or the row's blend of it."""
+        leaves: dict[str, list[str]] = {}
+        for leaf in self._paths:
+            leaves.setdefault(self._literal(column, column.values[leaf]), []).append(str(leaf))
+        if column.output is None:
+            cases = [(f"{self.leaf} IN ({', '.join(group)})", value) for value, group in leaves.items()]
+            return _case("", cases[:-1], cases[-1][1])
+        cases = [(leaf, value) for value, group in leaves.items() for leaf in group]
+        of_leaf = _case(f" {self.leaf}", sorted(cases, key=lambda case: int(case[0])))
+        blend = self._dialect.reached_blend(column.output)
+        return self._typed(column, f"COALESCE({blend}, {of_leaf})" if self.blended else of_leaf)
 
-    def leaf(self) -> str:
-        """For a divided row the heaviest, and of equals the lowest id."""
-        return self._case(
-            str, lambda: self._first_largest({str(leaf): self._total({leaf: 1.0}) for leaf in sorted(self._paths)})
-        )
-
-    def _case(self, of_leaf: Callable[[int], str], of_divided_row: Callable[[], str]) -> str:
+    def _rules(self, of_leaf: Callable[[int], str], of_divided_row: Callable[[Mapping[int, str]], str]) -> str:
         cases = []
         for leaf, conditions in self._paths.items():
             tests = [self._columns[each.feature.name].passes_whole(each) for each in conditions]
             if all(tests):
                 test = chained([test for test in tests if isinstance(test, str)], " AND ") or "1 = 1"
                 cases.append((test, of_leaf(leaf)))
-        otherwise = self._with_flags(of_divided_row()) if self._tree.divides_rows else cases.pop()[1]
-        whens = "".join(f"\n    WHEN {test} THEN {result}" for test, result in cases)
-        return f"CASE{whens}\n    ELSE {otherwise}\n  END" if cases else otherwise
-
-    def _class(self, label: Value) -> str:
-        return self._dialect.literal(exact(label) if self._as_text else label)
-
-    @cached_property
-    def _shares(self) -> dict[int, list[str]]:
-        """The factors of a divided row's share in each leaf."""
-        return {
-            leaf: [self._columns[each.feature.name].share(each) for each in conditions]
+        if not self._tree.divides_rows:
+            return _case("", cases[:-1], cases[-1][1])
+        shares = {
+            leaf: chained([self._columns[each.feature.name].share(each) for each in conditions], " * ")
             for leaf, conditions in self._paths.items()
         }
-
-    def _total(self, values: dict[int, float]) -> str:
-        """The sum of the leaves' values, each by the row's share in it. Empty if they are all zero."""
-        terms = [
-            "\n        " + chained([self._dialect.real(value), *self._shares[leaf]], " * ")
-            for leaf, value in values.items()
-            if value
-        ]
-        return f"({chained(terms, ' +')}\n      )" if terms else ""
-
-    def _with_flags(self, blend: str) -> str:
+        blend = self._naming("share", shares, of_divided_row)
         flags = [column.flag() for column in self._columns.values() if column.needs_flag]
-        return self._dialect.named(KNOWN, flags, blend) if flags else blend
+        return _case("", cases, self._dialect.named(KNOWN, flags, blend) if flags else blend)
 
-    def _least_costly(self) -> str:
+    def _literal(self, column: LeafColumn, value: Value | None) -> str:
+        if value is None:
+            return "NULL"
+        if column.output is not None:
+            return self._dialect.real(float(value))
+        return self._dialect.literal(value if column is self._predictions and not self._as_text else exact(value))
+
+    def _typed(self, column: LeafColumn, sql: str) -> str:
+        """PostgreSQL would make decimals of the numbers."""
+        is_number = column.output is not None
+        return f"CAST({sql} AS DOUBLE PRECISION)" if is_number and self._dialect.name == "postgres" else sql
+
+    def _naming(self, noun: str, values: Mapping[Key, str], body: Callable[[Mapping[Key, str]], str]) -> str:
+        """The expression that `body` makes of some values, in which each is computed once."""
+        if len(values) > _MOST_NAMED:
+            return body(values)
+        named = [Named(f"{noun}_{key}", sql) for key, sql in values.items()]
+        return self._dialect.named(f"{noun}s_", named, body({key: f"{noun}s_.{noun}_{key}" for key in values}))
+
+    def _blends(self, shares: Mapping[int, str]) -> dict[int, str]:
+        """Each output of a divided row: the sum of the leaves' own, by the row's share in each."""
+        real = self._dialect.real
+        blends = {}
+        for position, column in enumerate(self._outputs):
+            terms = [f"{real(float(own))} * {share}" for leaf, share in shares.items() if (own := column.values[leaf])]
+            blends[position] = f"({chained(terms, ' + ')})" if terms else real(0.0)
+        return blends
+
+    def _least_costly(self, probabilities: Mapping[int, str]) -> str:
         """The class of a divided row, by probability × cost."""
-        tree = self._tree
-        outputs = {leaf: tree.node(leaf).outputs for leaf in self._paths}
-        costed_shares = [
-            (self._class(label), self._total({leaf: own[position] * cost for leaf, own in outputs.items()}))
-            for position, (label, cost) in enumerate(zip(tree.classes, tree.decision_costs, strict=True))
-        ]
-        return self._first_largest({label: costed_share for label, costed_share in costed_shares if costed_share})
+        tree, real = self._tree, self._dialect.real
+        stakes = {
+            self._literal(self._predictions, label): probability if cost == 1 else f"{real(cost)} * {probability}"
+            for label, cost, probability in zip(tree.classes, tree.decision_costs, probabilities.values(), strict=True)
+        }
+        return self._first_largest(stakes)
 
     def _first_largest(self, amounts: dict[str, str]) -> str:
         """The first of the keys whose amount is within `TIE` of the most."""
-        dialect = self._dialect
-        results = list(amounts)
-        sums = list(amounts.values())
-        if len(sums) <= 2:
-            # Once a key is passed over, the most is among those after it.
-            return self._first_near(results, sums, [dialect.largest(sums[later:]) for later in range(1, len(sums))])
-        named = [f"stakes.choice_{position}" for position in range(len(sums))]
-        choice = self._first_near(results, named, ["highest.stake"] * (len(sums) - 1))
-        stakes = [Named(f"choice_{position}", amount) for position, amount in enumerate(sums)]
-        return dialect.named(
-            "stakes", stakes, dialect.named("highest", [Named("stake", dialect.largest(named))], choice)
-        )
+        *others, last = amounts
 
-    def _first_near(self, results: list[str], amounts: list[str], bars: list[str]) -> str:
-        nearly = self._dialect.real(1 - TIE)
-        whens = "".join(
-            f"\n      WHEN {amount} >= {nearly} * {bar} THEN {result}"
-            for result, amount, bar in zip(results, amounts, bars, strict=False)
-        )
-        return f"CASE{whens}\n      ELSE {results[-1]}\n    END" if whens else results[-1]
+        def first_near(most: str) -> str:
+            bar = f"{self._dialect.real(1 - TIE)} * {most}"
+            return _case("", [(f"{amounts[key]} >= {bar}", key) for key in others], last)
+
+        if len(others) < 2:
+            return first_near(amounts[last])
+        highest = Named("amount", self._dialect.largest(list(amounts.values())))
+        return self._dialect.named("highest_", [highest], first_near("highest_.amount"))
+
+
+def _case(subject: str, cases: list[tuple[str, str]], otherwise: str | None = None) -> str:
+    lines = [f"WHEN {test} THEN {result}" for test, result in cases]
+    if otherwise is not None:
+        if not cases:
+            return otherwise
+        lines.append(f"ELSE {otherwise}")
+    return f"CASE{subject}" + "".join(f"\n    {line}" for line in lines) + "\n  END"

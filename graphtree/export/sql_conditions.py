@@ -10,7 +10,7 @@ from graphtree.export.sql_readings import Reading
 from graphtree.table import Feature, Value, date_text
 from graphtree.tree import Condition
 
-KNOWN = "known"
+KNOWN = "known_"
 _LONGEST_REPEATED_LIST = 30
 
 

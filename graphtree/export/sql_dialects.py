@@ -25,6 +25,7 @@ ValueType = Literal["number", "text", "date"]
 # SQLite reads an unknown name in quotes as text, unless a table's name stands before it.
 ROW = "t"
 VALUES = "v"
+_REACHED = "reached_"
 
 _NAME_PART = r"""(?:"(?:[^"]|"")+"|`(?:[^`]|``)+`|\[(?:[^\]]|\]\])+\]|[^.]+)"""
 # SQLite takes expressions 1,000 deep and 127 arguments, and a chain of n terms is n deep.
@@ -50,6 +51,11 @@ class Dialect:
     is_date: str  # of a date type, or text that starts as an ISO date does
     refusal: str  # stops the query, with the `cause` and the `cell` in its error, in place of a value of a `type`
     character: str  # by its code point, or its UTF-8 bytes
+    beside: str  # adds to the `rest` of a query the value `reached`, which is computed once for each row
+    item: str  # of a `packed` list, by how many it comes `after`, or its `place` from 1
+    first_item: str  # as an integer
+    reached: str = _REACHED  # what `beside` calls it
+    array: str = ""
     is_number: str = ""  # needed where `number` would make one of any text
     is_typed: str = ""  # not text
     date_type: str = "TIMESTAMP"
@@ -69,26 +75,63 @@ class Dialect:
         """An expression in which each of `values` is computed once, and is called `name.column`."""
         if self.name == "mysql":
             return f"(SELECT {body}\n    FROM {_json_table(name, values)})"
+        if self.name == "duckdb":  # It would turn a subquery into a join, which loses the order of the rows.
+            return f"[{body}\n    FOR {name} IN [{_struct(values)}]][1]"
         return self.naming.format(
             name=name, values=_listed(f"{each.sql} AS {each.column}" for each in values), body=body
         )
 
-    def select(self, source: str, values: Sequence[Named], results: Sequence[Named]) -> str:
-        """The rows of `source` and some `results`, which call each of `values` `VALUES.column`."""
+    def select(
+        self, source: str, values: Sequence[Named], results: Sequence[Named], reached: str | None, blended: int
+    ) -> str:
+        """The rows of `source`, and some `results` of each row's `values` or else of what `reached` makes of those.
+
+        `reached` gives a leaf or, unless `blended` is 0, a `packed` list of a leaf and up to that many numbers.
+        """
         rest = f"FROM {source} AS {ROW}"
-        columns = f"{ROW}.*"
+        hidden = []
         if values and self.name == "mysql":
             # MariaDB keeps a subquery's result by the row's cells, which it compares without regard to case.
             rest += f",\n    {_json_table(VALUES, values)}"
         elif values and self.name == "duckdb":
-            # It would turn a subquery into a join, which loses the order of the rows.
-            fields = _listed(f"{each.column} := {each.sql}" for each in values)
-            columns = f"* EXCLUDE ({self.values})"
-            rest = f"FROM (SELECT *, STRUCT_PACK({fields}) AS {self.values}\n  {rest})"
+            hidden.append(self.values)
+            rest = f"FROM (SELECT *, {_struct(values)} AS {self.values}\n  {rest})"
+        elif values and reached:
+            reached = self.named(VALUES, values, reached)
         elif values:
             results = [each._replace(sql=self.named(VALUES, values, each.sql)) for each in results]
+        if reached:
+            if self.name == "duckdb":
+                hidden.append(_REACHED)
+            elif self.name == "mysql" and not blended:
+                reached = f"JSON_ARRAY({reached})"
+            blends = "".join(f", blend_{place} DOUBLE PATH '$[{place}]'" for place in range(1, blended + 1))
+            rest = self.beside.format(rest=rest, reached=reached, blends=blends)
+        columns = f"* EXCLUDE ({', '.join(hidden)})" if hidden else f"{ROW}.*"
         added = "".join(f",\n  {each.sql} AS {each.column}" for each in results)
-        return f"SELECT\n  {columns}{added}\n{rest}"
+        query = f"SELECT\n  {columns}{added}\n{rest}"
+        # JSON_EACH has columns such as `id` and `type`, which a WHERE that is added must not see.
+        return f"SELECT * FROM ({query}) AS {ROW}" if reached and self.name == "sqlite" else query
+
+    def packed(self, numbers: list[str]) -> str:
+        """A list of numbers as one value: an array, or else JSON."""
+        if self.array:
+            return self.array.format(",\n      ".join(numbers))
+        if len(numbers) == 1:
+            return f"'[{numbers[0]}]'"
+        # Style 3 keeps every digit.
+        leaf, blend = ("CONVERT(VARCHAR(MAX), {})", "CONVERT(VARCHAR, {}, 3)") if self.name == "tsql" else ("{}", "{}")
+        pieces = [f"'['{self.join}{leaf.format(numbers[0])}"]
+        pieces += [f"','{self.join}{blend.format(number)}" for number in numbers[1:]]
+        return chained([*pieces, "']'"], f"\n     {self.join}")
+
+    def reached_leaf(self, is_packed: bool) -> str:
+        """The leaf, in the results of `select`."""
+        return self.first_item.format(self.reached) if is_packed else self.reached
+
+    def reached_blend(self, position: int) -> str:
+        """One of a divided row's outputs, in the results of `select`. For any other row it is NULL."""
+        return self.item.format(self.reached, after=position + 1, place=position + 2)
 
     @property
     def values(self) -> str:
@@ -165,6 +208,10 @@ def _listed(items: Iterable[str]) -> str:
     return ",".join(f"\n      {item}" for item in items) + "\n    "
 
 
+def _struct(values: Sequence[Named]) -> str:
+    return f"STRUCT_PACK({_listed(f'{each.column} := {each.sql}' for each in values)})"
+
+
 def _json_table(name: str, values: Sequence[Named]) -> str:
     """The only table in MariaDB that may be computed from the present row."""
     types = {"number": "DOUBLE", "text": "LONGBLOB", "date": "DATETIME(6)"}
@@ -200,13 +247,18 @@ _DIALECTS = (
         is_date="SUBSTR({0}, 5, 1) = '-' AND DATE({0}) IS NOT NULL",
         refusal="JSON_EXTRACT(0, {cause} || {cell})",
         character="CHAR({point})",
+        # It has no LATERAL, but a function that gives a table may read the present row.
+        beside="{rest} CROSS JOIN JSON_EACH(JSON_ARRAY(\n  {reached})) AS leaf_",
+        reached="leaf_.value",
+        item="JSON_EXTRACT({}, '$[{after}]')",
+        first_item="JSON_EXTRACT({}, '$[0]')",
         truths=("0", "1"),
         greatest="MAX",
         naming="(SELECT {body}\n    FROM (SELECT{values}LIMIT -1 OFFSET 0) AS {name})",
     ),
     Dialect(
         "duckdb",
-        number="NULLIF({}::TEXT::DOUBLE, 'NaN')",  # By way of its text, a REAL 0.3 stays 0.3.
+        number="NULLIF(NULLIF({}::TEXT, '')::DOUBLE, 'NaN')",  # By way of its text, a REAL 0.3 stays 0.3.
         as_text="{}::TEXT",
         text='CAST({} AS TEXT) COLLATE "C"',
         is_typed="TYPEOF({}) NOT SIMILAR TO 'VARCHAR|ENUM.*'",
@@ -214,11 +266,15 @@ _DIALECTS = (
         zoned_date="CAST({} AS TIMESTAMPTZ)",
         is_date=r"{}::TEXT SIMILAR TO '\d{{4}}-.*|-?infinity'",
         refusal="ERROR({cause} || {cell})",
+        beside="FROM (SELECT *, {reached} AS reached_\n  {rest})",
+        array="[{}]",
+        item="{}[{place}]",
+        first_item="{}[1]::BIGINT",
         character="CHR({point})",
     ),
     Dialect(
         "postgres",
-        number="NULLIF({}::TEXT::FLOAT8, 'NaN')",
+        number="NULLIF(NULLIF({}::TEXT, '')::FLOAT8, 'NaN')",
         as_text="{}::TEXT",
         text='CAST({} AS TEXT) COLLATE "C"',
         is_typed="JSON_TYPEOF(TO_JSON({})) <> 'string'",
@@ -229,6 +285,10 @@ _DIALECTS = (
         refusal="CAST({cause} || {cell} AS {type})",
         character="CHR({point})",
         exponent="",
+        beside="{rest} CROSS JOIN LATERAL (SELECT\n  {reached} AS reached_ OFFSET 0) AS leaf_",
+        array="ARRAY[{}]",
+        item="{}[{place}]",
+        first_item="{}[1]::BIGINT",
         naming="(SELECT {body}\n    FROM (SELECT{values}OFFSET 0) AS {name})",
     ),
     Dialect(
@@ -249,6 +309,10 @@ _DIALECTS = (
         character="CONVERT(X'{utf8}' USING utf8mb4)",
         risky=r"\\",
         join=", ",
+        beside="{rest},\n  JSON_TABLE({reached}, '$' COLUMNS (reached_ BIGINT PATH '$[0]'{blends})) AS leaf_",
+        array="JSON_ARRAY({})",
+        item="leaf_.blend_{after}",
+        first_item="{}",
         name_quotes=("`", "`"),
     ),
     Dialect(
@@ -266,6 +330,9 @@ _DIALECTS = (
         character="NCHAR({point})",
         risky=r"\$(?=\()",
         join=" + ",
+        beside="{rest} CROSS APPLY (SELECT\n  {reached} AS reached_) AS leaf_",
+        item="CAST(JSON_VALUE({}, '$[{after}]') AS FLOAT)",
+        first_item="CAST(JSON_VALUE({}, '$[0]') AS BIGINT)",
         name_quotes=("[", "]"),
         text_prefix="N",
         truths=("CAST(0 AS BIT)", "CAST(1 AS BIT)"),
@@ -285,6 +352,10 @@ _DIALECTS = (
         risky=r"\\|\$(?=\{)",
         name_quotes=("`", "`"),
         escaped_quote="\\'",
+        beside="{rest} LATERAL VIEW EXPLODE(ARRAY(\n  {reached})) leaf_ AS reached_",
+        array="ARRAY({})",
+        item="TRY_ELEMENT_AT({}, {place})",
+        first_item="CAST({}[0] AS BIGINT)",
         # It would write a subquery's values out again at each use.
         naming="TRANSFORM(ARRAY(STRUCT({values})),\n    {name} -> {body})[0]",
     ),

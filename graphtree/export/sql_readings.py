@@ -39,12 +39,15 @@ class Reading:
     def _number(self) -> str:
         dialect, feature = self._dialect, self._feature
         number = dialect.number.format(self._cell)
+        codes = ", ".join(map(dialect.real, feature.marked_numbers))
+        if len(feature.marked_numbers) == 1:
+            number = f"NULLIF({number}, {codes})"
+        elif codes:
+            number = f"CASE WHEN {number} NOT IN ({codes}) THEN {number} END"
         if dialect.is_number:
-            number = self._guarded(dialect.is_number.format(self._cell), number, "a number")
-        elif feature.missing_markers or dialect.name == "tsql":  # It casts '' to 0.
-            number = f"CASE WHEN {self._is_unmarked()} THEN {number} END"
-        for gap in feature.marked_numbers:
-            number = f"NULLIF({number}, {dialect.real(gap)})"
+            return self._guarded(dialect.is_number.format(self._cell), number, "a number")
+        if feature.missing_markers or dialect.name == "tsql":  # It casts '' to 0.
+            return f"CASE WHEN {self._is_unmarked()} THEN {number} END"
         return number
 
     def _date(self) -> str:

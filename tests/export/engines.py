@@ -63,8 +63,18 @@ class Engine:
         self.run(f"CREATE TABLE {self.quoted('rows')} ({columns})")
 
     def predictions(self, tree, table="rows"):
-        rows = self.run(tree.to_sql(table, self.dialect))
+        rows = self.results(tree.to_sql(table, self.dialect))
         return [row[-1] for row in sorted(rows, key=lambda row: int(row[0]))]
+
+    def answers(self, tree):
+        """Each row's prediction, probabilities and leaf, in the order in which the engine gives them."""
+        classes = tree.tree_.classes
+        rows = self.results(tree.to_sql("rows", self.dialect, leaf=True, probabilities=bool(classes)))
+        added = [row[-len(classes) - 2 :] for row in rows]
+        return [[first, dict(zip(classes, shares, strict=True)), leaf] for first, *shares, leaf in added]
+
+    def results(self, query):
+        return self.run(query)
 
 
 def _kind(column):
@@ -124,10 +134,9 @@ class DuckDB(Engine):
     def load_parquet(self, path):
         self.run("CREATE OR REPLACE TABLE rows AS FROM read_parquet(?)", [str(path)])
 
-    def predictions(self, tree, table="rows"):
+    def results(self, query):
         # Fetching a column with a time zone would need pytz.
-        rows = self.connection.execute(tree.to_sql(table, self.dialect)).df()
-        return rows.sort_values("place").iloc[:, -1].tolist()
+        return self.connection.execute(query).df().astype(object).to_numpy().tolist()
 
 
 class PostgreSQL(Engine):

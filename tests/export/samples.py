@@ -22,6 +22,20 @@ def flowchart(feature, branches, estimator=DecisionTree, **attributes):
     return estimator().setTree(graph)
 
 
+ACTED_ROWS = pd.DataFrame({"x": [0, 1.5, 3, None]})
+
+
+def acting(share):
+    """Two of three leaves have an action. `share` of a missing value goes to the first, and the rest to the last."""
+    edges = [{"high": 1, "missing_share": share}, {"low": 1, "high": 2, "missing_share": 0}, {"low": 2}]
+    leaves = [{"prediction": "a", "action": "it's {0}"}, {"prediction": "a"}, {"prediction": "b", "action": "拒绝"}]
+    return flowchart("x", list(zip(edges, leaves, strict=True)))
+
+
+def actions(share):
+    return ["it's {0}", None, "拒绝", "it's {0}" if share > 0.5 else "拒绝"]
+
+
 def staircase(depth, column="x".format):
     """Decision `step` sends values up to `step` to a leaf, and divides missing ones."""
     graph = nx.DiGraph()

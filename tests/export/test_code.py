@@ -1,6 +1,7 @@
 """Generated code reads a cell as `predict` does. tests/test_agreement.py runs it on generated trees."""
 
 import datetime as dt
+import json
 import math
 import subprocess
 import sys
@@ -13,8 +14,8 @@ import pytest
 
 from graphtree import DecisionTree, GraphtreeError, GraphtreeWarning, RegressionTree
 from graphtree.table.float32 import widened
-from tests.export.runtimes import in_libreoffice, in_node, in_python
-from tests.export.samples import AWKWARD, flowchart, staircase
+from tests.export.runtimes import in_libreoffice, in_node, in_python, installed
+from tests.export.samples import ACTED_ROWS, AWKWARD, acting, actions, flowchart, staircase
 
 pytestmark = pytest.mark.filterwarnings("ignore::graphtree.GraphtreeWarning")
 
@@ -214,6 +215,16 @@ def test_python_needs_no_package(tmp_path):
     (tmp_path / "model.py").write_text(listing(["晴"]).to_code("python"), "utf-8")
     check = "import model; assert model.predict({'c': '\\u6674'}) == 'is \\u6674'"
     subprocess.run([sys.executable, "-S", "-E", "-c", check], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize("share", [1, 0.25])
+def test_an_action_is_one_more_function(share):
+    tree, module = acting(share), {}
+    exec(tree.to_code("python"), module)
+    assert [module["action"](row) for row in ACTED_ROWS.to_dict("records")] == actions(share)
+    call = f"console.log(JSON.stringify({ACTED_ROWS.to_json(orient='records')}.map(module.exports.action)))"
+    printed = subprocess.check_output([installed("node"), "-e", tree.to_code("javascript") + call])
+    assert json.loads(printed) == actions(share)
 
 
 def test_large_integers_stay_whole_in_javascript():

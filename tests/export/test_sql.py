@@ -16,7 +16,7 @@ from graphtree.export.sql import to_sql
 from graphtree.export.sql_dialects import find_dialect
 from tests.editing.naive import estimator, random_table
 from tests.export.engines import ENGINES, DuckDB, MariaDB, PostgreSQL, SQLite
-from tests.export.samples import AWKWARD, fitted, flowchart, staircase
+from tests.export.samples import ACTED_ROWS, AWKWARD, acting, actions, fitted, flowchart, staircase
 
 pytestmark = pytest.mark.filterwarnings("ignore:Categories that the tree never met")
 DIALECTS = ["sqlite", "duckdb", "postgres", "mysql", "tsql", "spark"]
@@ -356,4 +356,49 @@ def test_every_dialect_parses_with_the_leaf_and_the_probabilities(dialect):
         .fit(*random_table(0, "c4.5"))
         .to_sql("rows", dialect, leaf=True, probabilities=True)
     )
-    assert sqlglot.parse_one(query, dialect=dialect).named_selects[-2:] == ["probability c", "leaf"]
+    selects = sqlglot.parse_one(query, dialect=dialect).find_all(exp.Select)
+    assert ["probability c", "leaf"] in [select.named_selects[-2:] for select in selects]
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize(("share", "times"), [(1, 1), (0.25, 2)])
+def test_the_rules_stand_once_and_once_more_as_shares_however_many_columns_are_added(dialect, share, times):
+    edges = [({"high": 2.45, "missing_share": share}, "a"), ({"low": 2.45, "high": 7}, "b"), ({"low": 7}, "c")]
+    tree = flowchart("x", edges)
+    for options in ({}, {"leaf": True, "probabilities": True}):
+        query = tree.to_sql("rows", dialect, **options)
+        assert query.count("<= 2.45") == times
+        assert query.count("> 2.45") == times
+
+
+def test_many_missing_codes_do_not_nest(engine):
+    codes = [str(code) for code in range(-99, -69)]
+    tree = cut(-80.5, features=[{"name": "x", "kind": "number", "missing_markers": codes}])
+    engine.store(pd.DataFrame({"x": [-100.0, -99.0, -70.0, -69.0, None]}))
+    assert engine.predictions(tree) == ["low", "missing", "missing", "high", "missing"]
+    query = sqlglot.parse_one(tree.to_sql("rows", "tsql"), "tsql")
+    assert len(list(query.find_all(exp.Case, exp.Nullif))) == 3  # SQL Server nests ten.
+
+
+def test_blank_text_among_numbers_is_missing(engine):
+    assert_agrees(engine, cut(2), pd.DataFrame({"x": ["1", "", "3"]}))
+
+
+@pytest.mark.parametrize("depth", [3, 510])
+def test_added_columns_keep_the_order_of_the_rows_and_take_a_where(engine, depth):
+    tree = staircase(depth)
+    x = [depth, None, 0, 2, None, 1, 0]
+    rows = pd.DataFrame({"x": x, "id": range(7), "value": 0, "v": 0, "leaf": 0})
+    engine.store(rows)
+    found = engine.run(tree.to_sql("rows", engine.dialect, leaf=True, probabilities=True) + " WHERE id > 0")
+    assert [row[-1] for row in found] == tree.apply(rows[1:]).tolist()
+    assert [row[-2] for row in found] == pytest.approx(tree.predict_proba(rows[1:])[:, 1])
+    assert len(found[0]) == 1 + 5 + 4
+
+
+@pytest.mark.parametrize("share", [1, 0.25])
+def test_an_action_is_one_more_column(engine, share):
+    engine.store(ACTED_ROWS)
+    found = engine.run(acting(share).to_sql("rows", engine.dialect))
+    assert engine.names[-2:] == ["prediction", "action"]
+    assert [row[-1] for row in found] == actions(share)

@@ -32,8 +32,6 @@ function predict_proba(row) {
 function blend(reached) {
   return CLASSES.map((_, place) => reached.reduce((sum, each) => sum + each.share * each.probabilities[place], 0));
 }
-
-if (typeof module === "object") module.exports = { predict, predict_proba, leaf };
 """
 
 _REGRESSOR = """
@@ -41,8 +39,15 @@ _REGRESSOR = """
 function predict(row) {
   return leaves(row).reduce((sum, each) => sum + each.share * each.prediction, 0);
 }
+"""
 
-if (typeof module === "object") module.exports = { predict, leaf };
+_LABEL = """
+const {table} = new Map([{pairs}]);
+
+// The {name} of the row's leaf, or null.
+function {name}(row) {{
+  return {table}.get(leaf(row)) ?? null;
+}}
 """
 
 _FOOTER = """
@@ -143,6 +148,7 @@ class JavaScript(Program):
         "yield": "yield {};",
         "comment": "// {}",
         "between": "\n\n",
+        "exports": 'if (typeof module === "object") module.exports = {{ {} }};',
         "none": "null",
         "missing": "{} === null",
         "known": "{} !== null",
@@ -157,6 +163,7 @@ class JavaScript(Program):
     readers: ClassVar = {"number": _NUMBER, "date": _DATE, "category": _CATEGORY, "text": _TEXT}
     classifier = _CLASSIFIER
     regressor = _REGRESSOR
+    label = _LABEL
     footer = _FOOTER
 
     def source(self) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
 from graphtree.export.code.walk import Decision, Place, Way, aliases, written
+from graphtree.export.leaf_values import LeafColumn, label_columns
 from graphtree.table import Feature, Value
 from graphtree.tree import ROOT, TIE, Tree
 
@@ -22,6 +23,7 @@ class Program(ABC):
     readers: ClassVar[Mapping[str, str]]  # the source of `number`, `date`, `category` and `text`
     classifier: ClassVar[str]
     regressor: ClassVar[str]
+    label: ClassVar[str]  # a function, from its `name` and the `pairs` of a leaf and its text
     footer: ClassVar[str]
 
     def __init__(self, tree: Tree) -> None:
@@ -36,16 +38,20 @@ class Program(ABC):
         tree = self.tree
         functions = [self._function(Place(ROOT, 0, None), written(tree, self)), *reversed(self._deeper)]
         kinds = {_reader(feature) for feature in tree.tested}
+        labels = label_columns(tree)
+        public = ["predict", "predict_proba", "leaf"] if tree.classes else ["predict", "leaf"]
         parts = [
             self.header,
             *("\n".join(function) for function in functions),
             "\n".join(self._constants()),
             self.classifier if tree.classes else self.regressor,
+            *map(self._label, labels),
+            self.words["exports"].format(", ".join([*public, *(label.name for label in labels)])),
             self.footer,
             *(reader for kind, reader in self.readers.items() if kind in kinds),
             "\n".join(self._columns()),
         ]
-        return self.words["between"].join(part.strip("\n") for part in parts) + "\n"
+        return self.words["between"].join(part.strip("\n") for part in parts if part) + "\n"
 
     def leaf(self, place: Place) -> Lines:
         node = self.tree.node(place.node)
@@ -134,6 +140,10 @@ class Program(ABC):
             entries.append(f"[{self.literal(feature.name)}, {reader}, {gaps}],")
         comment = self._say("comment", "Each column that the tree tests, how to read it, and what marks a gap in it.")
         return [comment, self._say("let", "COLUMNS", "\n".join(["[", *self._indented(entries), "]"]))]
+
+    def _label(self, column: LeafColumn) -> str:
+        pairs = [self._list([leaf, text]) for leaf, text in column.values.items() if text is not None]
+        return self.label.format(name=column.name, table=column.name.upper(), pairs=", ".join(pairs))
 
     def _function(self, place: Place, body: Lines) -> Lines:
         return self._block(self._say("function", _call(place)), body)

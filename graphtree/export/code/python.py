@@ -41,6 +41,15 @@ def predict(row):
     return sum(each.share * each.prediction for each in leaves(row))
 '''
 
+_LABEL = '''
+{table} = dict([{pairs}])
+
+
+def {name}(row):
+    """The {name} of the row's leaf, or None."""
+    return {table}.get(leaf(row))
+'''
+
 _FOOTER = '''
 def leaf(row):
     """The id of the row's leaf. For a row that is divided, the heaviest."""
@@ -141,6 +150,7 @@ class Python(Program):
         "yield": "yield {}",
         "comment": "# {}",
         "between": "\n\n\n",
+        "exports": "",
         "none": "None",
         "missing": "{} is None",
         "known": "{} is not None",
@@ -155,6 +165,7 @@ class Python(Program):
     readers: ClassVar = {"number": _NUMBER, "date": _DATE, "category": _CATEGORY, "text": _TEXT}
     classifier = _CLASSIFIER
     regressor = _REGRESSOR
+    label = _LABEL
     footer = _FOOTER
 
     def literal(self, value: Value) -> str:
