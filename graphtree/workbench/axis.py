@@ -19,9 +19,10 @@ _FEW_VALUES = 24
 
 
 class Axis:
-    """Places run from 0 to 1. `edges` and `stops` are encoded thresholds, rising.
+    """The axis of one column at one node, along which places run from 0 to 1.
 
-    Ordered categories, and a few numbers, are spaced evenly by rank. Other numbers are to scale, with round stops.
+    `edges` and `stops` are encoded thresholds, rising. Ordered categories, and a few numbers, are spaced evenly by
+    rank. Other numbers are to scale, with round stops.
     """
 
     def __init__(self, column: ColumnStats) -> None:
@@ -48,16 +49,16 @@ class Axis:
         return np.searchsorted(self._column.values, limits, side="right").astype(np.float64)
 
     def sums(self, thresholds: Floats) -> Floats:
-        """Of the rows with a value, in each band between rising thresholds."""
+        """The sums of the rows with a value, in each band between rising thresholds."""
         bands = np.searchsorted(self.ranks(thresholds), np.arange(len(self._column.values)), side="right")
         return self._column.sums(bands, len(thresholds) + 1)[:-1]
 
     def text(self, threshold: float) -> str:
-        """As it would be typed."""
+        """A threshold as it would be typed."""
         return exact(self._column.feature.decode(threshold))
 
     def ticks(self) -> list[tuple[float, str]]:
-        """As many as have room."""
+        """The place and text of as many ticks as have room."""
         if self._ends is None:
             marks = self._column.values
             places = (np.arange(len(marks)) + 0.5) / max(len(marks), 1)
@@ -71,7 +72,7 @@ class Axis:
         return [(place, self._tick_text(mark)[:_LONGEST_TICK]) for place, mark in chosen]
 
     def _round_marks(self, low: float, high: float) -> Floats:
-        """For dates far enough apart, the first days of years or of months."""
+        """Round values for ticks: for dates far enough apart, the first days of years or of months."""
         for unit in ("Y", "M") if self._column.feature.kind == "date" else ():
             first, last = np.array([low, high], np.int64).astype("M8[us]").astype(f"M8[{unit}]")
             if len(starts := np.arange(first + 1, last + 1)) >= 3:
@@ -95,7 +96,7 @@ class Axis:
         self.stops = stops[(stops >= self._column.values[0]) & (stops < self._column.values[-1])]
 
     def _round_step(self, least: float) -> float:
-        """1, 2 or 5 times a power of ten, in days or seconds for a date, and whole for whole numbers."""
+        """A step of 1, 2 or 5 times a power of ten: in days or seconds for a date, and whole for whole numbers."""
         feature = self._column.feature
         unit = 1 if feature.kind == "number" else DAY if feature.whole or least > DAY / 10 else SECOND
         size = max(least / unit, 1 if feature.whole or feature.kind == "date" else 0)

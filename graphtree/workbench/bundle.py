@@ -22,7 +22,7 @@ _THEMED = {
 
 
 def front_end(entry: str) -> str:
-    """The style goes in the script, as it is for a shadow root, which keeps a notebook's own rules out."""
+    """The page's script. It holds the style too, for a shadow root that keeps a notebook's own rules out."""
     themed = "".join(rule.format(*pair) for rule, colours in _THEMED.items() for pair in colours.items())
     style = view_style() + themed + asset("workbench/assets/workbench.css")
     return f"const STYLE = {json.dumps(style)};\n{joined_modules(f'workbench/assets/{entry}')}"

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, Self
 from graphtree.editing import Editor
 
 if TYPE_CHECKING:
+    from graphtree.workbench.counted_tree import CountedTree
     from graphtree.workbench.handler import Workbench
     from graphtree.workbench.saving import ModelFile
-    from graphtree.workbench.scene import Scene
     from graphtree.workbench.widget import WorkbenchWidget
 
 
@@ -60,13 +60,13 @@ class InteractiveEditor(Editor):
         """What answers a page's messages, for a host. `source` names the rows, and each edit is saved to `file`."""
         from graphtree.workbench.handler import Workbench
 
-        return Workbench(self, self._history, self._scene, asdict(self._settings), source, file)
+        return Workbench(self, self._history, self._counted, asdict(self._settings), source, file)
 
-    def _scene(self) -> Scene:
-        from graphtree.workbench.scene import Scene
+    def _counted(self) -> CountedTree:
+        from graphtree.workbench.counted_tree import CountedTree
 
         snapshot = self._snapshot()
         # Until the first edit, a tree may hold the counts of other rows than those which the panels show.
         is_counted = self._counts_these_rows or self._history.position
         tree = snapshot.tree if is_counted else self._finish(self._next_draft())
-        return Scene(snapshot, tree.in_language(self._settings.language), self.validation)
+        return CountedTree(snapshot, tree.in_language(self._settings.language), self.validation)

@@ -12,7 +12,7 @@ from graphtree.export.sql import to_sql
 from graphtree.io.writing import table_content
 from graphtree.queries.summaries import rules
 from graphtree.reporting import report_content
-from graphtree.workbench.scene import Json, Scene
+from graphtree.workbench.counted_tree import CountedTree, Json
 
 EXPORTS = {
     "model": ["json"],
@@ -25,31 +25,31 @@ EXPORTS = {
 _SUFFIXES = {"python": "py", "javascript": "js", "excel": "txt", "excel_probability": "probability.txt"}
 
 
-def exports_of(scene: Scene) -> dict[str, list[str]]:
-    """Only a tree of two classes has an event to give the probability of."""
-    return EXPORTS if scene.event is not None else EXPORTS | {"code": EXPORTS["code"][:-1]}
+def exports_of(counted: CountedTree) -> dict[str, list[str]]:
+    """The forms of each export. Only a tree of two classes has an event to give the probability of."""
+    return EXPORTS if counted.event is not None else EXPORTS | {"code": EXPORTS["code"][:-1]}
 
 
-def exported(scene: Scene, parameters: Mapping[str, Any], kind: str, form: str) -> Json:
-    offered = exports_of(scene)
+def exported(counted: CountedTree, parameters: Mapping[str, Any], kind: str, form: str) -> Json:
+    offered = exports_of(counted)
     if form not in offered.get(kind, []):
         raise unknown("export", f"{kind} {form}", [f"{each} {way}" for each in offered for way in offered[each]])
-    content = _content(scene, parameters, kind, form)
+    content = _content(counted, parameters, kind, form)
     return {
         "name": f"tree_{form}.sql" if kind == "sql" else f"tree_{kind}.{_SUFFIXES.get(form, form)}",
         "content": base64.b64encode(content.encode() if isinstance(content, str) else content).decode(),
     }
 
 
-def _content(scene: Scene, parameters: Mapping[str, Any], kind: str, form: str) -> str | bytes:
+def _content(counted: CountedTree, parameters: Mapping[str, Any], kind: str, form: str) -> str | bytes:
     if kind == "model":
-        return model_content(scene.snapshot.tree.in_language(scene.tree.language.code), parameters)
+        return model_content(counted.snapshot.tree.in_language(counted.tree.language.code), parameters)
     if kind == "picture":
-        return picture_content(scene.tree, f".{form}", validation=scene.sample)
+        return picture_content(counted.tree, f".{form}", validation=counted.sample)
     if kind == "report":
-        return report_content(scene.tree, parameters, f".{form}", validation=scene.sample)
+        return report_content(counted.tree, parameters, f".{form}", validation=counted.sample)
     if kind == "rules":
-        return table_content(rules(scene.tree).reset_index(), f".{form}")[0]
+        return table_content(rules(counted.tree).reset_index(), f".{form}")[0]
     if form == "excel_probability":
-        return to_code(scene.tree, "excel", probability=scene.event)
-    return to_sql(scene.tree, "data", form) if kind == "sql" else to_code(scene.tree, form)
+        return to_code(counted.tree, "excel", probability=counted.event)
+    return to_sql(counted.tree, "data", form) if kind == "sql" else to_code(counted.tree, form)

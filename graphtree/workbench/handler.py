@@ -13,11 +13,11 @@ from graphtree.language import find_language
 from graphtree.text import visible
 from graphtree.tree import Tree
 from graphtree.workbench import node_panel, overview
+from graphtree.workbench.counted_tree import CountedTree, Json
 from graphtree.workbench.exports import exported, exports_of
 from graphtree.workbench.messages import bad_field, check_message
 from graphtree.workbench.phrases import Words
 from graphtree.workbench.saving import ModelFile
-from graphtree.workbench.scene import Json, Scene
 from graphtree.workbench.segments import segments
 from graphtree.workbench.size_plot import SizePlot
 from graphtree.workbench.split_panel import SplitPanel
@@ -44,22 +44,22 @@ class Workbench:
         self,
         editor: Editor,
         history: History,
-        make_scene: Callable[[], Scene],
+        count: Callable[[], CountedTree],
         parameters: Mapping[str, Any],
         source: str,
         file: ModelFile | None,
     ) -> None:
         self._editor = editor
         self._history = history
-        self._make_scene = make_scene
+        self._count = count
         self._parameters = parameters
         self.words = Words(find_language(parameters["language"]))
         self._source = source
         self._file = file
         self._lock = threading.Lock()
         self._work: Work | None = None
-        self._last_scene: Scene | None = None
-        self._last_panel: tuple[Scene, SplitPanel] | None = None
+        self._last_counted: CountedTree | None = None
+        self._last_panel: tuple[CountedTree, SplitPanel] | None = None
         # The plot of the first tree also serves the second, which was picked from it.
         self._sizes: tuple[Tree, Tree, SizePlot] | None = None
         self._scores: WeakKeyDictionary[Tree, overview.Scores] = WeakKeyDictionary()
@@ -134,14 +134,14 @@ class Workbench:
             return {"error": self.words.say("unexpected", kind=type(error).__name__, message=error)}
 
     @property
-    def _scene(self) -> Scene:
-        last = self._last_scene
+    def _counted(self) -> CountedTree:
+        last = self._last_counted
         if last is not None and last.snapshot.tree is self._history.tree():
             return last
-        self._last_scene = scene = self._make_scene()
+        self._last_counted = counted = self._count()
         if last is not None:
-            scene.keep_colours(last)
-        return scene
+            counted.keep_colours(last)
+        return counted
 
     def _save(self, replace: bool = False) -> None:
         if self._file:
@@ -152,11 +152,11 @@ class Workbench:
             return self._state(view) | {"remarks": remarks}
 
     def _state(self, view: Json) -> Json:
-        scene, history = self._scene, self._history
+        counted, history = self._counted, self._history
         if history.step.tree not in self._scores:
-            self._scores[history.step.tree] = overview.scores(scene)
+            self._scores[history.step.tree] = overview.scores(counted)
         scores = [self._scores.get(step.tree, {}) for step in history.steps]
-        picture = overview.picture(scene, view)
+        picture = overview.picture(counted, view)
         node = self._node(picture["selected"])
         ahead = [({"type": "node", "node": picture["selected"]}, node), *node.pop("ahead")]
         if view.get("tab") == "segments":
@@ -164,11 +164,11 @@ class Workbench:
         return {
             "version": self._history.version,
             "ahead": ahead,
-            **overview.heading(scene, self._source),
+            **overview.heading(counted, self._source),
             **picture,
             **overview.steps(history, scores, self.words),
             "scores": overview.scoreboard(scores[: history.position + 1]),
-            "exports": exports_of(scene),
+            "exports": exports_of(counted),
             "script": self._editor.script(),
         }
 
@@ -182,22 +182,22 @@ class Workbench:
         return {}
 
     def _node(self, node: int) -> Json:
-        details = node_panel.node_details(self._scene, self._scene.tree.check_node(node))
+        details = node_panel.node_details(self._counted, self._counted.tree.check_node(node))
         first = sorted(details["columns"], key=lambda column: not column["isTested"])[:1]
         messages = [{"node": node, "column": column["position"]} for column in first]
         return details | {"ahead": [({"type": "column", **each}, self._column(**each)) for each in messages]}
 
     def _rows(self, node: int, start: int = 0) -> Json:
-        return node_panel.node_rows(self._scene, self._scene.tree.check_node(node), start)
+        return node_panel.node_rows(self._counted, self._counted.tree.check_node(node), start)
 
     def _panel(self, node: int, column: int) -> SplitPanel:
-        scene = self._scene
-        if column not in scene.columns.values():
+        counted = self._counted
+        if column not in counted.columns.values():
             raise bad_field("column")
-        feature = list(scene.snapshot.view.features.values())[column]
+        feature = list(counted.snapshot.view.features.values())[column]
         last = self._last_panel
-        if last is None or (last[0], last[1].node, last[1].feature.name) != (scene, node, feature.name):
-            last = self._last_panel = scene, SplitPanel(scene, scene.tree.check_node(node), feature)
+        if last is None or (last[0], last[1].node, last[1].feature.name) != (counted, node, feature.name):
+            last = self._last_panel = counted, SplitPanel(counted, counted.tree.check_node(node), feature)
         return last[1]
 
     def _column(self, node: int, column: int) -> Json:
@@ -207,19 +207,19 @@ class Workbench:
         return self._panel(node, column).revised(draft, **changes)
 
     def _segments(self) -> Json:
-        return segments(self._scene)
+        return segments(self._counted)
 
     def _size_plot(self) -> tuple[Tree, Tree, SizePlot]:
         tree = self._history.tree()
         if self._sizes is None or tree not in self._sizes[:2]:
-            self._sizes = tree, tree, SizePlot(self._scene)
+            self._sizes = tree, tree, SizePlot(self._counted)
         return self._sizes
 
     def _size_chart(self) -> Json:
         return self._size_plot()[2].chart() | {"size": len(self._history.tree().leaves)}
 
     def _export(self, kind: str, form: str) -> Json:
-        return exported(self._scene, self._parameters, kind, form)
+        return exported(self._counted, self._parameters, kind, form)
 
     def _split(self, node: int, column: int, draft: Json) -> None:
         panel = self._panel(node, column)
@@ -230,7 +230,7 @@ class Workbench:
 
     def _relabel(self, node: int, prediction: Any) -> None:
         """A class comes as its position, and a number as it was typed."""
-        if not (classes := self._scene.tree.classes):
+        if not (classes := self._counted.tree.classes):
             self._editor.relabel(node, self._number(str(prediction)))
         elif prediction in range(len(classes)):
             self._editor.relabel(node, classes[prediction])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from graphtree.errors import GraphtreeError, unknown
-from graphtree.workbench.scene import Json
+from graphtree.workbench.counted_tree import Json
 
 Check = Callable[[Any], bool]
 
@@ -85,7 +85,7 @@ _FIELDS: dict[str, dict[str, Check]] = {
 
 
 def check_message(message: Json) -> None:
-    """Only its form. Whether the tree has such a node or column is for the handler."""
+    """Refuse a message of the wrong form. Whether the tree has such a node or column is for the handler."""
     kind = str(message.get("type"))
     if kind not in _FIELDS:
         raise unknown("message", kind, _FIELDS)

@@ -9,42 +9,48 @@ from graphtree.editing.splitting import ranked_splits
 from graphtree.table import Feature, Value
 from graphtree.text import amount, percent, printable, visible
 from graphtree.tree import Tree, conditions_at
+from graphtree.workbench.counted_tree import CountedTree, Json
 from graphtree.workbench.phrases import Words
-from graphtree.workbench.scene import Json, Scene
 
 _PAGE_ROWS = 50
 
 
-def node_details(scene: Scene, node: int) -> Json:
-    tree = scene.tree
+def node_details(counted: CountedTree, node: int) -> Json:
+    tree = counted.tree
     own, is_leaf = tree.node(node), tree.is_leaf(node)
-    [training] = scene.at_nodes(scene.snapshot.stats, [node])
+    [training] = counted.node_sums(counted.snapshot.stats, [node])
     samples = {"training": training}
-    if scene.validation_stats:
-        [samples["validation"]] = scene.at_nodes(scene.validation_stats, [node])
+    if counted.validation_stats:
+        [samples["validation"]] = counted.node_sums(counted.validation_stats, [node])
     return {
         "node": node,
-        "heading": scene.words.say(
+        "heading": counted.words.say(
             "leaf_heading" if is_leaf else "decision_heading", node=node, label=visible(own.label)
         ),
         "isLeaf": is_leaf,
         "isByHand": bool(own.pinned or own.forced),
-        "isFlagged": node in scene.subject.flagged,
+        "isFlagged": node in counted.subject.flagged,
         "rule": [shortened(printable(condition.text(tree.language))) for condition in conditions_at(tree, node)],
         "samples": [
             {
                 "name": name,
-                "rows": scene.words.count("n_rows", scene.rows(sums)),
-                "figure": scene.figure(sums, training, named=True),
-                "parts": scene.parts(sums) if tree.classes else None,
+                "rows": counted.words.count("n_rows", counted.rows(sums)),
+                "figure": counted.figure(sums, training, named=True),
+                "parts": counted.parts(sums) if tree.classes else None,
             }
             for name, sums in samples.items()
         ],
         "classes": [visible(label) for label in tree.classes],
         "prediction": _editable(tree, own.prediction) if is_leaf else None,
-        "gainName": scene.words.say(scene.snapshot.view.recipe.criterion.score if tree.classes else "variance_gain"),
-        "columns": _columns(scene, node),
+        "gainName": _gain_name(counted),
+        "columns": _columns(counted, node),
     }
+
+
+def _gain_name(counted: CountedTree) -> str:
+    """The name of the criterion's score. One that has no phrase goes by its name in the table of criteria."""
+    score = counted.snapshot.view.recipe.criterion.score if counted.tree.classes else "variance_gain"
+    return counted.words.phrases.get(score, score.replace("_", " "))
 
 
 def _editable(tree: Tree, prediction: Value) -> float:
@@ -52,31 +58,31 @@ def _editable(tree: Tree, prediction: Value) -> float:
     return tree.classes.index(prediction) if tree.classes else float(f"{prediction:.6g}")
 
 
-def gain_text(scene: Scene, node: int, gain: float) -> str:
-    """A drop in variance has the target's unit squared, so it is given as a share of the node's."""
-    if scene.tree.classes:
+def gain_text(counted: CountedTree, node: int, gain: float) -> str:
+    """A split's gain. A drop in variance has the target's unit squared, so it is given as a share of the node's."""
+    if counted.tree.classes:
         return f"{gain:.4f}" if gain >= 5e-5 or not gain else f"{gain:.0e}"
-    return percent(gain / (scene.tree.node(node).impurity or math.inf), 1)
+    return percent(gain / (counted.tree.node(node).impurity or math.inf), 1)
 
 
-def _columns(scene: Scene, node: int) -> list[Json]:
-    """Those without a split come last, as a person may force one."""
-    view = scene.snapshot.view
-    ranked = ranked_splits(scene.snapshot, node)
+def _columns(counted: CountedTree, node: int) -> list[Json]:
+    """The columns, by the gain of their best split. One without any comes last, as a person may force one."""
+    view = counted.snapshot.view
+    ranked = ranked_splits(counted.snapshot, node)
     best = max(ranked["gain"], default=0) or 1
     found = {
         name: {
-            "at": _at_text(view.features[name], at, scene.words),
-            "gain": gain_text(scene, node, gain),
+            "at": _at_text(view.features[name], at, counted.words),
+            "gain": gain_text(counted, node, gain),
             "share": gain / best,
         }
         for name, at, gain in zip(ranked["feature"], ranked["at"], ranked["gain"], strict=True)
     }
-    for name in scene.columns:
-        found.setdefault(name, {"at": scene.words.say("no_split"), "gain": "", "share": 0})
+    for name in counted.columns:
+        found.setdefault(name, {"at": counted.words.say("no_split"), "gain": "", "share": 0})
     tested = None if view.is_leaf(node) else view.split(node).feature.name
     return [
-        {"position": scene.columns[name], "name": visible(name), "isTested": name == tested, **figures}
+        {"position": counted.columns[name], "name": visible(name), "isTested": name == tested, **figures}
         for name, figures in found.items()
     ]
 
@@ -85,26 +91,26 @@ def _at_text(feature: Feature, at: object, words: Words) -> str:
     if at is None:
         return words.say("each_category")
     if at == math.inf or (isinstance(at, list) and not all(at)):
-        return words.say("only_gaps")
+        return words.say("only_missing")
     if not isinstance(at, list):
         return f"≤ {visible(at)}"
     few = min(at, key=len)
     return printable(words.language.first_few(feature.words(few[:3], words.language), len(few)))
 
 
-def node_rows(scene: Scene, node: int, start: int) -> Json:
-    """The target and the columns on the node's path come first."""
-    view, stats = scene.snapshot.view, scene.snapshot.stats
+def node_rows(counted: CountedTree, node: int, start: int) -> Json:
+    """A page of the node's rows. The target and the columns on the node's path come first."""
+    view, stats = counted.snapshot.view, counted.snapshot.stats
     rows, _, weights = stats.members([node])
     total = len(rows)
     page = np.argsort(rows)[start : start + _PAGE_ROWS]
     rows, weights, table = rows[page], weights[page] * stats.problem.unit, view.table
     on_path = [view.split(above).feature.name for above in view.path(node) if not view.is_leaf(above)]
-    places = scene.columns
+    places = counted.columns
     targets = table.y[rows].tolist()
     columns = [(visible(view.target), [visible(view.classes[y] if view.classes else y) for y in targets])]
     if (weights != 1).any():
-        columns.append((scene.words.say("weight"), [amount(weight) for weight in weights.tolist()]))
+        columns.append((counted.words.say("weight"), [amount(weight) for weight in weights.tolist()]))
     for name in dict.fromkeys([*on_path, *places]):
         feature, values = view.features[name], table.values[rows, places[name]].tolist()
         columns.append((visible(name), ["" if math.isnan(x) else visible(feature.decode(x)) for x in values]))
@@ -112,7 +118,7 @@ def node_rows(scene: Scene, node: int, start: int) -> Json:
     is_text[visible(view.target)] = bool(view.classes)
     span = {"first": amount(start + 1), "last": amount(start + len(rows)), "n": amount(total)}
     return {
-        "title": scene.words.say("rows_range" if total else "rows_none", node=node, **span),
+        "title": counted.words.say("rows_range" if total else "rows_none", node=node, **span),
         "headings": [name for name, _ in columns],
         "isText": [is_text.get(name, False) for name, _ in columns],
         "rows": list(zip(*(cells for _, cells in columns), strict=True)),

@@ -14,8 +14,8 @@ from graphtree.queries.evaluation import evaluation_of, training_score
 from graphtree.queries.summaries import leaf_figure
 from graphtree.text import amount, rounded, visible
 from graphtree.tree import ROOT, Score, regression_score
+from graphtree.workbench.counted_tree import CountedTree, Json
 from graphtree.workbench.phrases import Words
-from graphtree.workbench.scene import Json, Scene
 
 # Of a larger tree only so many nodes are drawn at first, and the page asks for the rest as folds are opened.
 _FIRST_NODES = 50
@@ -28,16 +28,21 @@ _LESS_IS_BETTER = ("rmse", "cost", "log_loss")
 Scores = dict[str, dict[str, float | None]]
 
 
-def picture(scene: Scene, view: Json) -> Json:
-    """`view` has the page's `direction`, its `selected` node, and the decisions that it has `opened`, or "all"."""
-    subject, tree = scene.subject, scene.tree
+def picture(counted: CountedTree, view: Json) -> Json:
+    """The tree's drawing and legend.
+
+    `view` has the page's `direction`, its `selected` node, and the decisions that it has `opened`, or "all".
+    """
+    subject, tree = counted.subject, counted.tree
     direction = view.get("direction") or ("TB" if len(tree.children(ROOT)) <= _MOST_ABREAST else "LR")
     selected = view["selected"] if view.get("selected") in tree else ROOT
     opened = view.get("opened", [])
     items = (
-        _shown(scene, _MOST_NODES, [], selected) if opened == "all" else _shown(scene, _FIRST_NODES, opened, selected)
+        _shown(counted, _MOST_NODES, [], selected)
+        if opened == "all"
+        else _shown(counted, _FIRST_NODES, opened, selected)
     )
-    drawing = drawing_of(scene.diagrams[direction], items, {item.parent for item in items}, has_more=True)
+    drawing = drawing_of(counted.diagrams[direction], items, {item.parent for item in items}, has_more=True)
     for node, item in zip(drawing["nodes"], items, strict=True):
         node["isFlagged"] = item.node in subject.flagged and not item.is_bundle
     return {
@@ -45,24 +50,24 @@ def picture(scene: Scene, view: Json) -> Json:
         "direction": direction,
         "selected": selected,
         "legend": "".join(map(inline_key, legend_keys(subject, items[:1]))),
-        "flagKey": scene.words.say("flag_key") if subject.flagged else "",
+        "flagKey": counted.words.say("flag_key") if subject.flagged else "",
     }
 
 
-def _shown(scene: Scene, most: int, opened: list[int], selected: int) -> list[Item]:
-    tree = scene.tree
-    shown = {item.node for item in unfolded(scene.subject, most) if not item.is_bundle}
+def _shown(counted: CountedTree, most: int, opened: list[int], selected: int) -> list[Item]:
+    tree = counted.tree
+    shown = {item.node for item in unfolded(counted.subject, most) if not item.is_bundle}
     shown.update(child for node in opened if node in tree for child in tree.children(node))
     for node in tree.path(selected):
         shown.add(node)
         shown.update(tree.children(node)[:_FIRST_NODES])
-    return items_of(scene.subject, shown)
+    return items_of(counted.subject, shown)
 
 
-def scores(scene: Scene) -> Scores:
-    tree = scene.tree
-    training = _training_score(scene)
-    validation = scene.sample and evaluation_of(scene.sample)
+def scores(counted: CountedTree) -> Scores:
+    tree = counted.tree
+    training = _training_score(counted)
+    validation = counted.sample and evaluation_of(counted.sample)
     if not tree.classes:
         names = ["r2", "rmse"]
     else:
@@ -101,37 +106,37 @@ def score_text(name: str, score: float | None) -> str:
     return f"{score:.1%}" if name == "accuracy" else rounded(score) if name in ("rmse", "cost") else f"{score:z.3f}"
 
 
-def _training_score(scene: Scene) -> Score:
-    tree, stats = scene.tree, scene.snapshot.stats
+def _training_score(counted: CountedTree) -> Score:
+    tree, stats = counted.tree, counted.snapshot.stats
     if tree.classes:
-        return training_score(tree, scene.event)
+        return training_score(tree, counted.event)
     # From the rows, as a leaf that was set by hand does not record their mean.
     leaves = stats.array_tree.stats[[stats.place[leaf] for leaf in tree.leaves]]
     return score_of_means(stats.stats(ROOT), leaves, leaf_figure(tree, "prediction"))
 
 
 def score_of_means(root: Floats, leaves: Floats, predictions: Floats) -> Score:
-    """A regression's, from the statistics of the rows at the root and in each leaf."""
+    """A regression's score, from the statistics of the rows at the root and in each leaf."""
     errors = leaves[:, SQUARES].sum() + leaves[:, WEIGHT] @ (leaves[:, MEAN] - predictions) ** 2
     return regression_score(float(errors), float(root[SQUARES]), float(root[WEIGHT]))
 
 
-def heading(scene: Scene, source: str) -> Json:
-    training = amount(scene.tree.node(ROOT).rows or 0)
-    if scene.sample is None:
-        sizes = scene.words.say("sizes", training=training)
+def heading(counted: CountedTree, source: str) -> Json:
+    training = amount(counted.tree.node(ROOT).rows or 0)
+    if counted.sample is None:
+        sizes = counted.words.say("sizes", training=training)
     else:
-        sizes = scene.words.say("sizes_validated", training=training, validation=amount(len(scene.sample)))
+        sizes = counted.words.say("sizes_validated", training=training, validation=amount(len(counted.sample)))
     return {
-        "target": visible(scene.tree.target),
+        "target": visible(counted.tree.target),
         "source": " · ".join(filter(None, [source and visible(source), sizes])),
-        "leaves": amount(len(scene.tree.leaves)),
-        "hasValidation": scene.sample is not None,
+        "leaves": amount(len(counted.tree.leaves)),
+        "hasValidation": counted.sample is not None,
     }
 
 
 def steps(history: History, scores: list[Scores], words: Words) -> Json:
-    """A step that no page has shown has no scores."""
+    """The steps of the history. One that no page has shown has no scores."""
     return {
         "steps": [
             {

@@ -9,16 +9,16 @@ from graphtree.drawing.figures import shortened
 from graphtree.queries.gains import sample_gains, training_gains
 from graphtree.text import amount, percent, printable, visible
 from graphtree.tree import ROOT, path_conditions, rule_text
-from graphtree.workbench.scene import Json, Scene
+from graphtree.workbench.counted_tree import CountedTree, Json
 
 _MOST_SEGMENTS = 100
 
 
-def segments(scene: Scene) -> Json:
-    """By falling rate or prediction. More than two classes have no such order, and no gains."""
-    tree = scene.tree
-    is_ranked = scene.event is not None or not tree.classes
-    gains = training_gains(tree, scene.event) if is_ranked else None
+def segments(counted: CountedTree) -> Json:
+    """The leaves, by falling rate or prediction. More than two classes have no such order, and no gains."""
+    tree = counted.tree
+    is_ranked = counted.event is not None or not tree.classes
+    gains = training_gains(tree, counted.event) if is_ranked else None
     leaves = (tree.leaves if gains is None else gains.index.tolist())[:_MOST_SEGMENTS]
     listed = set(leaves)
     texts = {
@@ -26,52 +26,52 @@ def segments(scene: Scene) -> Json:
         for node, above in path_conditions(tree)
         if node in listed
     }
-    training = scene.at_nodes(scene.snapshot.stats, leaves)
-    rows = [scene.rows(sums) for sums in training]
+    training = counted.node_sums(counted.snapshot.stats, leaves)
+    rows = [counted.rows(sums) for sums in training]
     labels = [visible(tree.node(leaf).label) for leaf in leaves]
     # A mean that the rows give would only be said twice.
     shows_labels = len(set(labels)) > 1 if tree.classes else any(tree.node(leaf).pinned for leaf in leaves)
     columns = {
-        scene.words.say("predicts"): labels if shows_labels else None,
-        scene.words.say("rows"): [amount(each) for each in rows],
-        scene.words.say("share"): [percent(each / (tree.node(ROOT).rows or 1), 1) for each in rows],
-        scene.level_name if scene.event is None else scene.words.say("rate", label=scene.level_name): [
-            scene.figure(sums) for sums in training
+        counted.words.say("predicts"): labels if shows_labels else None,
+        counted.words.say("rows"): [amount(each) for each in rows],
+        counted.words.say("share"): [percent(each / (tree.node(ROOT).rows or 1), 1) for each in rows],
+        counted.level_name if counted.event is None else counted.words.say("rate", label=counted.level_name): [
+            counted.figure(sums) for sums in training
         ],
     }
-    if scene.validation_stats:
-        validation = scene.at_nodes(scene.validation_stats, leaves)
-        columns[scene.words.say("validation_column")] = [
-            scene.figure(sums, like) + " *" * (leaf in scene.subject.flagged)
+    if counted.validation_stats:
+        validation = counted.node_sums(counted.validation_stats, leaves)
+        columns[counted.words.say("validation_column")] = [
+            counted.figure(sums, like) + " *" * (leaf in counted.subject.flagged)
             for leaf, sums, like in zip(leaves, validation, training, strict=True)
         ]
     if gains is not None and gains["lift"].notna().any():
-        columns[scene.words.say("lift")] = [
+        columns[counted.words.say("lift")] = [
             "–" if np.isnan(lift) else f"{lift:.2f}" for lift in gains["lift"][: len(leaves)]
         ]
         captures = gains["cumulative_capture"].ffill().fillna(0)[: len(leaves)]
-        columns[scene.words.say("captured")] = [percent(capture) for capture in captures]
+        columns[counted.words.say("captured")] = [percent(capture) for capture in captures]
     filled = {name: cells for name, cells in columns.items() if cells is not None}
     more = len(tree.leaves) - len(leaves)
     return {
         "headings": list(filled),
         "rows": [
-            {"node": leaf, "colour": scene.subject.palette.leaf_colour(leaf), "rule": texts[leaf], "cells": cells}
+            {"node": leaf, "colour": counted.subject.palette.leaf_colour(leaf), "rule": texts[leaf], "cells": cells}
             for leaf, *cells in zip(leaves, *filled.values(), strict=True)
         ],
-        "more": scene.words.say("more_segments", n=amount(more)) if more else "",
-        "gains": None if gains is None else _chart(scene, gains),
+        "more": counted.words.say("more_segments", n=amount(more)) if more else "",
+        "gains": None if gains is None else _chart(counted, gains),
     }
 
 
-def _chart(scene: Scene, gains: pd.DataFrame) -> Json | None:
+def _chart(counted: CountedTree, gains: pd.DataFrame) -> Json | None:
     if (training := _curve(gains)) is None:
         return None
-    label = visible(scene.tree.target) if scene.event is None else scene.level_name
+    label = visible(counted.tree.target) if counted.event is None else counted.level_name
     return {
-        "title": scene.words.say("gains_y", label=label),
+        "title": counted.words.say("gains_y", label=label),
         "training": training,
-        "validation": scene.sample and _curve(sample_gains(scene.sample, scene.event)),
+        "validation": counted.sample and _curve(sample_gains(counted.sample, counted.event)),
     }
 
 

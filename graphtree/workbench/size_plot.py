@@ -6,9 +6,9 @@ from graphtree.arrays import Flags, Floats
 from graphtree.editing.sizes import Prunings
 from graphtree.learning.node_stats import NodeStats
 from graphtree.tree import Node, auc_of, classification_score
+from graphtree.workbench.counted_tree import CountedTree, Json
 from graphtree.workbench.messages import bad_field
 from graphtree.workbench.overview import score_of_means, score_text
-from graphtree.workbench.scene import Json, Scene
 
 # Past so many leaves, the sizes plotted are a share apart.
 _EVERY_SIZE, _SPACING = 40, 0.96
@@ -18,11 +18,11 @@ _FEW_SIZES = 4
 class SizePlot:
     """Scores come from the figures in the leaves, so each part of a divided row is scored by itself."""
 
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
-        self._prunings = prunings = Prunings(scene.snapshot)
-        tree = scene.tree
-        recounted = scene.snapshot.stats.attributes()
+    def __init__(self, counted: CountedTree) -> None:
+        self._counted = counted
+        self._prunings = prunings = Prunings(counted.snapshot)
+        tree = counted.tree
+        recounted = counted.snapshot.stats.attributes()
         nodes = [
             tree.node(node) if tree.is_leaf(node) else Node.of(recounted[node]) for node in prunings.nodes.tolist()
         ]
@@ -46,17 +46,17 @@ class SizePlot:
 
     def chart(self) -> Json:
         sizes = sorted(self._by_size)
-        name, validation_stats = self._name, self._scene.validation_stats
-        training = self._scores(self._scene.snapshot.stats, sizes)
+        name, validation_stats = self._name, self._counted.validation_stats
+        training = self._scores(self._counted.snapshot.stats, sizes)
         validation = self._scores(validation_stats, sizes) if validation_stats else [None] * len(sizes)
         points = [
             {
                 "size": size,
                 "training": trained,
                 "validation": validated,
-                "text": self._scene.words.say(
+                "text": self._counted.words.say(
                     "size_point" if validated is None else "size_point_validated",
-                    leaves=self._scene.words.count("n_leaves", size),
+                    leaves=self._counted.words.count("n_leaves", size),
                     training=score_text(name, trained),
                     validation=score_text(name, validated),
                 ),
@@ -72,18 +72,18 @@ class SizePlot:
         known += [validation[0] or 0.0] if best == 1 else []
         levels = np.linspace(min(known), max(known), 3).tolist()
         return {
-            "name": self._scene.words.say(name),
+            "name": self._counted.words.say(name),
             "points": points,
             "levels": [(level, score_text(name, level)) for level in levels],
             "best": best,
-            "bestText": self._scene.words.say("size_best", leaves=self._scene.words.count("n_leaves", best))
+            "bestText": self._counted.words.say("size_best", leaves=self._counted.words.count("n_leaves", best))
             if best
             else "",
         }
 
     def _score_name(self) -> str:
-        """Accuracy says nothing of a tree whose leaves all predict one class."""
-        tree = self._scene.tree
+        """The score to plot. Accuracy says nothing of a tree whose leaves all predict one class."""
+        tree = self._counted.tree
         if not tree.classes:
             return "r2"
         is_one_class = len({tree.node(leaf).prediction for leaf in tree.leaves}) == 1
@@ -96,7 +96,7 @@ class SizePlot:
         return [self._score(figures, self._by_size[size]) for size in sizes]
 
     def _score(self, figures: Floats, is_leaf: Flags) -> float | None:
-        tree, event = self._scene.tree, self._scene.event
+        tree, event = self._counted.tree, self._counted.event
         root, leaves, outputs = figures[0], figures[is_leaf], self._outputs[is_leaf]
         if not tree.classes:
             return score_of_means(root, leaves, outputs[:, 0]).r2

@@ -19,10 +19,10 @@ from graphtree.table import Feature
 from graphtree.text import amount, exact, printable, visible
 from graphtree.tree import Branch, ShownBranch
 from graphtree.workbench.axis import Axis
+from graphtree.workbench.counted_tree import CountedTree, Json
 from graphtree.workbench.messages import bad_field
 from graphtree.workbench.node_panel import gain_text
 from graphtree.workbench.phrases import Words
-from graphtree.workbench.scene import Json, Scene
 
 _MOST_NAMED, _MOST_BRANCHES = 8, 60
 # The level of a handful of rows is noise, so bins are pooled until a point of the line has this share of the rows.
@@ -30,12 +30,12 @@ _POINT_SHARE = 1 / 25
 
 
 class SplitPanel:
-    def __init__(self, scene: Scene, node: int, feature: Feature) -> None:
-        self._scene = scene
-        self._view = view = scene.snapshot.view
+    def __init__(self, counted: CountedTree, node: int, feature: Feature) -> None:
+        self._counted = counted
+        self._view = view = counted.snapshot.view
         self.node = node
         self.feature = feature
-        self._column = scene.snapshot.column(node, feature)
+        self._column = counted.snapshot.column(node, feature)
         is_tested = not view.is_leaf(node) and view.split(node).feature.name == feature.name
         self._present = list(view.split(node).branches.values()) if is_tested else []
 
@@ -47,11 +47,11 @@ class SplitPanel:
         """The chart, with the node's own split if it tests this column, and otherwise the best."""
         draft = self._first_draft()
         chart = self._categories(draft) if "groups" in draft else self._histogram()
-        gaps = self._column.weights(self._column.sums(np.zeros(len(self._column.values), np.int64), 1))[-1]
+        missing = self._column.weights(self._column.sums(np.zeros(len(self._column.values), np.int64), 1))[-1]
         return {
             "name": visible(self.feature.name),
-            "gaps": self._scene.words.say("gaps_count", n=amount(gaps * self._column.problem.unit)),
-            "levelName": self._scene.level_name,
+            "missing": self._counted.words.say("missing_count", n=amount(missing * self._column.problem.unit)),
+            "levelName": self._counted.level_name,
             **chart,
             "preview": self.preview(draft),
         }
@@ -61,8 +61,8 @@ class SplitPanel:
         self._check(draft)
         if best is not None:
             if not isinstance(best, int) or not 2 <= best <= MOST_BRANCHES:
-                raise GraphtreeError(self._scene.words.say("best_range", most=MOST_BRANCHES))
-            found = self._draft_of(plan(self._scene.snapshot, self.node, self.feature.name, most=best).branches)
+                raise GraphtreeError(self._counted.words.say("best_range", most=MOST_BRANCHES))
+            found = self._draft_of(plan(self._counted.snapshot, self.node, self.feature.name, most=best).branches)
             if "groups" in draft and "cuts" in found:
                 found = {"groups": self._groups(self._plan(found | {"missing": "auto"}).branches)}
             draft = found | {"missing": "own" if draft["missing"] == "own" else "auto"}
@@ -70,13 +70,13 @@ class SplitPanel:
             gains = self._gains(cuts := self._thresholds(draft))
             free = np.flatnonzero(~np.isin(self._axis.ranks(self._axis.stops), self._axis.ranks(cuts)))
             if not len(free):
-                raise GraphtreeError(self._scene.words.say("no_more_cuts"))
+                raise GraphtreeError(self._counted.words.say("no_more_cuts"))
             active = len(cuts)
             draft = draft | {"cuts": [*draft["cuts"], self._axis.text(self._axis.stops[free[gains[free].argmax()]])]}
         return self.preview(draft, active)
 
     def preview(self, draft: Json, active: int = 0) -> Json:
-        """`active` is the cut whose gain curve to give. A draft that is no split comes back with its `fault`."""
+        """The branches that a draft would give, or its `fault`, and the gain curve of the `active` cut."""
         shown: Json = {"draft": draft}
         try:
             if "cuts" in draft:
@@ -90,13 +90,13 @@ class SplitPanel:
             return shown | {"fault": error.cause}
 
     def arguments(self, draft: Json) -> Json:
-        """For `Editor.split`, without a `missing` that would change nothing."""
+        """The draft as arguments of `Editor.split`, without a `missing` that would change nothing."""
         self._check(draft)
         wanted, plain = self._plan(draft), self._plan(draft | {"missing": None})
         return {"at": wanted.at, "missing": None if wanted == plain else draft["missing"]}
 
     def _check(self, draft: Json) -> None:
-        """Whether the draft is one for this column."""
+        """Refuse a draft that is not one for this column."""
         if "cuts" in draft:
             fits = self.feature.kind != "category"
         else:
@@ -113,16 +113,16 @@ class SplitPanel:
             at = [feature.decode(cut) for cut in np.sort(self._thresholds(draft)).tolist()]
         if len(at) < (2 if "groups" in draft else 1):
             if missing not in ("own", None):
-                raise GraphtreeError(self._scene.words.say("one_branch"))
+                raise GraphtreeError(self._counted.words.say("one_branch"))
             at = [*(at or [list(feature.categories)]), []] if feature.has_categories else math.inf
-        return plan(self._scene.snapshot, self.node, feature.name, at, missing=missing)
+        return plan(self._counted.snapshot, self.node, feature.name, at, missing=missing)
 
     def _thresholds(self, draft: Json) -> Floats:
-        """In the draft's order, which a dragged cut keeps as it passes another."""
+        """The encoded cuts in the draft's order, which a dragged cut keeps as it passes another."""
         cuts = [self.feature.encode(text) for text in draft["cuts"]]
         for text, cut in zip(draft["cuts"], cuts, strict=True):
             if not math.isfinite(cut):
-                raise GraphtreeError(self._scene.words.say("no_cut", text=repr(text), column=repr(self.feature.name)))
+                raise GraphtreeError(self._counted.words.say("no_cut", text=repr(text), column=repr(self.feature.name)))
         return np.array(cuts, np.float64)
 
     def _first_draft(self) -> Json:
@@ -135,8 +135,8 @@ class SplitPanel:
                 if is_chosen and len(takers) == 1 and draft["missing"] == "auto"
                 else draft
             )
-        if any(each.feature.name == self.feature.name for each in self._scene.snapshot.candidates(self.node)):
-            branches = plan(self._scene.snapshot, self.node, self.feature.name).branches
+        if any(each.feature.name == self.feature.name for each in self._counted.snapshot.candidates(self.node)):
+            branches = plan(self._counted.snapshot, self.node, self.feature.name).branches
             if self.feature.kind == "category":  # Numbered from the top of their list.
                 codes = self._column.values[category_order(self._column)].tolist()
                 places = {self.feature.decode(code): place for place, code in enumerate(codes)}
@@ -161,18 +161,18 @@ class SplitPanel:
         return [[self.feature.codes[value] for value in branch.categories] for branch in branches]
 
     def _histogram(self) -> Json:
-        scene, axis = self._scene, self._axis
+        counted, axis = self._counted, self._axis
         by_bin = axis.sums(axis.edges)
-        sums = scene.of_column(self._column, by_bin)
+        sums = counted.column_sums(self._column, by_bin)
         sides = [0.0, *axis.places(axis.edges).tolist(), 1.0]
-        rows = [scene.rows(each) for each in sums]
+        rows = [counted.rows(each) for each in sums]
         bins = [
             {
                 "from": start,
                 "to": stop,
                 "height": size / (max(rows) or 1),
-                "parts": scene.parts(each),
-                "tip": f"{self._scene.words.count('n_rows', size)} · {scene.figure(each, named=True)}",
+                "parts": counted.parts(each),
+                "tip": f"{self._counted.words.count('n_rows', size)} · {counted.figure(each, named=True)}",
             }
             for (start, stop), each, size in zip(pairwise(sides), sums, rows, strict=True)
         ]
@@ -181,8 +181,8 @@ class SplitPanel:
 
     def _line(self, by_bin: Floats, sides: Floats) -> Json | None:
         """The event's rate or the mean, along the histogram."""
-        scene, weights = self._scene, self._column.weights(by_bin)
-        if not scene.line_name or not weights.any():
+        counted, weights = self._counted, self._column.weights(by_bin)
+        if not counted.line_name or not weights.any():
             return None
         starts, least, pooled = [0], weights.sum() * _POINT_SHARE, 0.0
         for place, weight in enumerate(weights.tolist()):
@@ -191,25 +191,27 @@ class SplitPanel:
                 pooled = 0.0
             pooled += weight
         places = np.add.reduceat(weights * (sides[:-1] + sides[1:]) / 2, starts) / np.add.reduceat(weights, starts)
-        levels = [scene.level(sums) or 0.0 for sums in scene.of_column(self._column, np.add.reduceat(by_bin, starts))]
-        low, high = (0.0 if scene.tree.classes else min(levels)), max(levels)
+        levels = [
+            counted.level(sums) or 0.0 for sums in counted.column_sums(self._column, np.add.reduceat(by_bin, starts))
+        ]
+        low, high = (0.0 if counted.tree.classes else min(levels)), max(levels)
         heights = [(level - low) / (high - low or 1) for level in levels]
         return {
-            "caption": self._scene.words.say(
-                "line_range", name=scene.line_name, low=scene.level_text(low), high=scene.level_text(high)
+            "caption": self._counted.words.say(
+                "line_range", name=counted.line_name, low=counted.level_text(low), high=counted.level_text(high)
             ),
             "points": list(zip(places.tolist(), heights, strict=True)),
         }
 
     def _categories(self, draft: Json) -> Json:
-        """Those with rows here by rising level, and then any others that the split lists."""
-        scene, column = self._scene, self._column
+        """The categories with rows here, by rising level, and then any others that the split lists."""
+        counted, column = self._counted, self._column
         order = category_order(column) if self.feature.kind == "category" else np.arange(len(column.values))
         codes = column.values[order].astype(np.int64).tolist()
-        sums = scene.of_column(column, column.by_value()[order])
+        sums = counted.column_sums(column, column.by_value()[order])
         absent = sorted({code for group in draft["groups"] for code in group}.difference(codes))
         sums = np.vstack([sums, np.zeros((len(absent), sums.shape[1]))])
-        rows = [scene.rows(each) for each in sums]
+        rows = [counted.rows(each) for each in sums]
         most = max(rows, default=0) or 1
         return {
             "categories": [
@@ -218,8 +220,8 @@ class SplitPanel:
                     "name": visible(self.feature.categories[code]),
                     "rows": amount(size),
                     "width": round(size / most, 3),
-                    "parts": scene.parts(each),
-                    "figure": scene.figure(each),
+                    "parts": counted.parts(each),
+                    "figure": counted.figure(each),
                 }
                 for code, each, size in zip([*codes, *absent], sums, rows, strict=True)
             ]
@@ -238,38 +240,38 @@ class SplitPanel:
         return np.maximum(column.impurities(below + above) - column.impurities(below) - column.impurities(above), 0)
 
     def _outcome(self, split: Plan) -> Json:
-        scene, column = self._scene, self._column
+        counted, column = self._counted, self._column
         shares = np.array([branch.missing_share for branch in split.branches])[:, None]
         own = column.by_branch(split.branches)
         whole = own[:-1] + shares * own[-1]
-        training = scene.of_column(column, whole)
-        most = max(map(scene.rows, training)) or 1
+        training = counted.column_sums(column, whole)
+        most = max(map(counted.rows, training)) or 1
         rows = [
             {
-                "label": _label(branch, self._scene.tree.language),
-                "rows": amount(scene.rows(sums)),
-                "parts": scene.parts(sums),
-                "width": scene.rows(sums) / most,
-                "figure": scene.figure(sums),
+                "label": _label(branch, self._counted.tree.language),
+                "rows": amount(counted.rows(sums)),
+                "parts": counted.parts(sums),
+                "width": counted.rows(sums) / most,
+                "figure": counted.figure(sums),
                 "isOwn": branch.is_for_missing,
             }
             for branch, sums in zip(split.branches[:_MOST_BRANCHES], training, strict=False)
         ]
-        if held_out := scene.validation_column(self.node, self.feature):
+        if held_out := counted.validation_column(self.node, self.feature):
             sums = held_out.by_branch(split.branches)
-            validation = scene.of_column(held_out, sums[:-1] + shares * sums[-1])
+            validation = counted.column_sums(held_out, sums[:-1] + shares * sums[-1])
             for row, each, like in zip(rows, validation, training, strict=False):
-                row |= {"validation": scene.figure(each, like), "validationRows": amount(scene.rows(each))}
+                row |= {"validation": counted.figure(each, like), "validationRows": amount(counted.rows(each))}
         has_own_route = np.count_nonzero(shares) == 1 and (
             split.forced_missing or not self._view.recipe.divide_missing or any(row["isOwn"] for row in rows)
         )
         return {
             "branches": rows,
-            "gapsGo": _gaps_text(split, self._scene.words),
-            "more": self._scene.words.count("n_branches", len(split.branches))
+            "missingRoute": _missing_route(split, self._counted.words),
+            "more": self._counted.words.count("n_branches", len(split.branches))
             if len(split.branches) > len(rows)
             else "",
-            "gain": gain_text(scene, self.node, self._gain(whole if has_own_route else own[:-1], whole.sum(axis=0))),
+            "gain": gain_text(counted, self.node, self._gain(whole if has_own_route else own[:-1], whole.sum(axis=0))),
             **self._effect(split),
         }
 
@@ -278,32 +280,32 @@ class SplitPanel:
         if not (weight := float(column.weights(node))):
             return 0.0
         if self._view.classes:
-            return self._scene.snapshot.stats.scores(branches, node)[self._view.recipe.criterion.score]
+            return self._counted.snapshot.stats.scores(branches, node)[self._view.recipe.criterion.score]
         return max(float(column.impurities(node[None])[0] - column.impurities(branches).sum()) / weight, 0.0)
 
     def _effect(self, split: Plan) -> Json:
         view = self._view
         if view.is_leaf(self.node):
-            return {"action": self._scene.words.say("apply"), "effect": ""}
+            return {"action": self._counted.words.say("apply"), "effect": ""}
         if not split.kept:
-            leaves = self._scene.words.count("n_leaves", self._scene.subject.leaves_under[self.node])
+            leaves = self._counted.words.count("n_leaves", self._counted.subject.leaves_under[self.node])
             return {
-                "action": self._scene.words.say("apply"),
-                "effect": self._scene.words.say("replaces", leaves=leaves),
+                "action": self._counted.words.say("apply"),
+                "effect": self._counted.words.say("replaces", leaves=leaves),
             }
         if self._plan(self._first_draft()) == split:
-            return {"action": self._scene.words.say("applied"), "effect": "", "isInPlace": True}
+            return {"action": self._counted.words.say("applied"), "effect": "", "isInPlace": True}
         has_subtrees = not all(map(view.is_leaf, view.children(self.node)))
         return {
-            "action": self._scene.words.say("apply_move"),
-            "effect": self._scene.words.say("keeps_subtrees") if has_subtrees else "",
+            "action": self._counted.words.say("apply_move"),
+            "effect": self._counted.words.say("keeps_subtrees") if has_subtrees else "",
         }
 
 
-def _gaps_text(split: Plan, words: Words) -> str:
+def _missing_route(split: Plan, words: Words) -> str:
     """Where missing values go."""
     takers = [position for position, branch in enumerate(split.branches) if branch.missing_share]
-    return words.say("gaps_auto_branch", n=takers[0] + 1) if len(takers) == 1 else words.say("gaps_auto_divided")
+    return words.say("missing_auto_branch", n=takers[0] + 1) if len(takers) == 1 else words.say("missing_auto_divided")
 
 
 def _label(branch: Branch, tr: Language) -> str:

@@ -7,8 +7,8 @@ import anywidget
 import traitlets
 
 from graphtree.workbench.bundle import front_end
+from graphtree.workbench.counted_tree import Json
 from graphtree.workbench.handler import Workbench
-from graphtree.workbench.scene import Json
 
 
 class WorkbenchWidget(anywidget.AnyWidget):

@@ -38,7 +38,7 @@ class Work(Progress):
 
 @contextmanager
 def gathering_warnings() -> Iterator[list[str]]:
-    """Those that graphtree gives on this thread. In a notebook, others may belong to a cell."""
+    """Gather the warnings that graphtree gives on this thread. In a notebook, others may belong to a cell."""
     gathered: list[str] = []
     thread, show = threading.get_ident(), warnings.showwarning
 

@@ -9,7 +9,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 @pytest.fixture(scope="session")
 def loans():
-    """Every kind of column, with gaps, and with markup for a name and a category."""
+    """Every kind of column, with missing values, and with markup for a name and a category."""
     random, size = np.random.default_rng(0), 600
     table = pd.DataFrame(
         {

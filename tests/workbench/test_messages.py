@@ -221,7 +221,7 @@ def test_a_chinese_workbench_says_nothing_in_english(example, tmp_path):
             "error",
             "spoken",
             "source",
-            "gapsGo",
+            "missingRoute",
             "tip",
         )
         return [re.sub("<[^>]*>|&gt;|AUC", "", value)] if is_shown and isinstance(value, str) else []

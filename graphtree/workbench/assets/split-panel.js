@@ -27,7 +27,7 @@ export class SplitPanel {
     this.branches = html("table", { class: "branches" });
     this.fault = html("p", { class: "fault", role: "alert" });
     this.effect = html("span", { class: "muted effect" });
-    this.gaps = html("select", { "data-key": "gaps", onchange: () => this.#change({ missing: this.#chosenGaps() }) });
+    this.route = html("select", { "data-key": "missing", onchange: () => this.#change({ missing: this.#chosenRoute() }) });
     this.apply = button("apply", "", (control) => this.#apply(control), { class: "primary", title: say("apply_tip") });
     // A typed cut is previewed only once its field is left, which may be by a press of this very button.
     this.editor.inputs?.addEventListener("input", () => {
@@ -42,7 +42,7 @@ export class SplitPanel {
       this.element,
       html("div", { class: "row" }, html("h3", { title: chart.name }, chart.name), html("span", { class: "muted" }, say(chart.categories ? "find_groups" : "find_bands")), html("div", { class: "joined" }, best, many)),
       html("div", { class: "body" }, this.editor.element, this.fault, this.branches),
-      html("div", { class: "row foot" }, html("label", {}, chart.gaps, this.gaps), this.effect, this.apply),
+      html("div", { class: "row foot" }, html("label", {}, chart.missing, this.route), this.effect, this.apply),
     );
     this.#present(chart.preview, true);
   }
@@ -54,8 +54,8 @@ export class SplitPanel {
     this.apply.click();
   }
 
-  #chosenGaps() {
-    return /^\d+$/.test(this.gaps.value) ? Number(this.gaps.value) : this.gaps.value;
+  #chosenRoute() {
+    return /^\d+$/.test(this.route.value) ? Number(this.route.value) : this.route.value;
   }
 
   // `request` asks Python for a draft of its own finding, in place of this one.
@@ -98,9 +98,9 @@ export class SplitPanel {
     const headings = [say("rows"), this.chart.levelName, hasValidation && say("validation_column")].filter(Boolean);
     const head = html("tr", {}, html("th", { colspan: 2, class: "gain" }, gain, preview.more && ` · ${preview.more}`), headings.map((text) => html("th", { scope: "col" }, text)));
     fill(this.branches, rows.length > 0 && head, rows);
-    const positions = branches.filter((branch) => !branch.isOwn).map((_, i) => [i, say("gaps_branch", { n: i + 1 })]);
-    const ways = [["auto", (this.draft.missing === "auto" && preview.gapsGo) || say("gaps_auto")], ...positions, ["own", say("gaps_own")]];
-    fill(this.gaps, ways.map(([value, text]) => html("option", { value, selected: value === this.draft.missing }, text)));
+    const positions = branches.filter((branch) => !branch.isOwn).map((_, i) => [i, say("missing_branch", { n: i + 1 })]);
+    const ways = [["auto", (this.draft.missing === "auto" && preview.missingRoute) || say("missing_auto")], ...positions, ["own", say("missing_own")]];
+    fill(this.route, ways.map(([value, text]) => html("option", { value, selected: value === this.draft.missing }, text)));
   }
 
   async #apply(control) {

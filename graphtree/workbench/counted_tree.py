@@ -23,10 +23,11 @@ from graphtree.workbench.phrases import Words
 Json = dict[str, Any]
 
 
-class Scene:
-    """`tree` is the snapshot's, with the counts of the editor's rows.
+class CountedTree:
+    """A tree with the editor's training and validation rows counted through it.
 
-    A group's `sums` are its class weights or, for regression, its weight and its mean.
+    `tree` is the snapshot's, with the counts of those rows. A group's `sums` are its class weights or, for
+    regression, its weight and its mean.
     """
 
     def __init__(self, snapshot: Snapshot, tree: Tree, validation: Any) -> None:
@@ -39,15 +40,15 @@ class Scene:
         self.diagrams = {direction: Diagram(self.subject, direction) for direction in ("TB", "LR")}
         self.validation_column = lru_cache(2)(self.validation_column)  # type: ignore[method-assign]
 
-    def keep_colours(self, earlier: "Scene") -> None:
-        """Among many classes a picture chooses colours by what the leaves predict, which an edit changes."""
+    def keep_colours(self, earlier: "CountedTree") -> None:
+        """Keep the classes' colours through an edit. Among many, a picture chooses them by what the leaves predict."""
         colours = earlier.subject.palette.colours
         if all(self.tree.node(leaf).prediction in colours for leaf in self.tree.leaves):
             self.subject.palette.colours = colours
 
     @cached_property
     def columns(self) -> dict[str, int]:
-        """Those that the editor's rows have values of, each with its position."""
+        """The columns that the editor's rows have values of, each with its position."""
         table = self.snapshot.view.table
         return {
             feature.name: place
@@ -57,7 +58,7 @@ class Scene:
 
     @cached_property
     def validation_stats(self) -> NodeStats | None:
-        """Those rows with every column of the editor's. A row of a class that the tree lacks is left out."""
+        """The validation rows, counted by node. A row of a class that the tree lacks is left out."""
         if self.sample is None:
             return None
         view, frame, actual = self.snapshot.view, self.sample.frame, self.sample.actual
@@ -74,15 +75,15 @@ class Scene:
     def validation_column(self, node: int, feature: Feature) -> ColumnStats | None:
         return None if self.validation_stats is None else ColumnStats(self.validation_stats, node, feature)
 
-    def at_nodes(self, stats: NodeStats, nodes: list[int]) -> Floats:
-        """Their sums."""
+    def node_sums(self, stats: NodeStats, nodes: list[int]) -> Floats:
+        """The sums of the rows at each node."""
         figures = stats.array_tree.stats[[stats.place[node] for node in nodes]]
         if self.tree.classes:
             return np.asarray(figures * stats.problem.unit)
         return np.column_stack([figures[:, WEIGHT] * stats.problem.unit, figures[:, MEAN]])
 
-    def of_column(self, column: ColumnStats, sums: Floats) -> Floats:
-        """From a column's own kind of sums."""
+    def column_sums(self, column: ColumnStats, sums: Floats) -> Floats:
+        """A column's sums, in the layout of `node_sums`."""
         if self.tree.classes:
             return sums * column.problem.unit
         return np.column_stack([column.weights(sums) * column.problem.unit, column.means(sums)])
