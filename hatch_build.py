@@ -1,5 +1,6 @@
 """Compiles the kernels while the package is built, so that its first run does not wait."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -14,10 +15,14 @@ class Precompile(BuildHookInterface):
         return [each for each in self.metadata.core.dependencies if each.startswith(("numba", "platformdirs"))]
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        # If this fails, the first run compiles instead.
+        # An editable install finds the files in the user's cache. A wheel may be built where there is none.
+        editable = version == "editable"
+        scratch = {} if editable else {"NUMBA_CACHE_DIR": str(Path(self.root, "build"))}
         command = [sys.executable, "-X", "utf8", "-m", "graphtree.kernels.precompile"]
-        listed = subprocess.run(command, cwd=self.root, stdout=subprocess.PIPE, encoding="utf-8").stdout
-        if version != "editable":  # which finds them where they are
-            for file in map(Path, listed.splitlines()):
-                inside = f"graphtree/kernels/machine_code/{file.parent.name}/{file.name}"
-                build_data["force_include"][str(file)] = inside
+        # If this fails, the first run compiles instead.
+        done = subprocess.run(
+            command, cwd=self.root, env=os.environ | scratch, stdout=subprocess.PIPE, encoding="utf-8"
+        )
+        for file in [] if editable else map(Path, done.stdout.splitlines()):
+            build_data["force_include"][str(file)] = f"graphtree/kernels/machine_code/{file.parent.name}/{file.name}"
+            build_data.update(pure_python=False, infer_tag=True)  # The wheel is for this Python and platform.

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from importlib.metadata import distribution
 from importlib.resources import files
 from pathlib import Path
 from urllib.parse import urljoin
@@ -13,7 +14,8 @@ from graphtree.kernels.precompile import KERNELS
 
 assert Path(graphtree.__file__).is_relative_to(sys.prefix)
 assert files("graphtree").joinpath("py.typed").is_file()
-assert all(kernel.machine_code.find().is_relative_to(sys.prefix) for kernel in KERNELS.values())
+assert all(kernel.machine_code.find()[0].is_relative_to(sys.prefix) for kernel in KERNELS.values())
+assert f"Tag: cp{sys.version_info.major}{sys.version_info.minor}-" in distribution("graphtree").read_text("WHEEL")
 assert Path("penguins.png").read_bytes().startswith(b"\x89PNG")
 
 PICTURES = [f"tree.{kind}" for kind in ("png", "svg", "pdf", "html", "dot", "mmd")]
@@ -46,4 +48,7 @@ with subprocess.Popen(edit, env=only_this_environment, stdout=subprocess.PIPE, t
         assert len(urlopen(urljoin(address, "app.js")).read()) > 10_000
     finally:
         workbench.terminate()
-print(f"The wheel ran {len(COMMANDS)} commands and the workbench.")
+
+subprocess.run([sys.executable, "-m", "pip", "uninstall", "-qy", "graphtree"], check=True)
+assert not Path(graphtree.__file__).parent.exists()
+print(f"The wheel ran {len(COMMANDS)} commands and the workbench, and left nothing behind.")

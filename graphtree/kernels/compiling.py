@@ -62,7 +62,7 @@ class Kernel(Generic[P, R]):
         if self._plain_seconds > _COMPILING_SECONDS:
             return True
         worth_loading = self._plain_seconds > _LOADING_SECONDS or "numba" in sys.modules
-        return worth_loading and self.machine_code.find() is not None
+        return worth_loading and bool(self.machine_code.find())
 
     def dispatcher(self) -> Any:
         """Numba's function, which loads its machine code, or makes and saves it, at the first call."""

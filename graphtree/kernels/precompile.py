@@ -14,6 +14,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from graphtree.kernels import (
     entries,
     histograms,
@@ -26,6 +28,7 @@ from graphtree.kernels import (
     traversal,
 )
 from graphtree.kernels.cache import portable_processor, writable_folder
+from graphtree.kernels.cells import cells_of
 from graphtree.kernels.compiling import Kernel
 from graphtree.progress import notice
 
@@ -40,6 +43,15 @@ def _kernels_in(*modules: ModuleType) -> dict[str, Kernel[Any, Any]]:
 # The slowest come first, so that the processes end together.
 FITTING = _kernels_in(split_search, pruning, recounting, partition, entries, traversal)
 KERNELS = FITTING | _kernels_in(shapley, histograms, routing)
+
+
+def signatures(kernel: Kernel[Any, Any]) -> list[tuple[Any, ...]]:
+    """All the types that a kernel is called with."""
+    from numba import typeof
+
+    own = kernel.signature()
+    # On Dask, rows are routed by their bins.
+    return [own, (typeof(cells_of(np.zeros((1, 1), np.uint16))), *own[1:])] if kernel is routing.descend else [own]
 
 
 def compile_with_others(kernel: Kernel[Any, Any]) -> None:
@@ -84,7 +96,8 @@ def _feed(worker: "subprocess.Popen[bytes]", waiting: Iterator[str]) -> None:
     assert worker.stdout is not None
     for name in waiting:
         worker.stdin.write(f"{name}\n".encode())
-        if not worker.stdout.readline():
+        # Where nothing can be saved, going on would only compile everything twice.
+        if not worker.stdout.readline() or not KERNELS[name].machine_code.find():
             return
 
 
@@ -93,7 +106,8 @@ def serve() -> None:
 
     def compile_kernel(name: str) -> None:
         try:
-            KERNELS[name].dispatcher().compile(KERNELS[name].signature())
+            for signature in signatures(KERNELS[name]):
+                KERNELS[name].dispatcher().compile(signature)
         finally:
             print(flush=True)
 
@@ -106,5 +120,6 @@ def serve() -> None:
 if __name__ == "__main__":
     precompile(list(KERNELS))
     for name, kernel in KERNELS.items():
-        file = kernel.machine_code.find(portable_processor())
-        print(file or sys.exit(f"No machine code was saved for {name}. Set NUMBA_CACHE_DIR to a folder you can write."))
+        if not (files := kernel.machine_code.find(portable_processor())):
+            sys.exit(f"No machine code was saved for {name}. Set NUMBA_CACHE_DIR to a folder that you can write.")
+        print(*files, sep="\n")

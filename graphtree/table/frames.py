@@ -2,7 +2,8 @@
 
 import sys
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from graphtree.errors import GraphtreeError, GraphtreeTypeError, listing
 from graphtree.limits import MAX_COLUMNS, check_limit
+from graphtree.table.values import check_writable
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Frame:
     @cached_property
     def names(self) -> list[str]:
         if isinstance(self.data, pd.DataFrame):
-            return [str(name) for name in self.data.columns.tolist()]
+            return [name_of(name) for name in self.data.columns.tolist()]
         return _array_names(self.shape[1])
 
     def column(self, position: int) -> "pd.Series[Any]":
@@ -62,6 +64,23 @@ class Frame:
             raise GraphtreeError(f"More than one column is named {listing(repeated)}. Rename or drop the extra ones.")
 
 
+def name_of(label: object) -> str:
+    check_writable(label, "A column's name")
+    return str(label)
+
+
+@contextmanager
+def _refusing_unwritable() -> Iterator[None]:
+    """As pandas types the cells, it trips on those that `check_writable` would refuse."""
+    try:
+        yield
+    except OverflowError:
+        raise GraphtreeError("The table holds an integer too large for a float.") from None
+    except UnicodeEncodeError as error:
+        raise GraphtreeError(f"The table holds text that is not valid Unicode: {error.object!r:.60}.") from None
+
+
+@_refusing_unwritable()
 def as_frame(table: Any) -> Frame:
     if isinstance(table, Frame):
         return table
@@ -72,9 +91,8 @@ def as_frame(table: Any) -> Frame:
         )
     if is_lazy(table):
         raise GraphtreeError("This needs a table in memory, not a Dask one: pass its .compute(), or a sample.")
-    if hasattr(table, "to_pandas"):
-        table = table.to_pandas()
-    elif isinstance(table, list) and table and all(isinstance(row, Mapping) for row in table):
+    table = _in_pandas(table)
+    if isinstance(table, list) and table and all(isinstance(row, Mapping) for row in table):
         table = pd.DataFrame(table)
     elif isinstance(table, Mapping):
         table = _of_columns(table)
@@ -88,10 +106,25 @@ def as_frame(table: Any) -> Frame:
     return Frame(pd.DataFrame(array, columns=_array_names(array.shape[1])).infer_objects(), named=False)
 
 
+def _in_pandas(table: Any) -> Any:
+    """Another library's table or query as pandas holds it. Anything else is returned as it is."""
+    kind = type(table)  # A table's own attributes may be its columns.
+    if hasattr(kind, "collect_schema") and hasattr(kind, "collect"):  # Polars' LazyFrame
+        return table.collect().to_pandas()
+    if hasattr(table, "to_pandas") and callable(table.to_pandas):
+        return table.to_pandas()
+    if hasattr(kind, "__arrow_c_stream__") and not isinstance(table, pd.DataFrame | pd.Series):
+        import pyarrow as pa
+
+        return pa.table(table).to_pandas()
+    return table
+
+
 def _of_columns(columns: Mapping[Any, Any]) -> pd.DataFrame:
     """Cells are paired by position, as in any other table, whatever the index of a Series."""
     cells = {}
     for name, values in columns.items():
+        check_writable(name, "A column's name")
         if not pd.api.types.is_list_like(values) or isinstance(values, Mapping | set):
             raise GraphtreeError(
                 f"A dict is a table if it has a list for each column, but {name!r} has {values!r:.40}. "
@@ -140,10 +173,10 @@ def _as_array(table: Any) -> NDArray[Any]:
     return array
 
 
+@_refusing_unwritable()
 def as_column(values: Any, what: str) -> "pd.Series[Any]":
     """A target or a weight for each row."""
-    if hasattr(values, "to_pandas"):
-        values = values.to_pandas()
+    values = _in_pandas(values)
     if isinstance(values, pd.Series):
         return values
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:

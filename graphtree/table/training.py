@@ -12,7 +12,7 @@ from graphtree.arrays import Floats, Ints
 from graphtree.errors import GraphtreeError, Hint, listing, warn
 from graphtree.limits import MAX_CELLS, MAX_CLASSES, MAX_ROWS, check_limit
 from graphtree.table.columns import distinct, encode_column, encode_training
-from graphtree.table.frames import Frame, as_column, as_frame
+from graphtree.table.frames import Frame, as_column, as_frame, name_of
 from graphtree.table.roles import Design, Roles, cast_roles
 from graphtree.table.schema import Feature, Task, find_column
 from graphtree.table.tidying import recorded_tidying, with_tidying
@@ -105,7 +105,7 @@ def training_table(X: Any, y: Any, task: Task, roles: Roles | None = None, categ
     frame, target, design, _ = cast_roles(frame, target_column(y, frame), roles or {})
     assert target is not None
     weights = design.weights
-    name = "y" if target.name is None else str(target.name)
+    name = "y" if target.name is None else name_of(target.name)
     check_complete(target, name)
     classes, encoded = ([], regression_target(target, name)) if task == "regression" else class_target(target, name)
     if not classes:

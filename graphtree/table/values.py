@@ -1,6 +1,8 @@
 """Single cells: what counts as missing, and plain Python forms of categories and dates."""
 
 import datetime as dt
+import re
+import sys
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
@@ -9,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from graphtree.errors import GraphtreeTypeError
+from graphtree.errors import GraphtreeError, GraphtreeTypeError
 from graphtree.text import exact
 
 Value = str | int | float | bool
@@ -18,6 +20,7 @@ Value = str | int | float | bool
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
 _EPOCH = dt.datetime(1970, 1, 1)
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def is_missing(value: Any) -> bool:
@@ -37,13 +40,20 @@ def plain(value: Any, column: str) -> Value:
         return float(value) if np.isfinite(float(value)) else str(value)
     if isinstance(value, bool):
         return value
-    if isinstance(value, int):
-        return int(value)
-    if isinstance(value, str):
-        return str.__str__(value)
+    if isinstance(value, int | str):
+        check_writable(value, f"A value of column {column!r}")
+        return int(value) if isinstance(value, int) else str.__str__(value)
     if isinstance(value, pd.Interval | pd.Period | dt.time):
         return str(value)
     raise wrong_type(value, column)
+
+
+def check_writable(value: object, what: str) -> None:
+    """Refuse what Python can hold but not write: an integer of thousands of digits, or half a UTF-16 character."""
+    if isinstance(value, int) and value.bit_length() > sys.float_info.max_exp:
+        raise GraphtreeError(f"{what} is too large a number.")
+    if isinstance(value, str) and not value.isascii() and _SURROGATE.search(value):
+        raise GraphtreeError(f"{what} is not valid Unicode: {value!r:.60}. Read its file with the right encoding.")
 
 
 def wrong_type(value: object, column: str) -> GraphtreeTypeError:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from graphtree.errors import GraphtreeError
+from graphtree.errors import GraphtreeError, listing
 from graphtree.limits import MAX_NODES, check_limit
-from graphtree.table import Value, date_number, is_missing
+from graphtree.table import Value, check_writable, date_number, is_missing
 from graphtree.tree.model import Attributes, Graph, Tree
 from graphtree.tree.split import LOWEST
 
@@ -28,6 +28,8 @@ def graph_of_nested(nested: Any, earlier: Tree | None) -> Graph:
         graph.add_node(node)
         if parent is not None:
             graph.add_edge(parent, node, **edge)
+        for part in [*(subtree if isinstance(subtree, Mapping) else [subtree]), *edge.get("values", ())]:
+            check_writable(part, f"Node {node}: a name or value")
         if not isinstance(subtree, Mapping):
             graph.nodes[node]["prediction"] = subtree
             continue
@@ -38,7 +40,8 @@ def graph_of_nested(nested: Any, earlier: Tree | None) -> Graph:
         path[id(subtree)] = None
         column, branches = next(iter(subtree.items()), (None, None))
         if len(subtree) != 1 or not isinstance(branches, Mapping) or not branches:
-            raise GraphtreeError(f"Node {node}: {_SHAPE}, but this is {subtree!r:.60}.")
+            held = listing(subtree) if len(subtree) != 1 else f"no dict of branches under {column!r}"
+            raise GraphtreeError(f"Node {node}: {_SHAPE}, but this one has {held or 'no key'}.")
         graph.nodes[node]["feature"] = column
         # Categories may be worded like intervals.
         are_known = column in categories and all(is_missing(key) or key in categories[column] for key in branches)

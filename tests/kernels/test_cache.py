@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import dask.dataframe as dd
 import numpy as np
 import pytest
 
@@ -57,6 +58,34 @@ def test_a_full_disk_leaves_nothing_behind(folders, monkeypatch):
     assert not any(folders[0].iterdir())
 
 
+def changed(*_, **__):
+    raise AttributeError("a later Numba has no such thing")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "numba.core.compiler.CompileResult._reduce",
+        "numba.core.compiler.CompileResult._rebuild",
+        "numba.core.serialize.dumps",
+        "graphtree.kernels.cache._target_processor",
+        "graphtree.kernels.cache.portable_processor",
+        "graphtree.kernels.cache.folders",
+    ],
+)
+def test_whatever_fails_in_the_cache_numba_compiles(folders, monkeypatch, call):
+    run(3)
+    monkeypatch.setattr(call, changed)
+    assert (run(3)[0], run(0.25)) == (6, (0.5, False))
+
+
+def test_numba_may_ask_more_of_a_cache(folders):
+    compiled = Kernel(doubled)[True]
+    compiled(3)
+    compiled.recompile()  # which flushes the cache
+    assert compiled(4) == 8
+
+
 def test_a_folder_that_cannot_be_written_is_still_read(folders, monkeypatch):
     run(3)
     monkeypatch.setattr(os, "access", lambda path, _: path != folders[0])
@@ -82,9 +111,10 @@ kernel(np.array([1, 0, 1], np.int32), sides)
 assert sides[0] == 5 and kernel.stats.cache_hits
 """
     shutil.copytree(cache.PACKAGED.parents[1], tmp_path / "graphtree", ignore=shutil.ignore_patterns("machine_code"))
-    alone = os.environ | {"NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": str(tmp_path)}
+    alone = os.environ | {"NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": str(tmp_path / "cache")}
     subprocess.run([sys.executable, "-c", program], check=True, cwd=tmp_path, env=alone)
     assert len(list(tmp_path.rglob("*.code"))) == 1
+    assert not (tmp_path / "graphtree" / "kernels" / "machine_code").exists()  # Uninstalling would leave it behind.
 
 
 def test_kernels_are_called_only_with_the_types_that_are_compiled_ahead(example, monkeypatch):
@@ -98,9 +128,11 @@ def test_kernels_are_called_only_with_the_types_that_are_compiled_ahead(example,
         tree.shap_values(X)
     DecisionTree("c4.5").fit(X, table["species"]).predict(X)
     DecisionTree(pruning="none", max_depth=2).fit(X, table["species"])
+    lazy = dd.from_pandas(table.head(600), 2)
+    DecisionTree("cart", max_depth=2).fit(lazy.drop(columns="species"), lazy["species"])
     used = [kernel for kernel in precompile.KERNELS.values() if kernel[True].signatures]
     assert len(used) > 15
-    assert [kernel[True].signatures for kernel in used] == [[kernel.signature()] for kernel in used]
+    assert [kernel[True].signatures for kernel in used] == [precompile.signatures(kernel) for kernel in used]
 
 
 def test_small_work_never_waits_for_the_compiler():
