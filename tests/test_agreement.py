@@ -136,9 +136,8 @@ def fit_for_a_sheet(table):
     )
 
 
-def test_the_formula_agrees(tmp_path):
-    jobs = []
-    expected = []
+def sheet_cases():
+    """Trees that fit in a formula, each with rows to try."""
     for seed, algorithm in enumerate(["id3", "c4.5", "cart", "cart regression"] * 5):
         X, score = mixed_table(seed, missing=0.12 * (seed % 3 > 0))
         X = fit_for_a_sheet(X)
@@ -149,8 +148,14 @@ def test_the_formula_agrees(tmp_path):
             y = [classes[rank * len(classes) // len(X)] for rank in score.argsort().argsort()]
             costs = [None, {classes[0]: 3}, "balanced"][seed % 3]
             tree = DecisionTree(algorithm, pruning="none", max_leaf_nodes=7, costs=costs).fit(X, y)
-        rows = fit_for_a_sheet(probes(tree, X, np.random.default_rng(seed), tick="ms"))
-        cells = {name: f"{letter}2" for name, letter in zip(X, "ABCDEFGHI", strict=True)}
+        yield tree, fit_for_a_sheet(probes(tree, X, np.random.default_rng(seed), tick="ms"))
+
+
+def test_the_formula_agrees(tmp_path):
+    jobs = []
+    expected = []
+    for seed, (tree, rows) in enumerate(sheet_cases()):
+        cells = {name: f"{letter}2" for name, letter in zip(rows, "ABCDEFGHI", strict=True)}
         if seed % 2:
             rows, cells = rows.iloc[:, ::-1], None
         jobs.append((tree.to_code("excel", cells), rows.astype(object).to_dict("records")))
@@ -161,3 +166,35 @@ def test_the_formula_agrees(tmp_path):
             expected.append(pytest.approx(tree.predict_proba(rows)[:, 1].tolist(), abs=1e-12))
     for (formula, _), results, predictions in zip(jobs, in_libreoffice(jobs, tmp_path), expected, strict=True):
         assert results == predictions, formula
+
+
+def assert_all_agree(jobs, folder):
+    """Each job is a tree, rows, and what every way to predict must give for them."""
+    records = [rows.astype(object).to_dict("records") for _, rows, _ in jobs]
+    from_node = in_node([(tree, own) for (tree, _, _), own in zip(jobs, records, strict=True)])
+    formulas = [(tree.to_code("excel"), own) for (tree, _, _), own in zip(jobs, records, strict=True)]
+    for job, own, answers, cells in zip(jobs, records, from_node, in_libreoffice(formulas, folder), strict=True):
+        tree, rows, expected = job
+        tree.save(folder / "tree.json")
+        assert tree.predict(rows).tolist() == graphtree.load(folder / "tree.json").predict(rows).tolist() == expected
+        assert [tree.classify(row) for row in own] == [tree.explain(row).prediction for row in own] == cells == expected
+        assert_same_answers(tree, rows, answers)
+        assert_same_answers(tree, rows, in_python(tree, own))
+        for kind in ENGINES:
+            if kind.is_at_hand():
+                with kind() as engine:
+                    engine.store(rows)
+                    assert_same_answers(tree, rows, engine.answers(tree))
+
+
+def new_grades():
+    """The safest and largest segment takes missing values, and the new grade lies among the risky ones."""
+    for order, new in [(["G1", "G2", "G3", "G5"], "G4"), ([12, 24, 36, 60], 48), (["1", "2", "3", "5"], 4)]:
+        X = pd.DataFrame({"grade": pd.Categorical(np.repeat(order, [9, 9, 3, 3]), order, ordered=True)})
+        for algorithm in ("cart", "c4.5"):
+            tree = DecisionTree(algorithm).fit(X, np.repeat(["good", "bad"], [18, 6]))
+            yield tree, pd.DataFrame({"grade": [new, None]}), ["bad", "good"]
+
+
+def test_new_categories_go_the_same_way_everywhere(tmp_path):
+    assert_all_agree([*new_grades()], tmp_path)

@@ -118,11 +118,14 @@ def predict(
     leaf: Annotated[bool, option("", "Add the id of each row's leaf.", "--leaf")] = False,
     path: Annotated[bool, option("", "Add the ids of the nodes that each row passes.", "--decision-path")] = False,
     shap: Annotated[bool, option("", "Add each column's SHAP value, and their base.", "--shap-values")] = False,
+    formula: Annotated[
+        bool, option("", "In an .xlsx file, write formulas that follow the cells.", "--formula")
+    ] = False,
 ) -> None:
     """Print a table as CSV, with a column of predictions added."""
     from graphtree.cli import model_commands
 
-    model_commands.predict(model, data, reading, output, probabilities, leaf, path, shap)
+    model_commands.predict(model, data, reading, output, probabilities, leaf, path, shap, formula)
 
 
 @app.command()

@@ -23,10 +23,12 @@ from graphtree.cli.wording import changes_report, regions_report, rules_report
 from graphtree.errors import GraphtreeError
 from graphtree.export.text import to_text
 from graphtree.io import csv_text
+from graphtree.io.cells import Reading
 from graphtree.io.spellings import tidy
 from graphtree.queries.summaries import rules
+from graphtree.table import as_frame
 from graphtree.text import exact
-from graphtree.tree import Routed, Tree
+from graphtree.tree import Routed, Tree, find_columns
 
 
 def predict(
@@ -38,8 +40,13 @@ def predict(
     leaf: bool,
     path: bool,
     shap: bool,
+    formula: bool,
 ) -> None:
     check_outputs([model, data], table=output)
+    if formula and not (output or "").lower().endswith(".xlsx"):
+        raise GraphtreeError("--formula writes a workbook, so it needs --output with a name that ends in .xlsx.")
+    if formula and (path or shap):
+        raise GraphtreeError("No formula gives decision paths or SHAP values. Write those to another file.")
     tree = open_model(model)
     if probabilities and not tree.classes:
         raise GraphtreeError("--probabilities is for classes, and this is a regression tree.")
@@ -55,13 +62,28 @@ def predict(
             added.append(("decision path", _paths(tree, reading.frame)))
         if shap:
             added += _shap_columns(tree, reading.frame)
-        table = _beside(reading.cells, added)
+        table = _with_formulas(tree, reading, added) if formula else _beside(reading.cells, added)
         text, notes = csv_text(table) if output is None else ("", [])
     tell(*notes)
     if output is None:
         say(text, end="")
     else:
         save_table(table, output)
+
+
+def _with_formulas(tree: Tree, reading: Reading, added: Sequence[tuple[str, Any]]) -> pd.DataFrame:
+    """The tested columns are written as they were read, since a sheet reads text such as `1,200` by its locale."""
+    from graphtree.export.code.sheet import formula_cells
+    from graphtree.export.leaf_values import leaf_columns
+
+    cells, positions = reading.cells, {}
+    for feature, place in zip(tree.tested, find_columns(tree, as_frame(reading.frame), tree.tested), strict=True):
+        read = reading.frame.iloc[:, place]
+        positions[feature.name] = reading.names.index(str(read.name))
+        in_utc = read.dt.tz_convert(None) if isinstance(read.dtype, pd.DatetimeTZDtype) else read
+        cells.isetitem(positions[feature.name], in_utc.astype(object).to_numpy())
+    columns = {column.name: column for column in leaf_columns(tree)}
+    return _beside(cells, [(name, formula_cells(tree, columns[name], positions, values)) for name, values in added])
 
 
 def _paths(tree: Tree, frame: pd.DataFrame) -> list[str]:

@@ -245,7 +245,7 @@ def _upward(feature: Feature, thresholds: list[Any]) -> list[Any]:
 def _code(feature: Feature, category: Any) -> int:
     if type(category) is str and category in feature.codes:  # The quick way, for thousands of them.
         return feature.codes[category]
-    if math.isnan(code := feature.encode(category)):
+    if math.isnan(code := feature.encode(category)) or feature.is_skipped(category):
         raise unknown(f"{feature.name!r} category", category, feature.categories)
     return int(code)
 

@@ -39,3 +39,9 @@ def label_columns(tree: Tree) -> list[LeafColumn]:
     nodes, _ = tree.as_mappings()
     columns = [LeafColumn(name, {leaf: nodes[leaf].get(name) for leaf in tree.leaves}) for name in _LABELS]
     return [column for column in columns if any(isinstance(value, str) for value in column.values.values())]
+
+
+def leaf_columns(tree: Tree) -> list[LeafColumn]:
+    """All of the table."""
+    ids = LeafColumn("leaf", {leaf: leaf for leaf in tree.leaves})
+    return [prediction_column(tree), *(probability_columns(tree) if tree.classes else ()), *label_columns(tree), ids]

@@ -34,7 +34,7 @@ class Reading:
             listed = () if self._is_respelt else self._other_texts.get(category, ())
             return [self._string(text) for text in (exact(category), *listed)]
         widened = [number for text in self._other_texts.get(category, ()) if (number := float(text)) != category]
-        return [self._dialect.literal(number) for number in (category, *widened)]
+        return [self._dialect.literal(number) for number in dict.fromkeys([category, *widened])]
 
     def _number(self) -> str:
         dialect, feature = self._dialect, self._feature

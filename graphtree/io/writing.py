@@ -5,6 +5,7 @@ import io
 import math
 import os
 from collections import Counter
+from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from graphtree.files import PathLike, write_atomically
 from graphtree.io.cells import Texts, joined, mask, matching, texts
 from graphtree.limits import check_limit
 from graphtree.table import is_missing
-from graphtree.text import counted, either, exact
+from graphtree.text import counted, either, exact, printable
 
 MAX_CELL_LENGTH = 32_767  # in Excel
 _FORMATS = (".csv", ".tsv", ".xlsx", ".parquet")
@@ -27,6 +28,19 @@ _FORMULA = r"(?s:[\s\pZ\x00]*[-+=@－＋＝＠].*)"
 # Signs alone, and numbers in any of their spellings, have nothing to call or to refer to.
 _HARMLESS = r"\s*(?:[-+/]+|[-+] ?[$€£¥]?[\d.,'’\pZ]*\d\.?(?:[eE][-+]?\d+)?\pZ?[%$€£¥]?|[-+](?i:inf|infinity))\s*"
 _EXACT_NUMBER = r"0|-?(?:[1-9]\d*|(?:0|[1-9]\d*)\.(?:0|\d*[1-9]))"
+ROW_MARK = "\0"  # which no formula can hold
+
+
+@dataclass(frozen=True, slots=True)
+class Formula:
+    """The one kind of cell that a workbook runs. `ROW_MARK` in its text stands for the number of its row."""
+
+    text: str
+    result: Any  # for programs that open a workbook without calculating it
+
+    def write(self, sheet: Any, row: int, column: int) -> None:
+        result = printable(self.result) if isinstance(self.result, str) else _sheet_cell(self.result)
+        sheet.write_formula(row, column, self.text.replace(ROW_MARK, str(row + 1)), None, result)
 
 
 def check_output_path(path: PathLike) -> str:
@@ -136,6 +150,8 @@ def _workbook(table: pd.DataFrame) -> bytes:
                         len(cell), MAX_CELL_LENGTH, f"characters in a cell of {name!r}", "Write .csv or .parquet."
                     )
                     write_text(sheet, row, at, cell)
+                elif isinstance(cell, Formula):
+                    cell.write(sheet, row, at)
                 elif type(cell) in styles:
                     sheet.write_datetime(row, at, cell, styles[type(cell)])
                 elif cell is not None:
@@ -166,6 +182,8 @@ def _sheet_cells(series: "pd.Series[Any]") -> list[Any]:
 def _sheet_cell(cell: Any) -> Any:
     """What Excel cannot hold exactly is written as text."""
     cell = cell.item() if isinstance(cell, np.generic) else cell
+    if isinstance(cell, Formula):
+        return cell
     if is_missing(cell):
         return None
     if isinstance(cell, pd.Timestamp):

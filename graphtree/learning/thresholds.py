@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Callable
+from decimal import ROUND_CEILING, Context
 from functools import partial
 
 import numpy as np
@@ -10,6 +11,9 @@ import numpy as np
 from graphtree.arrays import Floats, Ints
 from graphtree.learning.problem import Problem
 from graphtree.table import DAY, SECOND, Feature
+
+_DIGITS = 6  # A book's midpoints have no more, and stay as they are. Rounding moves any other by millionths.
+_MOST_TYPED = 10  # digits; a value with more was computed
 
 
 def thresholds_between(problem: Problem, values: Floats, columns: Ints, neighbours: Floats) -> Floats:
@@ -24,10 +28,12 @@ def thresholds_between(problem: Problem, values: Floats, columns: Ints, neighbou
             middle = low / 2 + high / 2
         return np.where(np.isnan(high), np.inf, np.where((low <= middle) & (middle < high), middle, low))
     features = [problem.features[column] for column in columns.tolist()]
-    place = _round if style == "round" else midpoint
+    place = {"round": _round, "midpoint": _short_midpoint, "observed": _midpoint}[style]
     thresholds = np.array(list(map(partial(_placed, place), features, low.tolist(), high.tolist())), np.float64)
     for column in np.unique(columns) if style == "observed" else ():
-        thresholds[columns == column] = _observed(thresholds[columns == column], values[:, column])
+        thresholds[columns == column] = _observed(
+            problem.features[column], thresholds[columns == column], values[:, column]
+        )
     return thresholds
 
 
@@ -40,7 +46,7 @@ def _placed(place: Callable[[Feature, float, float], float], feature: Feature, l
     return place(feature, low, high)
 
 
-def midpoint(feature: Feature, low: float, high: float) -> float:
+def _midpoint(feature: Feature, low: float, high: float) -> float:
     """Always finite, and as tidy as can be: 15 digits, or a whole day, second or category."""
     if high != high:
         return math.inf
@@ -59,20 +65,42 @@ def midpoint(feature: Feature, low: float, high: float) -> float:
     return low
 
 
-def _round(feature: Feature, low: float, high: float) -> float:
-    """The number of fewest digits in the middle half of the gap. Whole numbers get a whole one."""
-    middle, reach = midpoint(feature, low, high), high / 4 - low / 4
+def _short_midpoint(feature: Feature, low: float, high: float, fewest: int = _DIGITS) -> float:
+    """The midpoint, rounded to as few digits from `fewest` up as keep it in the middle half of the gap."""
+    middle, reach = _midpoint(feature, low, high), high / 4 - low / 4
     if feature.kind != "number" or not math.isfinite(reach):
         return middle
-    for digits in range(1, 15):
+    for digits in range(fewest, 15):
         threshold = float(f"{middle:.{digits}g}")
         if abs(threshold - middle) <= reach and low < threshold < high:
-            return float(math.floor(threshold)) if feature.whole else threshold
+            return threshold
     return middle
 
 
-def _observed(thresholds: Floats, column: Floats) -> Floats:
+def _round(feature: Feature, low: float, high: float) -> float:
+    """The number of fewest digits in the middle half of the gap. Whole numbers get a whole one."""
+    threshold = _short_midpoint(feature, low, high, 1)
+    is_whole = feature.kind == "number" and feature.whole and math.isfinite(threshold)
+    return float(math.floor(threshold)) if is_whole else threshold
+
+
+def _observed(feature: Feature, thresholds: Floats, column: Floats) -> Floats:
     """Quinlan's thresholds: the largest value in the whole column that is not above each."""
     values = np.sort(np.append(column[np.isfinite(column)], -sys.float_info.max))
-    below: Floats = values[np.searchsorted(values, thresholds, side="right") - 1]
-    return below + 0.0  # never minus zero
+    places = np.searchsorted(values, thresholds, side="right") - 1
+    below: Floats = values[places] + 0.0  # never minus zero
+    if feature.kind != "number" or feature.whole or feature.float32:
+        return below
+    above = values[np.minimum(places + 1, len(values) - 1)]
+    return np.array(list(map(_rounded_up, below.tolist(), above.tolist())))
+
+
+def _rounded_up(value: float, following: float) -> float:
+    """A computed value such as 1/3, in fewer digits if no value of the column lies between."""
+    if value == -sys.float_info.max or float(f"{value:.{_MOST_TYPED}g}") == value:
+        return value
+    for digits in range(_DIGITS, 15):
+        threshold = float(Context(digits, ROUND_CEILING).create_decimal(value))
+        if threshold < following:
+            return threshold
+    return value

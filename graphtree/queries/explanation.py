@@ -103,15 +103,17 @@ def _answer(shown: ShownBranch, cells: Mapping[str, Any]) -> str:
         return having(branch.flag_value)
     elif not feature.has_categories:
         fact = having(exact(feature.decode(number)))
-        label = branch.label.replace(", ", f" {tr('and')} ")
+        label = (branch if number % 1 else branch.as_shown()).label.replace(", ", f" {tr('and')} ")
         if label == "= -inf":
             return fact
         if label == "any value":
             return tr("{fact}, not missing", fact=fact)
         return tr("{fact}, which is {interval}", fact=fact, interval=label)
     elif number == number and feature.decode(number) in branch.categories:
-        fact = having(feature.word(feature.decode(number), tr))
-        others = _few(feature, [value for value in branch.categories if value != feature.decode(number)], tr)
+        cell = plain(cells[feature.name], feature.name)
+        category = cell if feature.is_skipped(cell) else feature.decode(number)
+        fact = having(feature.word(category, tr))
+        others = _few(feature, [value for value in branch.categories if value != category], tr)
         return tr("{fact}, which goes with {others}", fact=fact, others=others) if others else fact
     else:
         value = feature.word(plain(cells[feature.name], feature.name), tr)

@@ -4,7 +4,7 @@ import contextlib
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 from numbers import Integral
@@ -15,6 +15,7 @@ import numpy as np
 from graphtree.errors import GraphtreeError, unknown
 from graphtree.language import ENGLISH, Language
 from graphtree.table import float32
+from graphtree.table.grades import skipped_grades
 from graphtree.table.retyping import retyped
 from graphtree.table.values import Value, date_number, date_text, is_missing, plain, spelling
 from graphtree.text import exact, is_plain, quoted
@@ -27,6 +28,7 @@ _CONDITION_WORDS = re.compile(
     r'[,，]|^"(?![^"]+"$)| (or|and) |% of |^(missing|any other|no possible value)$|^anything but '
 )
 _SHORTEST_RUN = 4  # of ordered categories that is written as `C1 to G5`
+_MOST_ROWS_OF_AN_EXERCISE = 50
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Feature:
     spellings: tuple[tuple[str, Value], ...] = ()  # cells as they were typed, each with the category that it means
     missing_markers: tuple[str, ...] = ()  # cells that mean a gap
     gap_share: float = 0.0  # of the training rows; 0 also where it is not known
+    rows: float = field(default=math.inf, compare=False)  # in training; the tree knows them, and not the column's entry
 
     @property
     def has_categories(self) -> bool:
@@ -55,6 +58,11 @@ class Feature:
     def is_flag(self) -> bool:
         """Whether training held just 0 and 1."""
         return self.kind == "number" and self.whole and self.range == (0, 1)
+
+    @property
+    def is_discrete(self) -> bool:
+        """Whether the column holds only whole numbers. A book's x from 1 to 10 is too few to show that."""
+        return self.kind == "number" and self.whole and self.rows > _MOST_ROWS_OF_AN_EXERCISE
 
     @property
     def was_complete(self) -> bool:
@@ -71,10 +79,19 @@ class Feature:
         return retyped(self.categories)
 
     @cached_property
+    def skipped_grades(self) -> dict[str, Value]:
+        return skipped_grades(self.categories) if self.kind == "ordered category" else {}
+
+    @cached_property
     def by_text(self) -> dict[str, Value]:
-        """The category that each text stands for: its own, its spellings, and the retyped ones that it alone has."""
-        unique = {text: sources[0] for text, sources in self.retyped.items() if len(sources) == 1}
-        meanings = unique | dict(self.spellings) | {exact(category): category for category in self.categories}
+        """The category that each text stands for: its own, its spellings, and the retyped ones that it alone has.
+
+        A grade that an order skips stands for the one before it.
+        """
+        skipped = self.skipped_grades
+        meanings = {text: skipped[str(grades[0])] for text, grades in retyped(list(skipped)).items()}
+        meanings |= {text: sources[0] for text, sources in self.retyped.items() if len(sources) == 1}
+        meanings |= dict(self.spellings) | {exact(category): category for category in self.categories}
         return {text: category for text, category in meanings.items() if text not in self.missing_markers}
 
     @cached_property
@@ -117,6 +134,10 @@ class Feature:
             wanted = "dates (as text: 2024-01-31)" if self.kind == "date" else "numbers"
             raise GraphtreeError(f"Column {self.name!r} holds {wanted}, and {value!r} is not one.") from None
         return math.nan if number in self.marked_numbers else number
+
+    def is_skipped(self, value: Any) -> bool:
+        """Whether a cell is a grade that only goes with the category that it is encoded as."""
+        return bool(self.skipped_grades) and spelling(plain(value, self.name)) in self.skipped_grades
 
     def decode(self, number: float) -> Value:
         """An encoded value as the graph stores it."""
@@ -182,7 +203,7 @@ class Feature:
         return attributes | {flag: True for flag in FLAGS if getattr(self, flag)}
 
     @classmethod
-    def from_attributes(cls, attributes: Mapping[str, Any]) -> "Feature":
+    def from_attributes(cls, attributes: Mapping[str, Any], rows: float | None = None) -> "Feature":
         ends = attributes.get("range")
         encode = date_number if attributes["kind"] == "date" else float
         return cls(
@@ -193,6 +214,7 @@ class Feature:
             spellings=tuple(attributes.get("spellings", {}).items()),
             missing_markers=tuple(attributes.get("missing_markers", ())),
             gap_share=attributes.get("gap_share", 0.0),
+            rows=rows or math.inf,
             **{flag: bool(attributes.get(flag)) for flag in FLAGS},
         )
 

@@ -101,7 +101,7 @@ def interval_text(branch: Branch, tr: Language = ENGLISH) -> str:
     name = branch.feature.name
     if branch.flag_value is not None:
         return f"{name} = {branch.flag_value}"
-    low, high = branch.ends
+    low, high = branch.as_shown().ends
     if low is None or high is None:
         return tr("{name} has a value", name=name) if low is high else f"{name} {interval_label(low, high)}"
     return f"{threshold_text(low)} < {name} ≤ {exact(high)}"

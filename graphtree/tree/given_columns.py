@@ -166,7 +166,7 @@ def checked_bound(feature: Feature, value: Any, what: str) -> float:
 def checked_category(feature: Feature, value: Value) -> Value:
     """The category that a value stands for, in the column's own type."""
     code = feature.codes[value] if value in feature.codes else feature.encode(value)
-    if code != code:
+    if code != code or feature.is_skipped(value):
         advice = "To list a new one, add it to the column's `categories` in the graph's `features`."
         raise GraphtreeError(f"{unknown('category', value, feature.categories)} {advice}")
     return feature.decode(code)

@@ -95,7 +95,8 @@ class TreeView:
 
     @cached_property
     def features(self) -> dict[str, Feature]:
-        return {entry["name"]: Feature.from_attributes(entry) for entry in self._attributes["features"]}
+        rows = self.node(ROOT).rows
+        return {entry["name"]: Feature.from_attributes(entry, rows) for entry in self._attributes["features"]}
 
     @cached_property
     def language(self) -> Language:

@@ -52,6 +52,13 @@ class Branch(NamedTuple):
         """The interval's two ends as the user writes them, with None for an open one."""
         return [None if math.isinf(end) else self.feature.decode(end) for end in self.interval or ()]
 
+    def as_shown(self) -> "Branch":
+        """In a column of whole numbers, `≤ 4` in place of `≤ 4.5`. The same whole numbers pass."""
+        if self.interval is None or not self.feature.is_discrete:
+            return self
+        low, high = (end // 1 if math.isfinite(end) else end for end in self.interval)
+        return self._replace(interval=(low, high)) if low < high else self
+
     @property
     def flag_value(self) -> int | None:
         """In a column of 0 and 1, the one of them that the interval holds, if it holds just one."""

@@ -25,7 +25,7 @@ class ShownBranch(NamedTuple):
         if branch.interval == (-math.inf, math.inf):
             return [tr("any value")]
         if branch.interval:
-            return [branch.label if branch.flag_value is None else f"= {branch.flag_value}"]
+            return [branch.as_shown().label if branch.flag_value is None else f"= {branch.flag_value}"]
         if branch.missing_share:
             return [unlisted_label(feature, tr)]
         return [tr("any other" if self.takes_others else "no possible value")]

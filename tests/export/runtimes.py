@@ -6,10 +6,13 @@ import math
 import os
 import shutil
 import subprocess
+from typing import NamedTuple
 
 import openpyxl
 import pandas as pd
 import pytest
+
+from graphtree.export.code.sheet import as_stored
 
 _NODE = """
 const revive = (_, value) =>
@@ -29,6 +32,8 @@ const answers = JSON.parse(require("fs").readFileSync(0, "utf8"), revive).map(([
 });
 console.log(JSON.stringify(answers, (_, value) => (typeof value === "bigint" ? { $big: `${value}` } : value)));
 """
+_SETTINGS = """<oor:items xmlns:oor="http://openoffice.org/2001/registry"><item oor:path="/org.openoffice.Setup/L10N">
+<prop oor:name="ooSetupSystemLocale"><value>{locale}</value></prop></item></oor:items>"""
 
 
 def installed(program):
@@ -82,16 +87,17 @@ def in_libreoffice(jobs, folder):
     import xlsxwriter
     from openpyxl.formula.translate import Translator
 
-    program = installed("soffice")
     with xlsxwriter.Workbook(folder / "book.xlsx", {"strings_to_formulas": False, "remove_timezone": True}) as book:
         moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
         for formula, rows in jobs:
             sheet = book.add_worksheet()
             sheet.write_row(0, 0, rows[0])
-            filled = Translator(formula.replace("UNICHAR(", "_xlfn.UNICHAR("), "A2")
+            filled = Translator(as_stored(formula), "A2")
             for line, row in enumerate(rows, 1):
                 for place, cell in enumerate(row.values()):
-                    if isinstance(cell, str):
+                    if isinstance(cell, Entered):
+                        sheet.write_formula(line, place, cell.formula, None, "")
+                    elif isinstance(cell, str):
                         sheet.write_string(line, place, cell)
                     elif isinstance(cell, dt.date | dt.time) and not pd.isna(cell):
                         sheet.write_datetime(line, place, cell, moment)
@@ -99,14 +105,28 @@ def in_libreoffice(jobs, folder):
                         sheet.write(line, place, _InFull(cell) if isinstance(cell, float) else cell)
                 # With no stored result, LibreOffice has to calculate.
                 sheet.write_formula(line, len(row), filled.translate_formula(f"A{line + 1}"), None, "")
-    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    arguments = ["--headless", "--convert-to", "xlsx", "--outdir", "done", "book.xlsx"]
-    subprocess.run([program, profile, *arguments], cwd=folder, check=True, capture_output=True, timeout=300)
-    done = openpyxl.load_workbook(folder / "done" / "book.xlsx", data_only=True)
+    [done] = calculated(folder, ["book.xlsx"])
     return [
         [_result(sheet.cell(line + 2, len(rows[0]) + 1).value) for line in range(len(rows))]
         for sheet, (_, rows) in zip(done, jobs, strict=True)
     ]
+
+
+def calculated(folder, names, locale="en-US"):
+    """Each workbook's values, once LibreOffice has opened it in that locale."""
+    settings = folder / locale / "user" / "registrymodifications.xcu"
+    settings.parent.mkdir(parents=True, exist_ok=True)
+    settings.write_text(_SETTINGS.format(locale=locale))
+    profile = f"-env:UserInstallation={(folder / locale).as_uri()}"
+    arguments = [installed("soffice"), profile, "--headless", "--convert-to", "xlsx", "--outdir", "done", *names]
+    subprocess.run(arguments, cwd=folder, check=True, capture_output=True, timeout=300)
+    return [openpyxl.load_workbook(folder / "done" / name, data_only=True) for name in names]
+
+
+class Entered(NamedTuple):
+    """A cell that holds a formula."""
+
+    formula: str
 
 
 def _result(cell):

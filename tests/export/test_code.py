@@ -14,7 +14,7 @@ import pytest
 
 from graphtree import DecisionTree, GraphtreeError, GraphtreeWarning, RegressionTree
 from graphtree.table.float32 import widened
-from tests.export.runtimes import in_libreoffice, in_node, in_python, installed
+from tests.export.runtimes import Entered, in_libreoffice, in_node, in_python, installed
 from tests.export.samples import ACTED_ROWS, AWKWARD, acting, actions, flowchart, staircase
 
 pytestmark = pytest.mark.filterwarnings("ignore::graphtree.GraphtreeWarning")
@@ -22,6 +22,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::graphtree.GraphtreeWarning")
 LIKE_CODE = [
     *('"); throw 1; ("', "'); raise SystemExit; ('", '"""', '"&1/0&"', "=1/0", "${1}", "`", "*/", "{}", "a*", "~?"),
     *("</script>", "<!--", "\u2028", "\u202e", "\t", "__proto__", "constructor", "row", "long" * 70),
+    *("SORT(x)", "IFNA(", "A1:.B2"),
 ]
 TEXTS = [text for text in AWKWARD if text] + LIKE_CODE
 
@@ -138,9 +139,39 @@ def test_javascript_reads_cells_as_predict_does(readings):
         assert "<!" not in tree.to_code("javascript")
 
 
+def typed(text):
+    """What the sheet makes of text that is typed into it."""
+    return Entered(f'=VALUE("{text}")')
+
+
+NOT_AVAILABLE = Entered("=NA()")
+# A tree, and pairs of a cell and the formula's result.
+RETYPED = {
+    "amounts": (
+        listing(["$5", "10%", "1,200", "1/2", "Jan-24", "3 PM", "1e3", "free"], missing_markers=["-99"]),
+        [
+            *((5, "is $5"), (0.1, "is 10%"), (1200, "is 1,200"), (dt.time(15), "is 3 PM"), (1000, "is 1e3")),
+            *((typed("1/2"), "is 1/2"), (typed("Jan-24"), "is Jan-24"), ("1/2", "is 1/2"), ("JAN-24", "other")),
+            *((-99, "other"), (None, "other"), (6, "#N/A")),
+        ],
+    ),
+    # LibreOffice leaves these as text, so it cannot say which of them a date from Excel was.
+    "bands": (listing(["1-4", "5-9"]), [("1-4", "is 1-4"), (dt.date(2024, 1, 4), "#N/A")]),
+    "a month in another language": (listing(["Okt 24", "x"]), [(dt.date(2024, 10, 1), "#N/A")]),
+    "one number for two categories": (listing(["$5", "5", "6"]), [(5, "#N/A"), (6, "is 6"), ("$5", "is $5")]),
+    "#N/A among numbers": (cutting([1]), [(NOT_AVAILABLE, "gap"), (Entered("=1/0"), "#DIV/0!")]),
+    "#N/A among dates": (cutting(["2024-01-31"], "date"), [(NOT_AVAILABLE, "gap")]),
+    "#N/A in free text": (cutting([], "text"), [(NOT_AVAILABLE, "gap")]),
+    "#N/A among categories": (listing(["$5", "b"]), [(NOT_AVAILABLE, "other"), (Entered("=1/0"), "#DIV/0!")]),
+    "#N/A as a category": (listing(["#N/A", "b"]), [(NOT_AVAILABLE, "is #N/A")]),
+    "#N/A in a row to divide": (thirds(costs={"b": 2}), [(NOT_AVAILABLE, "b")]),
+}
+
+
 def test_a_formula_reads_cells_as_predict_does(readings, tmp_path):
     jobs = {name: (tree.to_code("excel"), rows) for name, (tree, rows, _) in readings.items()}
     expected = {name: answers for name, (_, _, answers) in readings.items()}
+    expected["codes that read alike"][2] = "#N/A"  # In a sheet, 7 may have been typed as 007.
     # What a locale would have to guess is an error, and so is a column that is not there.
     jobs["unreadable"] = (cutting([1]).to_code("excel"), [{"c": cell} for cell in ("NA", "10%", "1,200")])
     jobs["no ISO date"] = (cutting(["2024-01-31"], "date").to_code("excel"), [{"c": "01/02/2024"}])
@@ -149,6 +180,10 @@ def test_a_formula_reads_cells_as_predict_does(readings, tmp_path):
     expected["a header like a pattern"] = ["is x"]
     jobs["a number for a header"] = (listing(["x"], "2024").to_code("excel"), [{2024: "x"}])
     expected["a number for a header"] = ["is x"]
+    jobs["no such header for numbers"] = (cutting([1]).to_code("excel"), [{"d": 1}])
+    for name, (tree, cells) in RETYPED.items():
+        jobs[name] = (tree.to_code("excel"), [{"c": cell} for cell, _ in cells])
+        expected[name] = [result for _, result in cells]
     jobs["deep"] = (undivided(60).to_code("excel", {"x": "a2"}), [{"x": 58.5}, {"x": 60}])
     expected["deep"] = [1, 0]
     for name, results in zip(jobs, in_libreoffice(list(jobs.values()), tmp_path), strict=True):

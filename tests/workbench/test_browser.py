@@ -103,7 +103,9 @@ def split_at_random(page, random):
     elif page.locator(".categories button").count():
         any_of(page, ".categories button", random).click()
     settle(page)
-    page.select_option("[data-key=missing]", index=int(random.integers(page.locator("[data-key=missing] option").count())))
+    page.select_option(
+        "[data-key=missing]", index=int(random.integers(page.locator("[data-key=missing] option").count()))
+    )
     settle(page)
     press_if_on(page, "apply")
 

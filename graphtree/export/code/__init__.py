@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, get_args
 
 from graphtree.errors import GraphtreeError, unknown
-from graphtree.export.code.excel import Excel
+from graphtree.export.code.excel import to_formula
 from graphtree.export.code.javascript import JavaScript
 from graphtree.export.code.python import Python
 from graphtree.tree import Tree
@@ -19,7 +19,7 @@ def to_code(tree: Tree, language: str, cells: Mapping[Any, str] | None = None, p
     if name not in get_args(CodeLanguage):
         raise unknown("language", language, get_args(CodeLanguage))
     if name == "excel":
-        return Excel(tree, cells, probability).formula()
+        return to_formula(tree, cells, probability)
     if cells is not None:
         raise GraphtreeError(f"cells would be ignored: it is for 'excel', and {name} finds columns by name.")
     if probability is not None:

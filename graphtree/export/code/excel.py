@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from graphtree.errors import GraphtreeError, GraphtreeTypeError, listing, prefixing_errors, warn
 from graphtree.export.code.excel_cells import Cell, joined, literal, rounded
 from graphtree.export.code.walk import Decision, Place, Way, written
+from graphtree.export.leaf_values import LeafColumn, prediction_column, probability_columns
 from graphtree.tree import TIE, Tree, find_class
 
 MOST_CHARACTERS = 8_192
@@ -20,47 +21,56 @@ _REFERENCE = re.compile(r"\$?[A-Z]{1,3}\$?[1-9][0-9]{0,6}")
 _INSTEAD = "Prune the tree, or write it as Python, JavaScript or SQL."
 
 
+def to_formula(tree: Tree, cells: Mapping[Any, str] | None, probability: Any) -> str:
+    """The formula for the prediction or, if `probability` is a class, for its probability."""
+    if probability is None:
+        column = prediction_column(tree)
+    else:
+        column = probability_columns(tree)[tree.classes.index(find_class(probability, tree.classes))]
+    places = _places_by_header(tree) if cells is None and not tree.positional else {}
+    # INDEX over the row would include the formula's own cell.
+    references = {name: f"OFFSET($A2,0,{place}-1)" for name, place in places.items()}
+    references = references or (_in_order(tree) if cells is None else _as_given(tree, cells))
+    formula = Excel(tree, column, references, list(places.values())).formula()
+    # As in a tree that ranks rows by a rare event's rate.
+    if column.output is None and len(tree.leaves) > 1 and len(set(column.values.values())) == 1:
+        only = column.values[tree.leaves[0]]
+        warn(f"Every leaf predicts {only!r}, so the formula gives only that. Ask for a class's probability.")
+    return formula
+
+
 class Excel:
-    def __init__(self, tree: Tree, cells: Mapping[Any, str] | None, probability: Any) -> None:
-        """The formula gives the prediction or, if `probability` is a class, its probability."""
-        if probability is not None and not tree.classes:
-            raise GraphtreeError("A regression tree has no probabilities.")
-        self._tree = tree
-        self._class_place = None if probability is None else tree.classes.index(find_class(probability, tree.classes))
-        self._looks_up = cells is None and not tree.positional
-        if self._looks_up:
-            references = _by_header(tree)
-        else:
-            references = _in_order(tree) if cells is None else _as_given(tree, cells)
+    """Writes the formula for one of the leaves' values. `places` are the searches for headers in `references`."""
+
+    def __init__(self, tree: Tree, column: LeafColumn, references: Mapping[str, str], places: Sequence[str] = ()):
+        self._tree, self._column, self._places = tree, column, places
         self._cells = {feature.name: Cell(feature, references[feature.name]) for feature in tree.tested}
+        self._weighs_classes = tree.divides_rows and column.output is None
+        if self._weighs_classes and column.name != "prediction":
+            raise GraphtreeError(f"This tree divides rows among its leaves, so no formula gives a row's {column.name}.")
 
     def formula(self) -> str:
-        tree = self._tree
-        formula = written(tree, self)
-        gives_class = bool(tree.classes) and self._class_place is None
-        if gives_class and tree.divides_rows:
+        formula = written(self._tree, self)
+        if self._weighs_classes:
             formula = self._least_costly(formula)
-        if checks := [check for cell in self._cells.values() if (check := cell.is_readable)]:
+        # A header that is not found gives #N/A, which would otherwise pass for a missing value.
+        if checks := [*self._places, *(check for cell in self._cells.values() if (check := cell.is_readable))]:
             formula = f"IF({joined('AND', checks)},{formula},NA())"
         formula = self._within_length(f"={formula}")
         if (levels := _levels(formula)) > MOST_LEVELS:
             raise GraphtreeError(f"The formula nests {levels} levels, and Excel allows {MOST_LEVELS}. {_INSTEAD}")
-        if gives_class and _predicts_one_class(tree):
-            only = tree.node(tree.leaves[0]).prediction
-            warn(f"Every leaf predicts {only!r}, so the formula gives only that. Ask for a class's probability.")
         return formula
 
     def leaf(self, place: Place) -> str:
-        tree = self._tree
-        node = tree.node(place.node)
-        if not tree.classes:
-            return rounded(node.prediction)
-        if self._class_place is not None:
-            return rounded(node.outputs[self._class_place])
-        if not tree.divides_rows:
+        tree, value = self._tree, self._column.values[place.node]
+        if value is None:
+            return '""'
+        if self._column.output is not None:
+            return rounded(float(value))
+        if not self._weighs_classes:
             with prefixing_errors(f"Node {place.node}"):
-                return literal(node.prediction)
-        costed = np.array(node.outputs) * tree.decision_costs / max(tree.decision_costs)
+                return literal(value)
+        costed = np.array(tree.node(place.node).outputs) * tree.decision_costs / max(tree.decision_costs)
         if len(costed) == 2:  # The first class's lead is all that counts.
             return rounded(costed[0] - costed[1] * (1 - TIE))
         return f"{{{','.join(map(rounded, costed))}}}"
@@ -73,14 +83,14 @@ class Excel:
     def _whole(self, decision: Decision, below: list[str]) -> str:
         first = decision.ways[0]
         if len(below) == 2 and first.is_interval:
-            gap = literal(bool(first.missing_share))
+            gap = int(first.missing_share)
             return f"IF(IF({self._unlisted(decision)},{gap},{self._lists(decision, first)}),{below[0]},{below[1]})"
         cases = [(way, text) for way, text in zip(decision.ways, below, strict=True) if not way.missing_share]
         [rest] = [text for way, text in zip(decision.ways, below, strict=True) if way.missing_share]
         cases = [(way, text) for way, text in cases if way.lists_values]
         tests = [self._lists(decision, way) for way, _ in cases]
         if not decision.feature.has_categories:
-            tests = [f"IF({self._unlisted(decision)},FALSE,{test})" for test in tests]
+            tests = [f"IF({self._unlisted(decision)},0,{test})" for test in tests]
         size = 1 if len(cases) <= _LONGEST_CHAIN else _MOST_CHOICES - 1
         for start in reversed(range(0, len(cases), size)):
             texts = [text for _, text in cases[start : start + size]]
@@ -127,22 +137,17 @@ class Excel:
 
     def _within_length(self, formula: str) -> str:
         if len(formula.encode("utf-16-le")) // 2 > MOST_CHARACTERS:
-            shorter = " Saying which cell holds each column makes it much shorter." if self._looks_up else ""
+            shorter = " Saying which cell holds each column makes it much shorter." if self._places else ""
             raise GraphtreeError(
                 f"The formula would pass Excel's limit of {MOST_CHARACTERS:,} characters.{shorter} {_INSTEAD}"
             )
         return formula
 
 
-def _predicts_one_class(tree: Tree) -> bool:
-    """As a tree that ranks rows by a rare event's rate often does."""
-    return len(tree.leaves) > 1 and len({tree.node(leaf).prediction for leaf in tree.leaves}) == 1
-
-
-def _by_header(tree: Tree) -> dict[str, str]:
+def _places_by_header(tree: Tree) -> dict[str, str]:
     """A model does not know where its table had the target, or columns that were left out, so the sheet is asked."""
     counts = Counter(name.lower() for name in {tree.target, *tree.features})
-    references = {}
+    places = {}
     for name in (feature.name for feature in tree.tested):
         # MATCH ignores case, and takes *, ? and ~ for wildcards.
         pattern = re.sub("[*?~]", r"~\g<0>", name)
@@ -156,9 +161,8 @@ def _by_header(tree: Tree) -> dict[str, str]:
             place = f"MATCH({literal(pattern)},$1:$1,0)"
             if re.fullmatch(r"0|[1-9][0-9]{0,14}", name):
                 place = f"IFERROR({place},MATCH({name},$1:$1,0))"
-        # INDEX over the row would include the formula's own cell.
-        references[name] = f"OFFSET($A2,0,{place}-1)"
-    return references
+        places[name] = place
+    return places
 
 
 def _in_order(tree: Tree) -> dict[str, str]:

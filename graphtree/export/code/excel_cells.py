@@ -10,7 +10,7 @@ import math
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import groupby
 
@@ -23,6 +23,11 @@ _MOST_ARGUMENTS = 254
 _PIECE = 127  # A text in a formula may have 255 UTF-16 units, and a character takes up to two.
 _FIRST_DATE = dt.datetime(1900, 3, 1)  # Before it Excel counts a leap day that never was.
 _TRUTHS = ("true", "false")
+# Where a file's writer or reader would take a piece of text for a function, a range or an escape.
+_MISREAD = re.compile(r"(?<=[A-Z0-9])(?=\()|(?<=:)(?=\.)|(?<=\.)(?=:)|(?<=_x)(?=[0-9A-Fa-f]{4}_)")
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*+"
+# What a sheet may take for money, a share, a date or a time: `$5`, `10%`, `1-4`, `Jan-24`, `3 PM`, `1月`.
+_AMOUNT = re.compile(rf"(?i)(?:[-+.,:/%()' \d$€£¥￥年月日]|\de(?=[-+\d])|[ap]m\b|{_MONTH}){{1,40}}")
 
 
 def rounded(number: float) -> str:
@@ -48,7 +53,8 @@ def literal(value: Value) -> str:
     for is_seen, group in groupby(value, lambda char: printable(char) == char):
         run = "".join(group)
         if is_seen:
-            pieces += ['"' + run[at : at + _PIECE].replace('"', '""') + '"' for at in range(0, len(run), _PIECE)]
+            parts = [part[at : at + _PIECE] for part in _MISREAD.split(run) for at in range(0, len(part), _PIECE)]
+            pieces += ['"' + part.replace('"', '""') + '"' for part in parts]
         else:
             pieces += [f"{'CHAR' if char.isascii() else 'UNICHAR'}({ord(char)})" for char in run]
     return "&".join(pieces) or '""'
@@ -78,12 +84,18 @@ class Cell:
                 tests += self._is_moment(_moment(number))
             elif not _reads_as(number, feature.missing_markers):
                 tests.append(self._is_number(number))
-        return joined("OR", tests)
+        return f"IFNA({joined('OR', tests)},1)"
 
     @property
     def is_readable(self) -> str | None:
-        """Text among numbers or dates must be of a form that every locale reads alike."""
+        """Text among numbers or dates must be of a form that every locale reads alike.
+
+        A number among categories that a sheet may have retyped must stand for just one of them.
+        """
         cell = self._cell
+        if self._doubtful:
+            meanings = self._meanings_of_number()
+            return f"IF(ISNUMBER({cell}),{meanings}=1,TRUE)" if meanings else f"NOT(ISNUMBER({cell}))"
         if self._feature.kind == "number":
             form = f'{cell}+0&""={cell}'
         elif self._feature.kind == "date":
@@ -117,8 +129,9 @@ class Cell:
         half_step = (math.nextafter(limit, math.inf) - limit) / 2
         return f"{self._cell}{less}<={rounded(limit - near + half_step)}"
 
-    def is_among(self, categories: Iterable[Value]) -> str:
+    def is_among(self, categories: Sequence[Value]) -> str:
         cells = [cell for category in categories for cell in self._cells_of(category)]
+        amounts = [category for category in categories if category in self._amounts]
         texts = [cell for cell in cells if isinstance(cell, str)]
         tests = []
         for truth in _TRUTHS:
@@ -126,14 +139,53 @@ class Cell:
                 texts = [text for text in texts if text.lower() != truth]
                 tests.append(f'LOWER({self._cell})="{truth}"')
         tests += self._is_text(texts)
+        tests += [f"AND(ISLOGICAL({self._cell}),{self._cell}={literal(cell)})" for cell in cells if type(cell) is bool]
+        tests += self._as_numbers([cell for cell in cells if isinstance(cell, str) or not _reads_as(cell, texts)])
+        if amounts:
+            tests.append(f"IF(ISNUMBER({self._cell}),{self._times_typed(amounts)}>0)")
+        return f"IFNA({joined('OR', tests)},{int('#N/A' in texts)})"
+
+    def _as_numbers(self, cells: Sequence[Value]) -> list[str]:
+        """Tests for the numbers that these cells are, or become in every locale."""
+        tests = []
         for cell in cells:
-            if isinstance(cell, bool):
-                tests.append(f"AND(ISLOGICAL({self._cell}),{self._cell}={literal(cell)})")
-            elif isinstance(cell, str):
+            if isinstance(cell, str):
                 tests += self._is_retyped(cell)
-            elif abs(cell) < 1e15 and not _reads_as(cell, texts):
+            elif not isinstance(cell, bool) and abs(cell) < 1e15:
                 tests.append(self._is_number(cell))
-        return joined("OR", list(dict.fromkeys(tests)))
+        return list(dict.fromkeys(tests))
+
+    @cached_property
+    def _doubtful(self) -> list[str]:
+        """The categories that a sheet, in some locale, may turn into a number that is not known here."""
+        return [
+            category
+            for category in self._feature.categories
+            if isinstance(category, str)
+            and re.search(r"\d", category)
+            and not self._as_numbers([category, *self._aliases[category]])
+        ]
+
+    @cached_property
+    def _amounts(self) -> list[str]:
+        return list(filter(_AMOUNT.fullmatch, self._doubtful))
+
+    def _times_typed(self, amounts: Sequence[Value]) -> str:
+        """How many of these texts give the cell's number. COUNTIF reads each as the sheet reads what is typed."""
+        criteria = ",".join(f'"={text}"' for text in amounts)
+        if len(amounts) == 1:
+            return f"COUNTIF({self._cell},{criteria})"
+        return f"SUMPRODUCT(COUNTIF({self._cell},{{{criteria}}}))"
+
+    def _meanings_of_number(self) -> str:
+        """How many categories, or missing values, the cell's number could stand for."""
+        feature = self._feature
+        groups: list[Sequence[Value]] = [
+            feature.marked_numbers,
+            *([own, *self._aliases[own]] for own in feature.categories),
+        ]
+        counts = [f"({joined('OR', tests)})" for group in groups if (tests := self._as_numbers(group))]
+        return "+".join([*counts, *([self._times_typed(self._amounts)] if self._amounts else [])])
 
     def _cells_of(self, category: Value) -> list[Value]:
         literal(category)  # It refuses one that no cell can hold.
@@ -154,9 +206,9 @@ class Cell:
 
     def _is_text(self, texts: Sequence[str]) -> list[str]:
         """An array holds only plain literals."""
-        plain = [literal(text) for text in texts if len(text) <= _PIECE and printable(text) == text]
-        others = [text for text in texts if len(text) > _PIECE or printable(text) != text]
-        tests = [f"EXACT({self._cell},{literal(text)})" for text in others]
+        literals = [literal(text) for text in texts]
+        plain = [each for each in literals if re.fullmatch('"(?:[^"]|"")*"', each)]
+        tests = [f"EXACT({self._cell},{each})" for each in literals if each not in plain]
         if len(plain) > 1:
             tests.append(f"OR(EXACT({self._cell},{{{','.join(plain)}}}))")
         elif plain:
