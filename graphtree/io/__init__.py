@@ -7,10 +7,9 @@ import pandas as pd
 
 from graphtree.errors import warn
 from graphtree.files import PathLike
-from graphtree.io import sources
 from graphtree.io.cells import Reading
-from graphtree.io.frames import from_arguments
-from graphtree.io.options import checked_options
+from graphtree.io.frames import read_row
+from graphtree.io.sources import read_file
 from graphtree.io.writing import check_output_path, csv_text, write_table
 
 __all__ = ["Reading", "check_output_path", "csv_text", "read_file", "read_row", "read_table", "write_table"]
@@ -89,14 +88,6 @@ def read_table(
     reading = read_file(**locals())
     for note in reading.notes:
         warn(note)
+    if reading.weights in reading.frame and like is None:
+        warn(f"Column {reading.weights!r} holds the rows' weights. Fit with sample_weight={reading.weights!r}.")
     return reading.frame
-
-
-def read_file(path: PathLike, **options: Any) -> Reading:
-    """Read as `read_table` does, with its options, but return the notes and the original cells too."""
-    return sources.read(path, checked_options(**options))
-
-
-def read_row(cells: Mapping[str, str], *, like: Any, **options: Any) -> Reading:
-    """One row typed on the command line, read as its cells would be in a file."""
-    return from_arguments(cells, checked_options(like, **options))

@@ -13,7 +13,6 @@ import pyarrow as pa
 from graphtree.arrays import Ints
 from graphtree.errors import GraphtreeError
 from graphtree.io.cells import MAX_BYTES, check_shape
-from graphtree.io.layout import weights_note
 from graphtree.io.options import quoted
 
 # Commas and white space both separate values.
@@ -34,8 +33,8 @@ class _Attribute(NamedTuple):
 _WEIGHT = _Attribute("weight", float, "not a number", 1.0)
 
 
-def read_arff(text: str, notes: list[str]) -> tuple[Any, Ints]:
-    """The file as an Arrow table, and the line of each row."""
+def read_arff(text: str) -> tuple[Any, Ints, str | None]:
+    """The file as an Arrow table, the line of each row, and the name of the column of weights if rows have them."""
     attributes: list[_Attribute] = []
     rows: list[list[Any]] = []
     lines, weights = [], {}
@@ -67,8 +66,7 @@ def read_arff(text: str, notes: list[str]) -> tuple[Any, Ints]:
     if weights:  # They come first, as the command's target is the last column.
         arrays.insert(0, pa.array([weights.get(row, 1.0) for row in range(len(rows))], pa.float64()))
         names.insert(0, "row weight" if "weight" in names else "weight")
-        notes.append(weights_note(names[0]))
-    return pa.table(arrays, names), np.array(lines, np.int64)
+    return pa.table(arrays, names), np.array(lines, np.int64), names[0] if weights else None
 
 
 def _unquoted(token: str) -> str:

@@ -10,15 +10,16 @@ import pyarrow as pa
 
 from graphtree.errors import GraphtreeError, listing
 from graphtree.io.cells import ERRORS, MARKERS, Column, distinct, normalised, text_series, texts
-from graphtree.io.dates import read_dates
+from graphtree.io.dates import iso, read_dates
 from graphtree.io.layout import Body
 from graphtree.io.numbers import read_numbers
-from graphtree.io.options import Options, option
-from graphtree.io.spellings import KnownCategories, alike, are_spelt_one_way, has_word, tidy
-from graphtree.table import Value, date_number, date_text
+from graphtree.io.options import Options, keeping_text, option
+from graphtree.io.spellings import alike, are_spelt_one_way, category_finder, tidy
+from graphtree.table import Value
 from graphtree.text import exact
 
 _SHOWN = 5
+_MAY_BE_REAL = {word for word in MARKERS if word.lower() in ("na", "none", "nan", "nat", "missing")} - {"NaN"}
 
 
 def read_text(name: str, column: Column, notes: list[str], merge: bool) -> "pd.Series[Any]":
@@ -33,41 +34,26 @@ def read_text(name: str, column: Column, notes: list[str], merge: bool) -> "pd.S
         merged, apart = alike(values, np.bincount(positions))
         canonical = np.arange(len(values))
         for members in merged:
-            canonical[members] = members[0]
+            canonical[list(members)] = next(iter(members))
         positions = canonical[positions]
-        if merged:
-            pairs = [f"{_words(values, each[1:])} into {_words(values, each[:1])}" for each in merged[:_SHOWN]]
-            advice = f"To keep them apart, pass {option('text_columns', [name])}."
-            notes.append(f"Column {name!r}: merged {_some(pairs, len(merged))}. {advice}")
+        if pairs := [f"{listing(others)} into {kept!r}" for kept, *others in map(dict.values, merged)]:
+            notes.append(f"Column {name!r}: merged {_some(pairs)}. {keeping_text(name)}")
         if apart:
-            groups = _some([_words(values, members) for members in apart[:_SHOWN]], len(apart))
-            notes.append(f"Column {name!r}: kept these apart, though they look alike: {groups}.")
+            notes.append(f"Column {name!r}: kept these apart, though they look alike: {_some([*map(listing, apart)])}.")
     return text_series(values.take(pa.array(positions, mask=absent)))
 
 
-def _words(values: Any, positions: list[int]) -> str:
-    return listing(values.take(positions).to_pylist())
+def _some(groups: list[str]) -> str:
+    return "; ".join(groups[:_SHOWN]) + f"; and {len(groups) - _SHOWN:,} more" * (len(groups) > _SHOWN)
 
 
-def _some(groups: list[str], count: int) -> str:
-    return "; ".join(groups) + (f"; and {count - len(groups):,} more" if count > len(groups) else "")
-
-
-def note_kept_markers(text: dict[str, Column], numbers: list[Column], notes: list[str]) -> None:
-    """`NA` among text stays a category. That is worth saying if it means missing elsewhere in the file."""
-    kept = {name: set(each.text.filter(each.holds(MARKERS)).unique().to_pylist()) for name, each in text.items()}
-    doubtful = {
-        marker
-        for marker in set().union(*kept.values())
-        if marker.lower() not in ("na", "none", "nan", "nat", "missing")
-        or marker == "NaN"
-        or any(column.holds([marker]).any() for column in numbers)
-    }
-    if names := [name for name, found in kept.items() if found & doubtful]:
-        notes.append(
-            f"Kept {listing(sorted(doubtful))} as a category in column {listing(names)}. "
-            f"If it means missing, pass {option('missing', sorted(doubtful))}."
-        )
+def missing_words(column: Column, numbers: list[Column]) -> list[str]:
+    """The markers in a column of text that mean missing. `NA` and `None` may be real, unless numbers have them too."""
+    return [
+        word
+        for word in sorted(column.text.filter(column.holds(MARKERS)).unique().to_pylist())
+        if word not in _MAY_BE_REAL or any(other.holds([word]).any() for other in numbers)
+    ]
 
 
 def read_known(
@@ -76,24 +62,23 @@ def read_known(
     """Each cell as the tree's own category, in the tree's own type. What the tree never met stays text."""
     raw, positions = distinct(column.raw)
     cells: list[str] = raw.to_pylist()
-    words = texts([category for category in categories if isinstance(category, str)])
-    known = KnownCategories(categories, any_case=has_word(words))
-    found: list[Value | None] = [known.find(cell) for cell in cells]
+    find, find_respelt = category_finder(categories)
+    has_text = any(isinstance(category, str) for category in categories)
+    found: list[Value | None] = [*map(find, cells)]
     unmatched = np.array([value is None for value in found])
-    respelt = {}
+    respelt = []
     for at, other in zip(np.flatnonzero(unmatched), _other_forms(Column(raw.filter(unmatched)), options), strict=True):
         cell = tidy(cells[at])
-        if (category := known.find_respelt(cell)) is not None:
-            found[at] = respelt[cell] = category
-        elif cell and cell not in ERRORS and (len(words) or cell not in MARKERS):
+        if (category := find_respelt(cell)) is not None:
+            found[at] = category
+            respelt.append(f"{cell!r} as {category!r}")
+        elif cell and cell not in ERRORS and (has_text or cell not in MARKERS):
             # Among text, 1.10 is not 1.1.
-            forms = [known.find(form) for form in other]
-            matches = {each for each in forms if each is not None and (not isinstance(each, str) or "-" in each[1:])}
+            matches = {each for each in map(find, other) if not isinstance(each, str) or "-" in each[1:]} - {None}
             found[at] = matches.pop() if len(matches) == 1 else cell
     if respelt:
-        pairs = [f"{cell!r} as {category!r}" for cell, category in list(respelt.items())[:_SHOWN]]
         speller = "its order" if options.order.get(name) else "the tree"
-        notes.append(f"Column {name!r}: read {_some(pairs, len(respelt))}, as {speller} spells it.")
+        notes.append(f"Column {name!r}: read {_some(respelt)}, as {speller} spells it.")
     kinds = {type(value) for value in found if value is not None}
     if kinds <= {str}:
         return text_series(texts(found).take(positions))
@@ -108,7 +93,7 @@ def _other_forms(column: Column, options: Options) -> list[list[str]]:
     dates = [each for order, each in readings.items() if options.day_first in (None, order)]
     return [
         [repr(float(each[at])) for each in numbers if np.isfinite(each[at])]
-        + [date_text(date_number(each[at])) for each in dates if not np.isnat(each[at])]
+        + [iso(each[at]) for each in dates if not np.isnat(each[at])]
         for at in range(len(column.raw))
     ]
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,6 @@ MAX_FILE_CELLS = 500_000_000
 MAX_SHEET_CELLS = 50_000_000
 
 Texts = Any  # an Arrow array of strings, in which an empty cell is "" and never null
-_Result = TypeVar("_Result")
 
 # With no-break, ideographic and zero-width spaces, and the NUL and Ctrl-Z that old exports leave.
 PADDING = " \t\r\n\v\f\0\x1a\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
@@ -81,17 +80,11 @@ class Column:
     def original(self) -> "pd.Series[Any]":
         return text_series(self.raw) if self.stored is None else pd.Series(self.stored, dtype=object)
 
-    def take(self, rows: Ints | slice) -> "Column":
-        """The cells in `rows`, which ascend."""
-        raw = self.raw[rows] if isinstance(rows, slice) else self.raw.take(rows)
-        if self.stored is None or self.numbers is None:
-            return Column(raw, numbers=None if self.numbers is None else self.numbers[rows])
-        return Column(raw, self.stored[rows], self.numbers[rows])
-
-
-def as_slice(rows: Ints) -> Ints | slice:
-    """Ascending rows as a slice if none is skipped, which spares a copy of their cells."""
-    return slice(int(rows[0]), int(rows[-1]) + 1) if len(rows) and rows[-1] - rows[0] == len(rows) - 1 else rows
+    def take(self, rows: Ints) -> "Column":
+        """The cells in `rows`, which ascend. An unbroken run of them is not copied."""
+        unbroken = len(rows) > 0 and rows[-1] - rows[0] == len(rows) - 1
+        raw = self.raw.slice(rows[0], len(rows)) if unbroken else self.raw.take(rows)
+        return Column(raw, *(None if each is None else each[rows] for each in (self.stored, self.numbers)))
 
 
 @dataclass
@@ -115,7 +108,7 @@ class Grid:
             # Most rows are settled by their first cell.
             if not len(rest := np.flatnonzero(~filled)):
                 break
-            filled[rest] = column.take(as_slice(rest)).filled
+            filled[rest] = column.take(rest).filled
         return filled
 
     def row(self, row: int) -> list[str]:
@@ -132,6 +125,7 @@ class Reading:
     original: Callable[[int], "pd.Series[Any]"]  # a column as the file has it, by position
     lines: Ints
     notes: list[str]
+    weights: str | None = None  # the column that the file marks as its rows' weights
 
     @property
     def cells(self) -> pd.DataFrame:
@@ -150,7 +144,7 @@ def check_shape(rows: int, columns: int, most: int = MAX_FILE_CELLS) -> None:
     check_limit(rows * columns, most, "cells", advice)
 
 
-def for_each(work: Callable[[Any], _Result], columns: Sequence[Any], rows: int) -> list[_Result]:
+def for_each(work: Callable[[Any], Any], columns: Sequence[Any], rows: int) -> list[Any]:
     """Work on long columns in threads, as Arrow and NumPy let go of the interpreter."""
     if rows < 20_000:
         return [work(column) for column in columns]
@@ -183,10 +177,8 @@ def among(cells: Texts, values: Any) -> Flags:
 
 def as_bytes(cells: Texts) -> bytes:
     """All the cells, run together."""
-    if not len(cells):
-        return b""
     _, offsets, data = cells.buffers()
-    start, end = np.frombuffer(offsets, np.int64)[[cells.offset, cells.offset + len(cells)]]
+    start, end = np.frombuffer(offsets, np.int64)[[cells.offset, cells.offset + len(cells)]] if len(cells) else (0, 0)
     return bytes(memoryview(data)[start:end]) if end > start else b""
 
 
@@ -234,10 +226,8 @@ def refusing_damage(kind: str) -> Iterator[None]:
         # Parsers raise all manner of errors on bad bytes, and a Rust panic is not even an Exception.
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
-        if span := re.match(r"Cell limit exceeded \((\d+)", str(error)):
-            raise GraphtreeError(
-                f"A sheet spans {int(span[1]):,} cells, past the limit of {MAX_SHEET_CELLS:,}. "
-                "Delete any stray cell far from the table: Ctrl+End goes to it."
-            ) from None
+        if span := re.match(r"Cell limit exceeded \((\d+)", str(error)):  # as Calamine words it
+            advice = "Delete any stray cell far from the table: Ctrl+End goes to it."
+            check_limit(int(span[1]), MAX_SHEET_CELLS, "cells in a sheet", advice)
         cause = printable(str(error).strip()[:200].rstrip(".")) or type(error).__name__
         raise GraphtreeError(f"Cannot read the {kind}: {cause}. It may be damaged or protected.") from error

@@ -1,22 +1,21 @@
 """Deciding what each column holds, and settling cells such as `1,234` and `01/02/2024` that read in two ways."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from graphtree.arrays import Flags, Floats
+from graphtree.arrays import Flags
 from graphtree.errors import GraphtreeError, listing
 from graphtree.io.cells import MARKERS, Column, distinct, mask, matching
-from graphtree.io.dates import SHORT_YEAR, Dates, read_dates
+from graphtree.io.dates import SHORT_YEAR, iso, read_dates
 from graphtree.io.layout import Body
 from graphtree.io.numbers import CODE, CURRENCY, any_numbers, read_numbers
-from graphtree.io.options import Kind, Options, option, quoted
-from graphtree.table import date_number, date_text
+from graphtree.io.options import Kind, Options, keeping_text, option, quoted
+from graphtree.table import date_text
 from graphtree.text import counted, exact
 
 _PROBE = 200
@@ -36,16 +35,10 @@ class ParsedColumn:
     unit: str = ""
     zoned: bool = False
 
-    def values(self, convention: Any) -> "pd.Series[Any] | NDArray[Any]":
-        values = self.readings[convention]
-        if self.kind == "date":
-            return pd.Series(values).dt.tz_localize("UTC") if self.zoned else pd.Series(values)
-        whole = _are_whole(values) and (np.abs(values) < 2**53).all()
-        return np.asarray(values, np.int64 if whole else np.float64)
-
-
-def _are_whole(numbers: Floats) -> bool:
-    return bool((numbers == np.floor(numbers)).all())
+    def shown(self, convention: Any, row: int) -> str:
+        """A cell's value, for a message."""
+        value = self.readings[convention][row]
+        return iso(value) if self.kind == "date" else exact(float(value))
 
 
 def parse_column(
@@ -59,8 +52,7 @@ def parse_column(
     probe = column.take(present[:: max(len(present) // _PROBE, 1)])
     if not kind and len(present) and not matching(probe.text, r".*\pN.*").any():
         return None
-    found = kind or _likely_kind(probe, options)
-    if found is None:
+    if not (found := kind or _likely_kind(probe, options)):
         return None
     if found == "number":
         parsed = ParsedColumn(name, column, found, *read_numbers(column, absent, options.decimal))
@@ -119,11 +111,10 @@ def _are_labels(parsed: ParsedColumn, read: Flags, notes: list[str]) -> bool:
     name, column = parsed.name, parsed.column
     as_numbers = f"To read them as numbers, pass {option('number_columns', [name])}."
     numbers = next(iter(parsed.readings.values()))[read]
-    if parsed.unit:
-        is_measure = matching(pa.array([parsed.unit]), _MEASURES)[0] or not _are_whole(numbers)
-        return not is_measure and len(np.unique(numbers)) <= _FEW
-    if not _are_whole(numbers):
+    if (numbers != np.floor(numbers)).any():
         return False
+    if parsed.unit:
+        return not re.fullmatch(_MEASURES, parsed.unit) and len(np.unique(numbers)) <= _FEW
     typed = read if column.numbers is None else read & np.isnan(column.numbers)
     cells = column.text if typed.all() else column.text.filter(typed)
     lengths = pc.binary_length(cells).to_numpy()
@@ -147,7 +138,7 @@ def _are_strays(parsed: ParsedColumn, read: Flags, others: Flags, notes: list[st
     values = len(pc.unique(text.filter(read)))
     words = np.bincount(distinct(text.filter(others))[1])
     share = others.sum() / (others.sum() + read.sum())
-    if parsed.unit and not matching(pa.array([parsed.unit]), _MEASURES)[0] and share > 0.1:
+    if parsed.unit and not re.fullmatch(_MEASURES, parsed.unit) and share > 0.1:
         return False
     if share >= 0.5 and values <= _FEW:
         return False
@@ -188,108 +179,75 @@ def _stray_cells(body: Body, parsed: ParsedColumn, strays: Flags, is_mixed: bool
     )
 
 
-def shown_by(parsed_columns: list[ParsedColumn]) -> dict[str, set[Any]]:
-    """The conventions that the file's unambiguous columns follow, for numbers and for dates."""
-    shown: dict[str, set[Any]] = {"number": set(), "date": set()}
-    for parsed in parsed_columns:
-        if len(parsed.readings) == 1:
-            shown[parsed.kind].update(parsed.readings)
-    return shown
-
-
 def settle(
-    body: Body, parsed: ParsedColumn, shown: set[Any], sep: str | None, options: Options, notes: list[str]
-) -> "pd.Series[Any] | NDArray[Any]":
+    body: Body, parsed: ParsedColumn, shown: list[Any], sep: str | None, options: Options, notes: list[str]
+) -> Any:
+    """A column's values under one convention. `shown` are those that the file's unambiguous columns follow."""
+    convention, *others = parsed.readings
+    first, other = parsed.readings[convention], parsed.readings[(others or [convention])[0]]
+    feature = options.like.features.get(parsed.name) if options.like else None
+    trained = (feature and feature.range) or ()
     if parsed.kind == "date" and options.year_first is None and options.day_first is None:
-        _check_year_is_last(body, parsed, options)
-    convention = next(iter(parsed.readings))
-    first, other = parsed.readings[convention], [*parsed.readings.values()][-1]
+        _check_year_is_last(body, parsed, trained)
     if other is not first and (disputed := (first != other) & ~np.isnan(first)).any():
         row = int(disputed.argmax())
-        if len(shown) == 1:
-            convention = next(iter(shown))
-        elif parsed.kind == "number":
-            convention = _decimal_mark(body, parsed, row, sep, options, notes)
-        else:
-            convention = _day_first(body, parsed, row)
-    _note_what_was_assumed(parsed, convention, options, notes)
-    return parsed.values(convention)
-
-
-def _decimal_mark(
-    body: Body, parsed: ParsedColumn, row: int, sep: str | None, options: Options, notes: list[str]
-) -> str:
-    cell = parsed.column.cell(row)
-    # Decimal commas go with semicolons: under any other separator a point is a point.
-    if "." in cell and sep != ";":
-        return "."
-    feature = options.like.features.get(parsed.name) if options.like else None
-    if feature and feature.range:
-        low, high = feature.range
-        fitting = [mark for mark, numbers in parsed.readings.items() if low <= numbers[row] <= high]
-        if len(fitting) == 1:
-            return str(fitting[0])
-    point, comma = (exact(float(parsed.readings[mark][row])) for mark in ".,")
-    if sep == ",":
-        notes.append(
-            f"Column {parsed.name!r}: read {quoted(cell)} as {point}. For {comma}, pass {option('decimal', ',')}."
+        convention = shown[0] if len(shown) == 1 else _usual_convention(body, parsed, row, sep, trained, notes)
+    values = parsed.readings[convention]
+    if (parsed.kind == "date" or parsed.unit) and parsed.name not in options.number_columns:
+        assumed = ~np.isnan(values[:_SAMPLE]) & matching(
+            parsed.column.text[:_SAMPLE], ".*" if parsed.unit else SHORT_YEAR
         )
-        return "."
-    raise GraphtreeError(
-        f"Column {parsed.name!r}: {quoted(cell)} on {body.place(row)} could be {point} or {comma}. "
-        f"Pass {option('decimal', '.')} for the first, or {option('decimal', ',')} for the second."
-    )
+        for row in np.flatnonzero(assumed)[:1].tolist():
+            example = f"{quoted(parsed.column.cell(row))} as {parsed.shown(convention, row)}"
+            advice = f" {keeping_text(parsed.name)}" * (options.like is None)
+            notes.append(f"Column {parsed.name!r}: read cells such as {example}.{advice}")
+    if parsed.kind == "date":
+        return pd.Series(values).dt.tz_localize("UTC" if parsed.zoned else None)
+    is_whole = values[0].is_integer() and (values == np.floor(values)).all() and np.abs(values).max() < 2**53
+    return values.astype(np.int64) if is_whole else values
 
 
-def _day_first(body: Body, parsed: ParsedColumn, row: int) -> bool:
+def _usual_convention(
+    body: Body, parsed: ParsedColumn, row: int, sep: str | None, trained: tuple[float, ...], notes: list[str]
+) -> Any:
+    """The decimal mark, or whether the day comes first, where no cell of the file shows it."""
     cell = parsed.column.cell(row)
-    # Countries that write dates with dots all put the day first.
-    if "." in cell[:3]:
-        return True
-    first, second = (_iso(parsed.readings[order], row) for order in (True, False))
-    raise GraphtreeError(
-        f"Column {parsed.name!r}: {quoted(cell)} on {body.place(row)} could be {first} or {second}. "
-        f"Pass {option('day_first', True)} if the day comes first, "
-        f"or {option('day_first', False)} if the month does."
-    )
+    if parsed.kind == "date":
+        if "." in cell[:3]:  # Countries that write dates with dots all put the day first.
+            return True
+        raise _ambiguous(body, parsed, row, "day_first")
+    if "." in cell and sep != ";":  # Decimal commas go with semicolons: under any other separator a point is a point.
+        return "."
+    fitting = [
+        mark for mark, numbers in parsed.readings.items() if trained and trained[0] <= numbers[row] <= trained[1]
+    ]
+    if len(fitting) == 1:
+        return fitting[0]
+    if sep != ",":
+        raise _ambiguous(body, parsed, row, "decimal")
+    advice = f"For {parsed.shown(',', row)}, pass {option('decimal', ',')}."
+    notes.append(f"Column {parsed.name!r}: read {quoted(cell)} as {parsed.shown('.', row)}. {advice}")
+    return "."
 
 
-def _check_year_is_last(body: Body, parsed: ParsedColumn, options: Options) -> None:
+def _check_year_is_last(body: Body, parsed: ParsedColumn, trained: tuple[float, ...]) -> None:
     """Days that are taken for years scatter a column over decades, so the closer reading is the likelier."""
     convention, last = next(iter(parsed.readings.items()))
-    rows = np.flatnonzero(~np.isnat(last))
-    if not matching(parsed.column.text.take(rows[:_SAMPLE]), SHORT_YEAR).any():
+    read = ~np.isnat(last)
+    if not matching(parsed.column.text.filter(read)[:_SAMPLE], SHORT_YEAR).any():
         return
-    last, first = last[rows], read_dates(parsed.column.text.take(rows), True, year_first=True)[0][convention]
-    if np.isnat(first).any() or (first == last).all():
+    first = read_dates(parsed.column.text, True, year_first=True)[0][convention]
+    ends = np.array([*map(date_text, trained)], first.dtype)
+    if np.isnat(first[read]).any() or np.ptp(np.append(last[read], ends)) < np.ptp(np.append(first[read], ends)):
         return
-    feature = options.like.features.get(parsed.name) if options.like else None
-    trained = np.array([date_text(end) for end in feature.range or ()] if feature else [], first.dtype)
-    if np.ptp(np.append(last, trained)) < np.ptp(np.append(first, trained)):
-        return
-    at = int((first != last).argmax())
-    raise GraphtreeError(
-        f"Column {parsed.name!r}: {quoted(parsed.column.cell(rows[at]))} on {body.place(rows[at])} "
-        f"could be {_iso(first, at)} or {_iso(last, at)}. "
-        f"Pass {option('year_first', True)} if the year comes first, or {option('year_first', False)} if it is last."
+    for row in np.flatnonzero(read & (first != last)).tolist():
+        raise _ambiguous(body, replace(parsed, readings={True: first, False: last}), row, "year_first")
+
+
+def _ambiguous(body: Body, parsed: ParsedColumn, row: int, setting: str) -> GraphtreeError:
+    one, other = ".," if parsed.kind == "number" else (True, False)
+    return GraphtreeError(
+        f"Column {parsed.name!r}: {quoted(parsed.column.cell(row))} on {body.place(row)} "
+        f"could be {parsed.shown(one, row)} or {parsed.shown(other, row)}. "
+        f"Pass {option(setting, one)} for the first, or {option(setting, other)} for the second."
     )
-
-
-def _note_what_was_assumed(parsed: ParsedColumn, convention: Any, options: Options, notes: list[str]) -> None:
-    if parsed.kind == "number" and not parsed.unit:
-        return
-    values = parsed.readings[convention]
-    read = ~np.isnan(values[:_SAMPLE])
-    if parsed.kind == "date":
-        read &= matching(parsed.column.text[:_SAMPLE], SHORT_YEAR)
-    if read.any() and parsed.name not in options.number_columns:
-        row = int(read.argmax())
-        value = _iso(values, row) if parsed.kind == "date" else exact(float(values[row]))
-        advice = f" To keep the text, pass {option('text_columns', [parsed.name])}." * (options.like is None)
-        notes.append(
-            f"Column {parsed.name!r}: read cells such as {quoted(parsed.column.cell(row))} as {value}.{advice}"
-        )
-
-
-def _iso(dates: Dates, row: int) -> str:
-    return date_text(date_number(dates[row]))

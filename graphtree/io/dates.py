@@ -1,5 +1,7 @@
 """Dates as people type them."""
 
+from contextlib import suppress
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -7,11 +9,12 @@ from numpy.typing import NDArray
 
 from graphtree.arrays import Flags, Ints
 from graphtree.io.cells import Texts, distinct, mask, matching, normalised, texts
+from graphtree.table import date_number, date_text
 
 Dates = NDArray[np.datetime64]
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {name[:size]: at for at, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
+_MONTHS = [name[:size] for name in _MONTH_NAMES.split() for size in (3, 4, 9)]  # three spellings of each
 _NAME = rf"(?P<name>{'|'.join(_MONTHS)})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?P<year>[12]\d{3})"
@@ -45,11 +48,9 @@ SHORT_YEAR = r"\d\d?[-/. ]?(?:\d\d?|\pL+)[-/. ]?\d\d(?: .*)?"
 def read_dates(cells: Texts, compact: bool = False, year_first: bool | None = None) -> tuple[dict[bool, Dates], Flags]:
     """The cells read day first and month first, NaT where that gives no date, and which have a time zone."""
     if matching(cells[:50], _ISO).all() and not mask(pc.starts_with(cells, "0000")).any():
-        try:
+        with suppress(pa.ArrowInvalid):  # Another spelling, or a day such as 30 February: the general way finds which.
             dates = pc.cast(cells, pa.timestamp("us")).to_numpy()
             return {True: dates, False: dates}, np.zeros(len(cells), bool)
-        except pa.ArrowInvalid:
-            pass  # Another spelling, or a day such as 30 February: the general way finds which.
     values, positions = distinct(cells)
     values = pc.ascii_lower(normalised(values, "NFKC"))
     readings = {order: np.full(len(values), "NaT", "datetime64[us]") for order in (True, False)}
@@ -73,7 +74,11 @@ def _moments(parts: dict[str, Texts], day_first: bool) -> Dates:
         day, month = (_integers(parts[name]) for name in ("first", "other")[:: 1 if day_first else -1])
     else:
         day = _integers(parts["day"]) if "day" in parts else np.ones_like(year)
-        month = _integers(parts["month"]) if "month" in parts else _month_numbers(parts["name"])
+        month = (
+            _integers(parts["month"])
+            if "month" in parts
+            else pc.index_in(parts["name"], texts(_MONTHS)).to_numpy() // 3 + 1
+        )
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
     days = months.astype("datetime64[D]") + (day - 1)
     valid = (year > 0) & (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
@@ -102,5 +107,5 @@ def _integers(digits: Texts) -> Ints:
     return np.array(pc.cast(pc.ascii_lpad(digits, 1, "0"), pa.int64()).to_numpy(), np.int64)
 
 
-def _month_numbers(names: Texts) -> Ints:
-    return np.array(list(_MONTHS.values()))[pc.index_in(names, texts(list(_MONTHS))).to_numpy()]  # type: ignore[no-any-return]
+def iso(date: np.datetime64) -> str:
+    return date_text(date_number(date))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,13 @@ import pyarrow as pa
 from graphtree.arrays import Ints
 from graphtree.errors import GraphtreeError, listing, unknown
 from graphtree.io import declared
-from graphtree.io.categories import note_kept_markers, ordered, read_known, read_text
+from graphtree.io.categories import missing_words, ordered, read_known, read_text
 from graphtree.io.cells import ERRORS, MARKERS, Column, Grid, Reading, for_each, refusing_damage, side_by_side, texts
-from graphtree.io.columns import ParsedColumn, parse_column, settle, shown_by
+from graphtree.io.columns import ParsedColumn, parse_column, settle
 from graphtree.io.layout import Body, column_names, find_table, orange_header, skipped_rows
 from graphtree.io.numbers import read_bare_columns
 from graphtree.io.odd_rows import check_rows
-from graphtree.io.options import Options, option
+from graphtree.io.options import Options, checked_options, keeping_text, option
 from graphtree.table import record_tidying
 from graphtree.text import counted
 
@@ -26,7 +27,7 @@ _MANY_COLUMNS, _FEW_ROWS = 20, 10_000
 
 
 def from_grid(grid: Grid, options: Options, notes: list[str]) -> Reading:
-    options, classes = orange_header(grid, options.counted_from_top(grid.lines[grid.filled]), notes)
+    options, roles = orange_header(grid, options.counted_from_top(grid.lines[grid.filled]), notes)
     typed = find_table(grid, options, notes)
     body = _without_codes(typed, options)
     is_wide = len(body.columns) >= _MANY_COLUMNS and len(body.lines) <= _FEW_ROWS
@@ -34,9 +35,10 @@ def from_grid(grid: Grid, options: Options, notes: list[str]) -> Reading:
         body = replace(body, bare=read_bare_columns(body.columns))
     check_rows(body, options)
     reading = _reading(body, lambda at: typed.columns[at].original(), options, notes, grid.sep)
-    if classes:  # The command's target is the last column.
-        return replace(reading, frame=reading.frame.iloc[:, reading.frame.columns.isin(classes).argsort(kind="stable")])
-    return reading
+    frame = reading.frame
+    if roles:  # The command's target is the last column.
+        frame = frame.iloc[:, frame.columns.isin(roles["c"]).argsort(kind="stable")]
+    return replace(reading, frame=frame, weights=next(iter(roles.get("w", ())), None))
 
 
 def from_declared(
@@ -73,8 +75,9 @@ def from_declared(
     return _reading(body, cells.__getitem__, options, notes, ready=ready)
 
 
-def from_arguments(cells: Mapping[str, str], options: Options) -> Reading:
-    """One row, all of whose columns the tree given as `like` must know."""
+def read_row(cells: Mapping[str, str], **given: Any) -> Reading:
+    """One row typed on the command line, read as its cells would be in a file. The tree `like` must know them all."""
+    options = checked_options(**given)
     notes: list[str] = []
     names = column_names(dict(enumerate(cells)), options, notes)
     for name, cell in zip(names, cells.values(), strict=True):
@@ -122,28 +125,28 @@ def _reading(
     return Reading(frame, body.header, body.names, original, body.lines, notes)
 
 
-def _typed_columns(
-    body: Body, places: list[int], sep: str | None, options: Options, notes: list[str]
-) -> dict[int, Any]:
+def _typed_columns(body: Body, places: list[int], sep: str | None, options: Options, notes: list[str]) -> Any:
+    """The columns at `places`, by position. One column's doubts are settled by what the others show."""
     results = for_each(lambda at: _read_column(body, at, options), places, len(body.lines))
-    numbers = [result for result, _ in results if isinstance(result, ParsedColumn)]
-    conventions = shown_by(numbers)
-    typed, text = {}, {}
+    parsed = [result for result, _ in results if isinstance(result, ParsedColumn)]
+    shown = {(each.kind, *each.readings) for each in parsed if len(each.readings) == 1}
+    gaps_in = partial(missing_words, numbers=[each.column for each in parsed])
+    typed = {}
     for at, (result, told) in zip(places, results, strict=True):
         name, column = body.names[at], body.columns[at]
         if isinstance(result, ParsedColumn):
             try:
-                result = settle(body, result, conventions[result.kind], sep, options, told)
+                result = settle(body, result, [way for kind, way in shown if kind == result.kind], sep, options, told)
             except GraphtreeError:
                 if options.uses(name):
                     raise
                 result = read_text(name, column, told, merge=False)
-        elif options.like is None and name not in options.text_columns and not options.order.get(name):
-            text[name] = column
+        elif not options.categories(name) and name not in options.text_columns and (words := gaps_in(column)):
+            result = result.mask(column.holds(words))
+            told.append(f"Column {name!r}: read {listing(words)} as missing. {keeping_text(name)}")
         typed[at] = result
         # Doubts about a column that the caller will not use are neither refused nor told.
         notes += told if options.uses(name) else []
-    note_kept_markers(text, [parsed.column for parsed in numbers], notes)
     return typed
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -13,11 +13,18 @@ import pyarrow.compute as pc
 
 from graphtree.arrays import Flags, Ints
 from graphtree.errors import GraphtreeError, listing
-from graphtree.io.cells import MARKERS, PADDING, Column, Grid, as_slice, matching
+from graphtree.io.cells import MARKERS, PADDING, Column, Grid, matching
 from graphtree.io.numbers import BareColumn
 from graphtree.io.options import Options, option, quoted
 from graphtree.io.spellings import loosely, tidy
 from graphtree.text import counted
+
+_SAMPLE, _SAMPLE_CELLS = 200, 100_000  # the most rows and cells in which to look for the header
+_PLAUSIBLE = 0.01  # the chance above which a first row may be data
+_NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
+# In Orange's second and third rows.
+_TYPE = re.compile(r"c|continuous|t|time|d|discrete|s|string|text")
+_ROLES = re.compile(r"(?:(?:c|class|m|meta|i|ignore|w|weight|[^\s=]+=(?:\\ |\S)*)(?: +|$))*+")
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,12 @@ def find_table(grid: Grid, options: Options, notes: list[str]) -> Body:
     rows = rows if at is None else rows[at + 1 :]
     if not len(rows):
         raise GraphtreeError(f"The file has column names on {grid.unit} {grid.lines[header]}, but no rows below.")
-    _note_empty_rows(grid, ~grid.filled & ~skipped, rows[0] if header is None else header, rows[-1], notes)
+    empty = ~grid.filled & ~skipped
+    empty[: rows[0] if header is None else header] = False
+    if grid.widths is not None:  # Blank lines at the end of a file are not rows to anyone.
+        empty[rows[-1] :] &= grid.widths[rows[-1] :] > 1
+    if empty.any():
+        notes.append(f"Skipped {counted(empty.sum(), 'empty row')}: {places(grid.lines[empty], grid.unit)}.")
     if header is not None and grid.widths is not None and _has_row_names(grid, grid.widths, header, rows):
         notes.append("The header is one cell short, as R writes it, so the first column is left out as row names.")
         is_header = np.arange(len(grid.lines)) == header
@@ -82,35 +94,30 @@ def places(lines: Ints, unit: str) -> str:
     return f"{unit}{'s' * (len(lines) > 1)} {listing(lines.tolist())}"
 
 
-def _note_empty_rows(grid: Grid, empty: Flags, first: int, last: int, notes: list[str]) -> None:
-    empty[:first] = False
-    if grid.widths is not None:
-        # Blank lines at the end of a file are not rows to anyone.
-        empty[last:] &= grid.widths[last:] > 1
-    if empty.any():
-        notes.append(f"Skipped {counted(empty.sum(), 'empty row')}: {places(grid.lines[empty], grid.unit)}.")
-
-
 def _body(grid: Grid, header: int | None, rows: Ints, options: Options, notes: list[str]) -> Body:
     typed = [""] * len(grid.columns) if header is None else [column.raw[header].as_py() for column in grid.columns]
     named = [bool(cell.strip(PADDING)) for cell in typed]
     lines = grid.lines[rows]
     if grid.widths is not None:
         _check_widths(grid, header, rows, named, options, notes)
-    part = as_slice(rows)
-    columns = {at: column.take(part) for at, column in enumerate(grid.columns)}
+    columns = {at: column.take(rows) for at, column in enumerate(grid.columns)}
     columns = {at: column for at, column in columns.items() if named[at] or column.filled.any()}
     if gaps := max(columns) - min(columns) + 1 - len(columns):
         notes.append(f"Skipped {counted(gaps, 'empty column')}.")
     if header is None:
-        names = names_by_position(len(columns), options)
+        names = _names_by_position(len(columns), options)
         return Body(names, names, list(columns.values()), lines, grid.unit)
     names = column_names({at: typed[at] for at in columns}, options, notes)
-    body = Body([typed[at] for at in columns], names, list(columns.values()), lines, grid.unit)
     for name, (at, column) in zip(names, columns.items(), strict=True):
         if not named[at] and options.uses(name) and name not in options.known:
-            _check_unnamed(body, name, column, options, notes)
-    return body
+            filled = np.flatnonzero(column.filled)
+            if 2 * len(filled) <= len(lines) and not options.keep_rows.issuperset(lines[filled].tolist()):
+                raise GraphtreeError(
+                    f"{grid.unit.capitalize()} {lines[filled[0]]} has too many cells: {quoted(column.cell(filled[0]))} "
+                    f"is in a column with no name. Name the column, or leave it out with {option('ignore', [name])}."
+                )
+            notes.append(f"A column has no name in the header, so it is called {name!r}.")
+    return Body([typed[at] for at in columns], names, list(columns.values()), lines, grid.unit)
 
 
 def _check_widths(
@@ -142,29 +149,12 @@ def _check_widths(
         notes.append(f"{cause}: read the last ones as missing. {advice}")
 
 
-def _check_unnamed(body: Body, name: str, column: Column, options: Options, notes: list[str]) -> None:
-    rows = np.flatnonzero(column.filled)
-    if 2 * len(rows) > len(body.lines) or options.keep_rows.issuperset(body.lines[rows].tolist()):
-        notes.append(f"A column has no name in the header, so it is called {name!r}.")
-        return
-    raise GraphtreeError(
-        f"{body.place(rows[0]).capitalize()} has too many cells: {quoted(column.cell(rows[0]))} "
-        f"is in a column with no name. Name the column, or leave it out with {option('ignore', [name])}."
-    )
-
-
-_SAMPLE, _SAMPLE_CELLS = 200, 100_000  # the most rows and cells in which to look for the header
-_PLAUSIBLE = 0.01  # the chance above which a first row may be data
-_NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
-
-
 def find_header(grid: Grid, rows: Ints, options: Options) -> int | None:
     """The header's place among `rows`, the rows that hold anything. None if the file has no header."""
-    lines = grid.lines[rows]
     if options.header_line == 0:
         return None
     if options.header_line is not None:
-        if options.header_line not in lines:
+        if options.header_line not in (lines := grid.lines[rows]):
             raise GraphtreeError(f"header_line is {options.header_line}, but that {grid.unit} holds no names.")
         return int(np.searchsorted(lines, options.header_line))
     rows = rows[: min(_SAMPLE, max(_SAMPLE_CELLS // len(grid.columns), 20))]
@@ -246,30 +236,24 @@ def _chance_of_new(word: str, seen: Counter[str]) -> float:
     return (list(seen.values()).count(1) + 1) / (seen.total() + 1)
 
 
-_TYPE = re.compile(r"c|continuous|t|time|d|discrete|s|string|text")
-_ROLES = re.compile(r"(?:(?:c|class|m|meta|i|ignore|w|weight|[^\s=]+=(?:\\ |\S)*)(?: +|$))*+")
-
-
-def orange_header(grid: Grid, options: Options, notes: list[str]) -> tuple[Options, list[str]]:
-    """Orange puts a row of types and one of roles below the names. The options that they amount to, and the class."""
+def orange_header(grid: Grid, options: Options, notes: list[str]) -> tuple[Options, Mapping[str, list[str]]]:
+    """The options that Orange's rows of types and roles amount to, and the columns by their role's first letter."""
     if len(grid.lines) < 4 or options.header_line not in (None, 1) or 2 in options.keep_rows:
-        return options, []
+        return options, {}
     types, roles = grid.row(1), grid.row(2)
     # In place of `discrete` may stand the values, with spaces between.
     are_types = all(not cell or " " in cell or _TYPE.fullmatch(cell) for cell in types)
     are_roles = all(map(_ROLES.fullmatch, roles)) and not all(len(cell) == 1 for cell in roles)
     if not (are_types and are_roles and (any(map(_TYPE.fullmatch, types)) or "class" in roles)):
-        return options, []
-    columns = list(zip(map(tidy, grid.row(0)), types, roles, strict=True))
-    text = {name for name, kind, _ in columns if kind not in ("", "c", "continuous", "t", "time")}
-    aside = [
-        name for name, _, role in columns if re.match(r"(m|meta|i|ignore)( |$)", role) and name not in options.known
-    ]
+        return options, {}
+    names = list(map(tidy, grid.row(0)))
+    text = {name for name, kind in zip(names, types, strict=True) if kind not in ("", "c", "continuous", "t", "time")}
+    by_role = defaultdict(list)
+    for name, role in zip(names, roles, strict=True):
+        by_role[role[:1] if re.match(r"\w+( |$)", role) else ""].append(name)
+    aside = [name for name in by_role["m"] + by_role["i"] if name not in options.known]
     left_out = f" Left out {listing(aside)}, marked as meta or ignore." * bool(aside)
     notes.append(f"Read {places(grid.lines[1:3], grid.unit)} as Orange's types and roles.{left_out}")
-    notes += [
-        weights_note(name) for name, _, role in columns if re.match(r"(w|weight)( |$)", role) and not options.like
-    ]
     options.missing.add(None, ["?"])
     return replace(
         options,
@@ -277,11 +261,7 @@ def orange_header(grid: Grid, options: Options, notes: list[str]) -> tuple[Optio
         skip_rows=options.skip_rows | set(grid.lines[1:3].tolist()),
         text_columns=options.text_columns | (text - options.number_columns),
         ignore=options.ignore.union(aside),
-    ), [name for name, _, role in columns if re.match(r"(c|class)( |$)", role)]
-
-
-def weights_note(name: str) -> str:
-    return f"Column {name!r} holds the rows' weights. To use them so, pass sample_{option('weight', name)}."
+    ), by_role
 
 
 def column_names(header: dict[int, str], options: Options, notes: list[str]) -> list[str]:
@@ -299,13 +279,12 @@ def column_names(header: dict[int, str], options: Options, notes: list[str]) -> 
         if count > 1 and options.uses(name):
             raise GraphtreeError(
                 f"{count} columns are named {quoted(name)}. Rename them, or leave them out with "
-                f"{option('ignore', [name])}. "
-                "If the names are on another line, pass header_line (--header-line)."
+                f"{option('ignore', [name])}. If the names are on another line, pass header_line (--header-line)."
             )
     return names
 
 
-def names_by_position(count: int, options: Options) -> list[str]:
+def _names_by_position(count: int, options: Options) -> list[str]:
     """Names for a file that has none."""
     if options.like is None:
         return [f"column {at}" for at in range(1, count + 1)]

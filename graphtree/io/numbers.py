@@ -1,5 +1,6 @@
 """Numbers as people type them."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -124,7 +125,7 @@ def _without_unit(cells: Texts, bare_too: bool) -> tuple[Texts, str]:
     units = joined(before, after)
     counts = pc.value_counts(units).to_pylist()
     unit = max(counts, key=lambda each: (each["values"] != "", each["counts"]))["values"]
-    is_currency = matching(pa.array([unit]), CURRENCY)[0]
+    is_currency = re.fullmatch(CURRENCY, unit)
     if not is_currency and (bare_too or any(each["values"] == "" for each in counts)):
         return cells, ""
     bare = pc.if_else(pc.equal(units, unit), joined(sign, number, end), cells.filter(shaped))

@@ -1,12 +1,13 @@
 """Rows that may not be data: units, totals, footnotes and a second header."""
 
+import functools
 from collections.abc import Iterator
 
 import numpy as np
 
 from graphtree.arrays import Floats, Ints
 from graphtree.errors import GraphtreeError, listing
-from graphtree.io.cells import ERRORS, FIGURES, MARKERS, Column, among, as_slice, matching, texts
+from graphtree.io.cells import ERRORS, FIGURES, MARKERS, Column, among, matching, texts
 from graphtree.io.layout import Body
 from graphtree.io.numbers import any_numbers
 from graphtree.io.options import Options, option, quoted
@@ -39,13 +40,11 @@ def _used(body: Body, options: Options) -> list[Column]:
 
 
 def _second_headers(body: Body, options: Options) -> Iterator[tuple[int, str]]:
-    """What joining two files leaves behind."""
+    """Rows that repeat the header, as joining two files leaves them."""
     rows = np.arange(len(body.lines) if len(body.columns) > 1 else 0)
     for cell, column in zip(body.header, body.columns, strict=True):
-        if len(rows):
-            rows = rows[column.take(as_slice(rows)).holds([cell.strip()])]
-    for row in rows.tolist():
-        yield row, "the header again"
+        rows = rows[column.take(rows).holds([cell.strip()])] if len(rows) else rows
+    return ((row, "the header again") for row in rows.tolist())
 
 
 def _check_for_later_header(body: Body, options: Options) -> None:
@@ -68,7 +67,7 @@ def _top(body: Body, options: Options) -> list[Column]:
     """The first rows of each column. Nothing if one starts with a bare number, as then its first row is data."""
     if any(options.uses(body.names[at]) and not np.isnan(bare.readings["."][0]) for at, bare in body.bare.items()):
         return []
-    return [column.take(slice(30)) for column in _used(body, options)]
+    return [column.take(np.arange(min(30, len(body.lines)))) for column in _used(body, options)]
 
 
 def _units(body: Body, options: Options) -> Iterator[tuple[int, str]]:
@@ -88,11 +87,8 @@ def _units(body: Body, options: Options) -> Iterator[tuple[int, str]]:
             recurs = among(column.text[1:], [column.cell(0)]).any()
             words += not recurs and is_number[1:].sum() > 0.8 * column.filled[1:].sum()
     only_these = words == said.sum() and 2 * said.sum() <= len(top) + 1 and len(top) > 1
-    bracketed = (
-        said.sum() > 1
-        and in_brackets[said].all()
-        and not any(matching(column.text[1:], r"[(\[（].*").any() for column in top)
-    )
+    bracketed = said.sum() > 1 and in_brackets[said].all()
+    bracketed = bracketed and not any(matching(column.text[1:], r"[(\[（].*").any() for column in top)
     if words > 1 or (words and (only_these or in_brackets.any())) or bracketed:
         line = int(body.lines[0])
         yield 0, f"a row of units, or of column names (for which pass {option('header_line', line)})"
@@ -120,74 +116,48 @@ def _totals(body: Body, options: Options) -> Iterator[tuple[int, str]]:
     count = len(body.lines)
     if count < 3:
         return
-    sums = _Sums(_used(body, options))
+    columns = _used(body, options)
+    numbers = functools.cache(lambda at: any_numbers(columns[at]))  # A column is read only when a row is in doubt.
     ends = np.unique([0, *range(max(count - _ENDS, 0), count)])
     found: set[int] = set()
     for at, (name, column) in enumerate(zip(body.names, body.columns, strict=True)):
         if at in body.bare:
             continue
         # Subtotals are labelled in the first column.
-        throughout = at == 0 and not column.has_only(FIGURES)
-        rows = np.arange(count) if throughout else ends
-        labels = column.text if throughout else column.take(rows).text
-        rows = rows[matching(labels, _SUMMARY)]
-        if not len(rows):
+        rows = np.arange(count) if at == 0 and not column.has_only(FIGURES) else ends
+        if not len(rows := rows[matching(column.take(rows).text, _SUMMARY)]):
             continue
-        labels = column.take(rows).text
-        sure, likely = matching(labels, _SURE_TOTAL), matching(labels, _TOTAL)
+        sure, likely = (matching(column.take(rows).text, label) for label in (_SURE_TOTAL, _TOTAL))
         is_alone = column.holds([column.cell(rows[-1])]).sum() == 1
         for place, row in enumerate(rows[:200].tolist()):
-            closes = is_alone and likely[place] and row == count - 1 and sums.has_number(row)
+            with_digits = [numbers(k) for k, each in enumerate(columns) if any(map(str.isdigit, each.cell(row)))]
+            figures = [each for each in with_digits if np.isfinite(each[row])]
+            closes = is_alone and likely[place] and row == count - 1 and figures
             by_label = options.uses(name) and (closes or (sure[place] and at == 0))
-            if by_label or sums.adds_up(row, rows, anywhere=bool(likely[place]) or is_alone):
+            if by_label or ((likely[place] or is_alone) and _adds_up(figures, row, rows)):
                 found.add(row)
-    if not found and sums.is_bare_total(count - 1):
-        found.add(count - 1)
-    for row in sorted(found):
+    for row in sorted(found) or [count - 1] * _is_bare_total(columns, count - 1):
         yield row, "a totals row"
 
 
-class _Sums:
-    """The arithmetic of totals. A column is read as numbers only when a row is in doubt."""
+def _adds_up(columns: list[Floats], row: int, labelled: Ints) -> bool:
+    """Whether most of a row's numbers are the sum or mean of the others, or the sum since the last label."""
+    start = max(labelled[labelled < row], default=-1) + 1
+    hits = 0
+    for numbers in columns:
+        own, others = numbers[row], np.delete(numbers, labelled)
+        hits += _is_close(own, others) or _is_close(own, others, mean=True) or _is_close(own, numbers[start:row])
+    return 2 * hits > len(columns)
 
-    def __init__(self, columns: list[Column]) -> None:
-        self._columns = columns
-        self._numbers: dict[int, Floats] = {}
 
-    def _of(self, at: int) -> Floats:
-        if at not in self._numbers:
-            self._numbers[at] = any_numbers(self._columns[at])
-        return self._numbers[at]
-
-    def _numbers_in(self, row: int) -> Iterator[Floats]:
-        for at, column in enumerate(self._columns):
-            if any(map(str.isdigit, column.cell(row))) and np.isfinite(self._of(at)[row]):
-                yield self._of(at)
-
-    def has_number(self, row: int) -> bool:
-        return next(self._numbers_in(row), None) is not None
-
-    def adds_up(self, row: int, labelled: Ints, anywhere: bool) -> bool:
-        """Whether most of the row's numbers total the other rows, or the rows since the last label."""
-        start = max(labelled[labelled < row], default=-1) + 1
-        hits = []
-        for numbers in self._numbers_in(row):
-            others = np.delete(numbers, labelled)
-            is_mean = anywhere and _is_close(numbers[row], others, mean=True)
-            hits.append(is_mean or any(_is_close(numbers[row], part) for part in (others, numbers[start:row])))
-        return anywhere and 2 * sum(hits) > len(hits)
-
-    def is_bare_total(self, row: int) -> bool:
-        """A row with no label, whose every cell is the sum of those above."""
-        if row < 4 or len(self._columns) < 2:
+def _is_bare_total(columns: list[Column], row: int) -> bool:
+    """Whether a row has no label, and its every cell is the sum of those above."""
+    sums = 0
+    for column in (column for column in columns if row >= 4 and column.cell(row)):
+        if not column.cell(row)[-1].isdigit() or not _is_close((numbers := any_numbers(column))[row], numbers[:row]):
             return False
-        said = 0
-        for at, column in enumerate(self._columns):
-            if cell := column.cell(row):
-                if not cell[-1].isdigit() or not _is_close(self._of(at)[row], self._of(at)[:row]):
-                    return False
-                said += 1
-        return said > 1 or (said == 1 and row >= 10)
+        sums += 1
+    return len(columns) > 1 and sums > (row < 10)
 
 
 def _is_close(number: float, others: Floats, mean: bool = False) -> bool:

@@ -42,11 +42,9 @@ class Options:
     def __post_init__(self) -> None:
         if self.sep is not None and (not isinstance(self.sep, str) or len(self.sep) != 1 or self.sep in '"\r\n'):
             raise GraphtreeError(f"sep is one character, such as ';', or 'tab' or 'space', not {self.sep!r}.")
-        if self.decimal not in (None, ".", ","):
-            raise GraphtreeError(f"decimal is '.' or ',', not {self.decimal!r}.")
-        for name in ("day_first", "year_first"):
-            if (value := getattr(self, name)) not in (None, True, False):
-                raise GraphtreeError(f"{name} is True or False, not {value!r}.")
+        for name, (one, other) in {"decimal": ".,", "day_first": (True, False), "year_first": (True, False)}.items():
+            if (value := getattr(self, name)) not in (None, one, other):
+                raise GraphtreeError(f"{name} is {one!r} or {other!r}, not {value!r}.")
         if self.header_line is not None and not _is_line(self.header_line, 0):
             raise GraphtreeError(f"header_line counts from 1, or is 0 for none, not {self.header_line!r}.")
         for name in self.text_columns & self.number_columns:
@@ -74,11 +72,9 @@ class Options:
         """These options with -1 replaced by the last of `lines`, and so on."""
         if (lowest := min(self.skip_rows | self.keep_rows, default=0)) < -len(lines):
             raise GraphtreeError(f"Line {lowest} is counted from the end, but the file has {counted(len(lines))}.")
-
-        def placed(given: frozenset[int]) -> frozenset[int]:
-            return frozenset(line if line > 0 else int(lines[line]) for line in given)
-
-        return replace(self, skip_rows=placed(self.skip_rows), keep_rows=placed(self.keep_rows))
+        skip_rows = frozenset(line if line > 0 else int(lines[line]) for line in self.skip_rows)
+        keep_rows = frozenset(line if line > 0 else int(lines[line]) for line in self.keep_rows)
+        return replace(self, skip_rows=skip_rows, keep_rows=keep_rows)
 
     @cached_property
     def known(self) -> dict[str, None]:
@@ -95,7 +91,10 @@ def checked_options(like: Any = None, order: Any = None, missing: Any = None, **
     for name in ("ignore", "text_columns", "number_columns"):
         given[name] = frozenset(tidy(str(value)) for value in several(given.get(name)))
     for name in ("skip_rows", "keep_rows"):
-        given[name] = frozenset(_line_number(name, line) for line in several(given.get(name)))
+        lines = several(given.get(name))
+        for line in (line for line in lines if not _is_line(line, -(2**62)) or line == 0):
+            raise GraphtreeError(f"{name} takes line numbers, which count from 1, or from -1 at the end, not {line!r}.")
+        given[name] = frozenset(map(int, lines))
     given["sep"] = {"tab": "\t", "\\t": "\t", "space": " "}.get(str(given.get("sep")), given.get("sep"))
     known: dict[str | None, Any] = {}
     if tree:
@@ -111,9 +110,9 @@ def checked_options(like: Any = None, order: Any = None, missing: Any = None, **
 
 def several(values: Any) -> list[Any]:
     """One value, or any collection of them, as a list."""
-    if values is None:
-        return []
-    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return list(values)
+    return [] if values is None else [values]
 
 
 def _order(name: str, given: Any) -> tuple[Value, ...]:
@@ -124,12 +123,6 @@ def _order(name: str, given: Any) -> tuple[Value, ...]:
     if twice := [text for text, count in Counter(map(spelling, order)).items() if count > 1]:
         raise GraphtreeError(f"The order of {name!r} lists {listing(twice)} twice.")
     return order
-
-
-def _line_number(name: str, line: Any) -> int:
-    if not _is_line(line, -(2**62)) or line == 0:
-        raise GraphtreeError(f"{name} takes line numbers, which count from 1, or from -1 at the end, not {line!r}.")
-    return int(line)
 
 
 def _is_line(value: object, least: int) -> bool:
@@ -150,3 +143,7 @@ def option(name: str, value: object) -> str:
 def quoted(cell: str) -> str:
     """A cell for a message, cut short if it is long."""
     return repr(cell if len(cell) <= 60 else cell[:57] + "...")
+
+
+def keeping_text(name: str) -> str:
+    return f"To keep the text as it is, pass {option('text_columns', [name])}."

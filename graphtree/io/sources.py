@@ -9,6 +9,7 @@ import re
 import sys
 import zipfile
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import IO, Any
 
 import pyarrow as pa
@@ -18,7 +19,7 @@ from graphtree.files import expanded
 from graphtree.io import arff, declared, delimited, statistical
 from graphtree.io.cells import Reading, check_size, refusing_damage
 from graphtree.io.frames import from_declared, from_grid
-from graphtree.io.options import Options
+from graphtree.io.options import Options, checked_options
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ARFF = re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
@@ -47,9 +48,11 @@ _UNREAD = {
 }
 
 
-def read(path: Any, options: Options) -> Reading:
-    """The content decides the format, since standard input has no name and exports often have a wrong one."""
-    data = _unpacked(_load(path))
+def read_file(path: Any, **given: Any) -> Reading:
+    """Read as `read_table` does, with its options, but return the notes and the original cells too."""
+    options = checked_options(**given)
+    # The content decides the format, since standard input has no name and exports often have a wrong one.
+    data = _unzipped(_unzipped(_decompressed(_load(path))))  # An archive may hold a workbook, which is one too.
     notes: list[str] = []
     if data.startswith(_WORKBOOK):
         from graphtree.io import workbooks
@@ -73,8 +76,8 @@ def read(path: Any, options: Options) -> Reading:
         raise GraphtreeError("The file is empty.")
     if _ARFF.match(text):
         _refuse_unused(options, "an ARFF file", "sheet", "sep", "header_line")
-        table, lines = arff.read_arff(text.decode(), notes)
-        return from_declared(table, options, notes, lines)
+        table, lines, weights = arff.read_arff(text.decode())
+        return replace(from_declared(table, options, notes, lines), weights=weights)
     if _JSON_LINES.match(text):
         _refuse_unused(options, "JSON Lines", "sheet", "sep", "header_line")
         return from_declared(declared.read_json_lines(text, notes), options, notes, types_text=True)
@@ -97,11 +100,10 @@ def _refuse_unused(options: Options, kind: str, *names: str) -> None:
 def _load(path: Any) -> bytes:
     if not isinstance(path, str | os.PathLike):
         raise GraphtreeError(f"Give a file's path, or '-' for standard input, not a {type(path).__name__}.")
-    name = os.fspath(path)
+    if path == "-" and sys.stdin is None:
+        raise GraphtreeError("Standard input is closed.")
     try:
-        if name == "-":
-            if sys.stdin is None:
-                raise GraphtreeError("Standard input is closed.")
+        if (name := os.fspath(path)) == "-":
             return b"".join(_blocks(getattr(sys.stdin, "buffer", sys.stdin)))
         with expanded(name).open("rb") as file:
             check_size(size := os.fstat(file.fileno()).st_size)
@@ -120,29 +122,31 @@ def _blocks(file: IO[Any], what: str = "bytes") -> Iterator[bytes]:
         yield block.encode() if isinstance(block, str) else block
 
 
-def _unpacked(data: bytes) -> bytes:
-    """The one file in an archive. A workbook, or anything else, is returned as it is."""
+def _decompressed(data: bytes) -> bytes:
     for mark, (opener, compress) in _STREAMS.items():
         if re.match(mark, data):
             with refusing_damage("compressed file"):
-                unpacked = _measured(opener, data + compress(_LAST))
-                if not unpacked.endswith(_LAST):
+                data += compress(_LAST)
+                # A stream does not state its size, so a first pass counts its bytes and keeps none.
+                size = sum(map(len, _blocks(opener(io.BytesIO(data)), "bytes in the unpacked file")))
+                if not (data := opener(io.BytesIO(data)).read(size)).endswith(_LAST):
                     raise EOFError("it cannot be unpacked to its end")
-                return unpacked.removesuffix(_LAST)
+                return data.removesuffix(_LAST)
+    return data
+
+
+def _unzipped(data: bytes) -> bytes:
+    """The one file in a zip archive. A workbook is only checked."""
     if not data.startswith(b"PK\x03\x04"):
         return data
     with refusing_damage("workbook or zip archive"), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        check_size(size := sum(part.file_size for part in archive.infolist()), "bytes in the unpacked file")
         if {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
+            if part := archive.testzip():  # This also finds a part that is larger than it claims.
+                raise zipfile.BadZipFile(f"{part} is corrupt")
             return data
         # Folders, and the hidden files that macOS adds, are not what the user packed.
         names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)\.[^./]", name)]
         if len(names) != 1:
             raise GraphtreeError(f"The archive holds {listing(names) or 'no file'}. Unpack the one with the table.")
-        check_size(size := archive.getinfo(names[0]).file_size, "bytes in the unpacked file")
         return archive.open(names[0]).read(size)
-
-
-def _measured(opener: Callable[[Any], Any], data: bytes) -> bytes:
-    """A stream does not state its size, so a first pass counts its bytes and keeps none."""
-    with opener(io.BytesIO(data)) as first, opener(io.BytesIO(data)) as second:
-        return bytes(second.read(sum(map(len, _blocks(first, "bytes in the unpacked file")))))

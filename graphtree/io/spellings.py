@@ -3,16 +3,17 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
 from graphtree.arrays import Ints
-from graphtree.io.cells import PADDING, Texts, as_bytes, distinct, matching, normalised
+from graphtree.io.cells import PADDING, Texts, as_bytes, distinct, matching, normalised, texts
 from graphtree.table import Value, spelling
 
-_WORD = r"(?s:.*\pL{3}.*)"
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # full-width letters, digits and signs
 # Spaces, a hyphen inside a word and a closing full stop. Signs stay: `A+` is not nearly `A-`.
 _SLIGHT = r"(\pL)[-_ ]+(\pL)|(\pL)[.。]$|( ) +"
 
@@ -23,41 +24,34 @@ def are_spelt_one_way(values: Texts) -> bool:
     return letters.isalnum() and (letters.isupper() or letters.islower() or letters.isdigit())
 
 
-def alike(values: Texts, counts: Ints) -> tuple[list[list[int]], list[list[int]]]:
-    """Positions of the values to merge, the commonest first, and of near-duplicates to keep apart."""
+def alike(values: Texts, counts: Ints) -> tuple[list[dict[int, str]], list[list[str]]]:
+    """The groups of values to merge, by position and the commonest first, and near-duplicates to keep apart."""
     keys = pc.utf8_lower(normalised(values, "NFKC"))
     _, groups = distinct(pc.replace_substring_regex(keys, _SLIGHT, r"\1\2\3\4"))
     shared = np.flatnonzero(np.bincount(groups)[groups] > 1)
     shared = shared[np.argsort(-counts[shared], kind="stable")]
-    words = dict(zip(shared.tolist(), values.take(shared).to_pylist(), strict=True))
-    near: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for at, word in words.items():
-        near[groups[at]][word.lower()].append(at)
-    may_merge = bool(words) and has_word(values)
-    merged, apart = [], []
-    for cases in near.values():
-        kept: list[int] = []
-        for members in cases.values():
-            if len(members) > 1 and may_merge and same_but_for_case([words[at] for at in members]):
-                merged.append(members)
-                members = members[:1]
-            kept += members
-        if len(kept) > 1:
-            apart.append(kept)
-    return merged, apart
+    any_case = len(shared) > 0 and _has_word(values)
+    same: dict[tuple[int, str], dict[int, str]] = defaultdict(dict)
+    for at, word in zip(shared.tolist(), values.take(shared).to_pylist(), strict=True):
+        same[groups[at], _key(word, any_case)][at] = word
+    near: dict[int, list[str]] = defaultdict(list)
+    for (group, _), members in same.items():
+        near[group].append(next(iter(members.values())))
+    return [each for each in same.values() if len(each) > 1], [each for each in near.values() if len(each) > 1]
 
 
-def has_word(values: Texts) -> bool:
+def _has_word(values: Texts) -> bool:
     """Whether case is likely to be a slip. In a column of short codes it tends to carry meaning."""
-    return bool(matching(values, _WORD).any())
+    return bool(matching(values, r"(?s:.*\pL{3}.*)").any())
 
 
-def same_but_for_case(words: Sequence[str]) -> bool:
-    lower = words[0].lower()
+def _key(word: str, any_case: bool) -> str:
+    """What a category's spellings share. They differ in spaces or in width, or are its lower, upper or title case."""
+    word = " ".join(word.translate(_NARROW).split())
+    lower = word.lower()
+    is_usual = word in (lower.upper(), lower.capitalize(), lower.title())
     # Doubled letters are genotypes, even beside a longer word such as `unknown`.
-    if re.fullmatch(r"(?:([a-z])\1)+", lower):
-        return False
-    return set(words) <= {lower, lower.upper(), lower.capitalize(), lower.title()}
+    return lower if any_case and is_usual and not re.fullmatch(r"(?:([a-z])\1)+", lower) else word
 
 
 def tidy(text: str) -> str:
@@ -69,28 +63,16 @@ def loosely(name: str) -> str:
     return re.sub(r"[\s_.-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-class KnownCategories:
-    """Finds the category of a tree that a cell stands for."""
-
-    def __init__(self, categories: Sequence[Value], any_case: bool) -> None:
-        self._as_typed = {category: category for category in categories if isinstance(category, str)}
-        self._tidied = {tidy(spelling(category)): category for category in categories}
-        self._by_case: dict[str, list[str]] = defaultdict(list)
-        self._by_digits: dict[str, list[str]] = defaultdict(list)
-        for category in self._as_typed:
-            if any_case:
-                self._by_case[tidy(category).lower()].append(category)
-            if category.isdecimal():
-                self._by_digits[category.lstrip("0")].append(category)
-
-    def find(self, cell: str) -> Value | None:
-        return self._as_typed.get(cell, self._tidied.get(spelling(tidy(cell))))
-
-    def find_respelt(self, cell: str) -> str | None:
-        """The one category that differs in case alone, or by the zeros that a spreadsheet takes off `007`."""
-        cell = tidy(cell)
-        if cell.isdecimal():
-            found = [code for code in self._by_digits.get(cell.lstrip("0"), []) if len(code) > len(cell)]
-            return found[0] if len(found) == 1 else None
-        found = self._by_case.get(cell.lower(), [])
-        return found[0] if len(found) == 1 and same_but_for_case([cell, tidy(found[0])]) else None
+def category_finder(categories: Sequence[Value]) -> tuple[Callable[[str], Any], Callable[[str], Any]]:
+    """Two functions that find a cell's category: as it is typed, and as another spelling that only one of them has."""
+    words = {category: category for category in categories if isinstance(category, str)}
+    tidied = {tidy(spelling(category)): category for category in categories}
+    any_case = _has_word(texts(list(words)))
+    respelt: dict[str, list[str]] = defaultdict(list)
+    for word in words:
+        # A spreadsheet takes the zeros off `007`.
+        zeros = len(word) - len(word.lstrip("0")) if word.isdecimal() else 0
+        for form in {_key(tidy(word[start:]), any_case) for start in range(zeros + 1)} - {""}:
+            respelt[form].append(word)
+    unique = {form: found[0] for form, found in respelt.items() if len(found) == 1}
+    return lambda cell: words.get(cell, tidied.get(spelling(tidy(cell)))), lambda cell: unique.get(_key(cell, any_case))

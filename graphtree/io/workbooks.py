@@ -2,73 +2,55 @@
 
 import datetime as dt
 import io
+import re
 import zipfile
+from collections.abc import Iterator
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 from numpy.typing import NDArray
-from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from graphtree.errors import GraphtreeError, listing, unknown
-from graphtree.io.cells import MAX_SHEET_CELLS, Column, Grid, check_shape, check_size, refusing_damage, texts
+from graphtree.io.cells import MAX_SHEET_CELLS, Column, Grid, check_shape, refusing_damage, texts
 from graphtree.io.options import option
 from graphtree.text import counted, exact
+
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 def read_grid(data: bytes, wanted: str | int | None, notes: list[str]) -> Grid:
     with refusing_damage("workbook"):
-        is_ods = data.startswith(b"PK") and "content.xml" in _checked_parts(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        names = [_named(wanted, book.sheet_names)] if wanted is not None else _visible(book)
-        # One sheet at a time is in memory, as each may be large.
-        shapes = {name: _shape(book, name) for name in names} if len(names) != 1 else {names[0]: (1, 1)}
-        name = _sheet_with_data(shapes)
-        sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
+        names = book.sheet_names
+        name = _sheet_with_data(book) if wanted is None else str(wanted)
+        if type(wanted) is int and -len(names) <= wanted < len(names):
+            name = names[wanted]
+        elif name not in names:
+            raise unknown("sheet", wanted, names)
+        ods = data.startswith(b"PK") and zipfile.Path(io.BytesIO(data), "content.xml")
+        content = ods.read_bytes() if ods and ods.exists() else None
+        sheet = book.get_sheet_by_name(name, load_merged_cells=not content)
         check_shape(sheet.height, sheet.width, MAX_SHEET_CELLS)
-        cells = _cells(sheet)
+        cells = np.array(sheet.to_python(preserve_errors=True, empty_as_none=True), object, ndmin=2)
         top, left = sheet.start or (0, 0)
-        merges = [] if is_ods else sheet.merged_cell_ranges
-    if wanted is None and len(book.sheet_names) > 1:
-        notes.append(f"Read sheet {name!r}, the only one of {listing(book.sheet_names)} that shows a table.")
-    tall = [(a - top, b - top, at - left) for (a, at), (b, _) in merges if b > a >= top and at >= left]
+        merges = _ods_merges(content, name) if content else sheet.merged_cell_ranges
+        tall = [(a - top, b - top, at - left) for (a, at), (b, _) in merges if b > a >= top and at >= left]
+    if wanted is None and len(names) > 1:
+        notes.append(f"Read sheet {name!r}, the only one of {listing(names)} that shows a table.")
     _fill_down(cells, tall, notes)
     return Grid([_column(column) for column in cells.T], np.arange(len(cells)) + top + 1)
 
 
-def _checked_parts(data: bytes) -> list[str]:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        check_size(sum(part.file_size for part in archive.infolist()), "bytes in the unzipped workbook")
-        # This also finds a part that is larger than it claims.
-        if part := archive.testzip():
-            raise zipfile.BadZipFile(f"{part} is corrupt")
-        return archive.namelist()
-
-
-def _named(wanted: str | int, names: list[str]) -> str:
-    if type(wanted) is int and -len(names) <= wanted < len(names):
-        return names[wanted]
-    if str(wanted) not in names:
-        raise unknown("sheet", wanted, names)
-    return str(wanted)
-
-
-def _visible(book: CalamineWorkbook) -> list[str]:
-    return [
-        sheet.name
-        for sheet in book.sheets_metadata
-        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-    ]
-
-
-def _shape(book: CalamineWorkbook, name: str) -> tuple[int, int]:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    return sheet.height, sheet.width
-
-
-def _sheet_with_data(shapes: dict[str, tuple[int, int]]) -> str:
-    """A cover sheet, with one row or one column of notes, gives way to a sheet with a table."""
-    names = [name for name, shape in shapes.items() if min(shape) > 1]
-    names = names or [name for name, shape in shapes.items() if min(shape) > 0]
+def _sheet_with_data(book: CalamineWorkbook) -> str:
+    """The one visible sheet. A cover sheet, with one row or one column of notes, gives way to a sheet with a table."""
+    shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+    names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown]
+    if len(names) > 1:
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)  # Each may be large.
+        sides = {sheet.name: min(sheet.height, sheet.width) for sheet in sheets}
+        names = [name for name in names if sides[name] > 1] or [name for name in names if sides[name]]
     if not names:
         raise GraphtreeError("No visible sheet of the workbook holds any data.")
     if len(names) > 1:
@@ -76,11 +58,18 @@ def _sheet_with_data(shapes: dict[str, tuple[int, int]]) -> str:
     return names[0]
 
 
-def _cells(sheet: CalamineSheet) -> NDArray[np.object_]:
-    cells = np.empty((sheet.height, sheet.width), object)
-    if cells.size:
-        cells[:] = sheet.to_python(preserve_errors=True, empty_as_none=True)
-    return cells
+def _ods_merges(content: bytes, name: str) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """The first and last place of each cell of a sheet, if any is merged over rows. Calamine gives only Excel's."""
+    if not re.search(rb'number-rows-spanned="(?!1")', content):
+        return
+    row = 0
+    tables = {table.get(f"{_ODS}name"): table for table in ElementTree.fromstring(content).iter(f"{_ODS}table")}
+    for cells in tables[name].iter(f"{_ODS}table-row"):
+        at = 0
+        for cell in cells:
+            yield (row, at), (row + int(cell.get(f"{_ODS}number-rows-spanned", 1)) - 1, at)
+            at += int(cell.get(f"{_ODS}number-columns-repeated", 1))
+        row += int(cells.get(f"{_ODS}number-rows-repeated", 1))
 
 
 def _fill_down(cells: NDArray[np.object_], merges: list[tuple[int, int, int]], notes: list[str]) -> None:

@@ -89,7 +89,7 @@ def test_a_workbook_that_unzips_too_large_is_refused(saved, xlsx, monkeypatch):
     with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/padding.xml", " " * 2_000_000)
     monkeypatch.setattr(cells, "MAX_BYTES", 1_000_000)
-    with pytest.raises(GraphtreeError, match="unzipped"):
+    with pytest.raises(GraphtreeError, match="unpacked file are past the limit"):
         read_table(saved(file.getvalue()))
 
 
