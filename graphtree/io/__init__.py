@@ -53,10 +53,9 @@ def read_table(
         Each column is read as that tree knows it.
     header_line : int, optional
         The line of column names, counted from 1. 0 if there is none.
-    skip_rows : list of int, optional
-        Lines to leave out, counted from 1 as an editor or spreadsheet shows them. -1 is the last.
-    keep_rows : list of int, optional
-        Lines that are data, though they look like totals, units or notes.
+    skip_rows, keep_rows : list of int, optional
+        Lines to leave out, and lines that are data though they look like totals, units or notes. They count from 1,
+        as an editor or spreadsheet shows them, and -1 is the last.
     ignore : list of str, optional
         Columns to leave out.
     text_columns : list of str, optional
@@ -70,10 +69,8 @@ def read_table(
         Codes that mean missing, in every column, or by column as in `{"income": [-1]}`.
     decimal : {".", ","}, optional
         The decimal mark, for numbers such as `1,234` that read in two ways.
-    day_first : bool, optional
-        Whether `01/02/2024` is 1 February.
-    year_first : bool, optional
-        Whether `24/01/31` is in 2024.
+    day_first, year_first : bool, optional
+        Whether `01/02/2024` is 1 February, and whether `24/01/31` is in 2024.
 
     Returns
     -------

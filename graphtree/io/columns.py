@@ -13,7 +13,7 @@ from graphtree.errors import GraphtreeError, listing
 from graphtree.io.cells import MARKERS, Column, distinct, mask, matching
 from graphtree.io.dates import SHORT_YEAR, iso, read_dates
 from graphtree.io.layout import Body
-from graphtree.io.numbers import CODE, CURRENCY, any_numbers, read_numbers
+from graphtree.io.numbers import CODE, CURRENCY, any_numbers, narrowest, read_numbers
 from graphtree.io.options import Kind, Options, keeping_text, option, quoted
 from graphtree.table import date_text
 from graphtree.text import counted, exact
@@ -203,8 +203,7 @@ def settle(
             notes.append(f"Column {parsed.name!r}: read cells such as {example}.{advice}")
     if parsed.kind == "date":
         return pd.Series(values).dt.tz_localize("UTC" if parsed.zoned else None)
-    is_whole = values[0].is_integer() and (values == np.floor(values)).all() and np.abs(values).max() < 2**53
-    return values.astype(np.int64) if is_whole else values
+    return narrowest(values[None])[0]
 
 
 def _usual_convention(

@@ -41,8 +41,7 @@ def read_parquet(data: bytes, notes: list[str]) -> Any:
         check_limit(size, 2 * MAX_BYTES, "bytes in the unpacked file", "Take a sample of its rows.")
         table = file.read()
         table.validate(full=True)
-        labels = [name for name in table.column_names if re.fullmatch(r"__index_level_\d+__", name)]
-        if labels:
+        if labels := [name for name in table.column_names if re.fullmatch(r"__index_level_\d+__", name)]:
             notes.append("Left out the row labels that pandas saved with the table.")
         return with_plain_types(table.drop_columns(labels), file.schema)
 
@@ -84,8 +83,8 @@ def read_json_lines(text: bytes, notes: list[str]) -> Any:
                 table = read(pa.BufferReader(text), parse_options=as_text).select(table.column_names)
         except pa.ArrowException:
             table = _loose_json_lines(text)
-    if len(table) == 1 and sum(map(pa.types.is_nested, table.schema.types)) * 2 >= table.num_columns:
-        raise GraphtreeError(NOT_JSON_LINES)
+        if len(table) == 1 and all(isinstance(cell, dict | list) for cell in json.loads(text).values()):
+            raise GraphtreeError(NOT_JSON_LINES)
     return table
 
 
@@ -118,16 +117,13 @@ def _record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def native(cells: Any) -> "pd.Series[Any] | None":
     """A column of numbers, dates, bools or ordered categories as pandas holds it. None for any other type."""
     kind = cells.type
-    if pa.types.is_dictionary(kind):
-        return cells.to_pandas() if kind.ordered else None
-    if pa.types.is_boolean(kind):
+    if pa.types.is_boolean(kind) or getattr(kind, "ordered", False):
         return pd.Series(cells.to_pandas())
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         zone = "UTC" if getattr(kind, "tz", None) else None
         return pd.Series(pc.cast(cells, pa.timestamp("us", zone), safe=False).to_pandas())
-    if not _is_number(kind):
+    if (numbers := _floats(cells)) is None:
         return None
-    numbers = _floats(cells)
     # Whole numbers too long for a float to tell apart are identifiers.
     if pa.types.is_integer(kind) or (pa.types.is_decimal(kind) and kind.scale == 0):
         if (np.abs(numbers) >= 1e15).any():
@@ -144,7 +140,7 @@ def as_column(cells: Any) -> Column:
         text = texts([None if cell is None else str(cell) for cell in cells.to_pylist()])
     else:
         text = pc.cast(cells, pa.large_string())
-    return Column(text.fill_null(""), numbers=_floats(cells) if _is_number(cells.type) else None)
+    return Column(text.fill_null(""), numbers=_floats(cells))
 
 
 def original(cells: Any) -> "pd.Series[Any]":
@@ -159,12 +155,9 @@ def original(cells: Any) -> "pd.Series[Any]":
     return pd.Series(pd.arrays.ArrowExtensionArray(cells))
 
 
-def _is_number(kind: Any) -> bool:
-    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
-
-
-def _floats(cells: Any) -> Floats:
+def _floats(cells: Any) -> Floats | None:
     if pa.types.is_decimal(cells.type) or pa.types.is_float32(cells.type):
-        # By way of its text, a float32 0.1 stays 0.1.
-        cells = pc.cast(cells, pa.string())
+        cells = pc.cast(cells, pa.string())  # By way of its text, a float32 0.1 stays 0.1.
+    elif not (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
+        return None
     return np.array(pc.cast(cells, pa.float64(), safe=False).to_numpy(zero_copy_only=False), float)

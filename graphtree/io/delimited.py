@@ -29,6 +29,8 @@ _SEPARATORS = ",;\t|，"
 _SAMPLE = 8_000  # characters in which to look for the separator
 _HEAD = 65_536  # bytes, enough for any title, that are parsed row by row
 _BATCH = 20_000
+_REGULAR = r'"(?:[^"\r\n]|"")*"|[^"ENDS]*'
+_WRAPPED = r"'((?:[^'\r\n]|'')*)'"
 
 
 def decode(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
@@ -80,10 +82,10 @@ def read_grid(data: bytes, options: Options) -> Grid:
         is_ragged = (widths[1:] < widths.max(initial=0)).any()  # R's header alone is short.
         return (is_ragged and b"  " in data and b'"' not in data and _lined_up(data.decode().splitlines())) or grid
     cut = data.find(b"\n", _HEAD) + 1
-    if 0 < cut < len(data) and sep.isascii() and _is_regular(data, sep):
-        head = _parse_rows(data[:cut], sep, options)
-        if whole := _with_regular_rows(head, memoryview(data)[cut:], sep):
-            return whole
+    # Where quotes only wrap whole cells, each on one line, Arrow and `csv` read alike.
+    if 0 < cut < len(data) and sep.isascii() and (b'"' not in data or _is_made_of(data, _REGULAR, sep)):
+        whole = _with_regular_rows(_parse_rows(data[:cut], sep, options), memoryview(data)[cut:], sep)
+        return whole or _parse_rows(data, sep, options)
     return _parse_rows(data, sep, options)
 
 
@@ -136,30 +138,23 @@ def _lined_up(lines: list[str]) -> Grid | None:
 def _with_double_quotes(data: bytes, sep: str) -> bytes:
     """Apostrophes are quotes if they wrap some cells, and no other cell starts with either kind, as `'tis` does."""
     ends = rf"\x{ord(sep):02x}\r\n"
-    bare = rf"""(?: *[^'" {ends}][^{ends}]*| *)"""
-    wrapped = r"'((?:[^'\r\n]|'')*)'"
     opens_a_word = re.search(f"'(?<![^ {ends}]')".encode(), data)
-    if not opens_a_word or not _is_made_of(data, f" *{wrapped} *|{bare}", ends):
+    if not opens_a_word or not _is_made_of(data, f""" *{_WRAPPED} *| *[^'" ENDS][^ENDS]*| *""", sep):
         return data
-    cell = re.compile(f"(?<![^{ends}]) *{wrapped}".encode())
+    cell = re.compile(f"(?<![^{ends}]) *{_WRAPPED}".encode())
     return cell.sub(lambda found: b'"%s"' % found[1].replace(b"''", b"'").replace(b'"', b'""'), data)
 
 
-def _is_regular(data: bytes, sep: str) -> bool:
-    """Whether quotes only wrap whole cells, each on one line. Arrow and `csv` then read alike."""
-    ends = rf"\x{ord(sep):02x}\r\n"
-    return b'"' not in data or _is_made_of(data, rf'"(?:[^"\r\n]|"")*"|[^"{ends}]*', ends)
-
-
-def _is_made_of(data: bytes, cell: str, ends: str) -> bool:
-    return bool(matching(pa.array([data], pa.large_binary()), f"(?:(?:{cell})[{ends}])*(?:{cell})")[0])
+def _is_made_of(data: bytes, cell: str, sep: str) -> bool:
+    """Whether every cell matches a pattern, in which ENDS stands for the characters that end one."""
+    pattern = f"(?:(?:{cell})[ENDS])*(?:{cell})".replace("ENDS", rf"\x{ord(sep):02x}\r\n")
+    return bool(matching(pa.array([data], pa.large_binary()), pattern)[0])
 
 
 def _with_regular_rows(head: Grid, rest: memoryview, sep: str) -> Grid | None:
     """The grid continued by Arrow's parser, which is many times faster but needs rows of one width."""
     from pyarrow import csv as arrow_csv
 
-    assert head.widths is not None
     names = [str(position) for position in range(len(head.columns))]
     try:
         table = arrow_csv.read_csv(
@@ -174,7 +169,8 @@ def _with_regular_rows(head: Grid, rest: memoryview, sep: str) -> Grid | None:
     check_shape(rows - 1, len(names))
     parts = [[first.raw, *others.chunks] for first, others in zip(head.columns, table.columns, strict=True)]
     columns = [Column(cells) for cells in for_each(pa.concat_arrays, parts, rows)]
-    return Grid(columns, np.arange(1, rows + 1), np.append(head.widths, np.full(len(table), len(names))), sep)
+    widths = np.append(np.asarray(head.widths), np.full(len(table), len(names)))
+    return Grid(columns, np.arange(1, rows + 1), widths, sep)
 
 
 def _parse_rows(data: bytes, sep: str, options: Options) -> Grid:

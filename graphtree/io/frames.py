@@ -1,6 +1,6 @@
 """A table's columns, each sent to the step that types it, and gathered in a DataFrame."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -19,7 +19,7 @@ from graphtree.io.layout import Body, column_names, find_table, orange_header, s
 from graphtree.io.numbers import read_bare_columns
 from graphtree.io.odd_rows import check_rows
 from graphtree.io.options import Options, checked_options, keeping_text, option
-from graphtree.table import record_tidying
+from graphtree.table import check_writable, record_tidying
 from graphtree.text import counted
 
 # In such a table the calls for each column cost more than its cells do.
@@ -32,9 +32,11 @@ def from_grid(grid: Grid, options: Options, notes: list[str]) -> Reading:
     body = _without_codes(typed, options)
     is_wide = len(body.columns) >= _MANY_COLUMNS and len(body.lines) <= _FEW_ROWS
     if is_wide and options.decimal != "," and body.columns[0].stored is None:
-        body = replace(body, bare=read_bare_columns(body.columns))
+        bare = read_bare_columns(body.columns)
+        body = replace(body, bare={at: each for at, each in bare.items() if options.takes_numbers(body.names[at])})
     check_rows(body, options)
-    reading = _reading(body, lambda at: typed.columns[at].original(), options, notes, grid.sep)
+    ready = {at: each.values for at, each in body.bare.items()}
+    reading = _reading(body, lambda at: typed.columns[at].original(), options, notes, grid.sep, ready)
     frame = reading.frame
     if roles:  # The command's target is the last column.
         frame = frame.iloc[:, frame.columns.isin(roles["c"]).argsort(kind="stable")]
@@ -72,7 +74,7 @@ def from_declared(
             columns.append(Column(texts([])) if at in ready else declared.as_column(values))
     options = replace(options, text_columns=options.text_columns | (text - options.number_columns))
     body = _without_codes(Body(table.column_names, names, columns, lines[kept], unit), options)
-    return _reading(body, cells.__getitem__, options, notes, ready=ready)
+    return _reading(body, cells.__getitem__, options, notes, ",", ready)
 
 
 def read_row(cells: Mapping[str, str], **given: Any) -> Reading:
@@ -83,10 +85,9 @@ def read_row(cells: Mapping[str, str], **given: Any) -> Reading:
     for name, cell in zip(names, cells.values(), strict=True):
         if name not in options.known:
             raise unknown("column", name, options.known)
-        if cell != cell.encode(errors="replace").decode():
-            raise GraphtreeError(f"The value of column {name!r} is not text in this terminal's encoding.")
+        check_writable(cell, f"The value of column {name!r}")
     body = Body(list(cells), names, [Column(texts([cell])) for cell in cells.values()], np.ones(1, np.int64), "")
-    return _reading(_without_codes(body, options), lambda at: body.columns[at].original(), options, notes)
+    return _reading(_without_codes(body, options), lambda at: body.columns[at].original(), options, notes, ",", {})
 
 
 def _without_codes(body: Body, options: Options) -> Body:
@@ -97,14 +98,8 @@ def _without_codes(body: Body, options: Options) -> Body:
     return replace(body, columns=list(map(options.missing.blanked, body.names, body.columns)))
 
 
-def _reading(
-    body: Body,
-    original: Callable[[int], "pd.Series[Any]"],
-    options: Options,
-    notes: list[str],
-    sep: str | None = ",",
-    ready: Mapping[int, Any] = {},
-) -> Reading:
+def _reading(body: Body, original: Any, options: Options, notes: list[str], sep: str | None, ready: Any) -> Reading:
+    """The reading of a body, of which the columns in `ready`, by position, are typed already."""
     shown = {at: name for at, name in enumerate(body.names) if name not in options.ignore}
     typed = {**ready, **_typed_columns(body, [at for at in shown if at not in ready], sep, options, notes)}
     for at, name in shown.items():
@@ -116,11 +111,9 @@ def _reading(
         notes.append(f"No values in column {listing(empty)}.")
     notes += options.missing.notes()
     frame = side_by_side(list(shown.values()), [typed[at] for at in shown], len(body.lines))
-    # Bare numbers need no second look: their markers are known.
-    bare = {at: name for at, name in shown.items() if at in body.bare and typed[at].dtype.kind in "if"}
-    for at, name in bare.items():
-        options.missing.add(name, body.bare[at].markers)
-    cells = {name: original(at) for at, name in shown.items() if at not in bare}
+    for at, bare in body.bare.items():  # These need no second look.
+        options.missing.add(body.names[at], bare.markers)
+    cells = {name: original(at) for at, name in shown.items() if at not in body.bare}
     record_tidying(frame, cells, options.missing.codes, MARKERS.union(ERRORS))
     return Reading(frame, body.header, body.names, original, body.lines, notes)
 
@@ -130,7 +123,9 @@ def _typed_columns(body: Body, places: list[int], sep: str | None, options: Opti
     results = for_each(lambda at: _read_column(body, at, options), places, len(body.lines))
     parsed = [result for result, _ in results if isinstance(result, ParsedColumn)]
     shown = {(each.kind, *each.readings) for each in parsed if len(each.readings) == 1}
-    gaps_in = partial(missing_words, numbers=[each.column for each in parsed])
+    shown |= {("number", ".") for each in body.bare.values() if each.has_point}
+    marked = [Column(texts([marker for each in body.bare.values() for marker in each.markers]))]
+    gaps_in = partial(missing_words, numbers=[each.column for each in parsed] + marked)
     typed = {}
     for at, (result, told) in zip(places, results, strict=True):
         name, column = body.names[at], body.columns[at]
@@ -154,15 +149,13 @@ def _read_column(body: Body, at: int, options: Options) -> tuple[Any, list[str]]
     """A column and the notes on it. Numbers and dates stay a `ParsedColumn` until the other columns are seen."""
     name, column, kind = body.names[at], body.columns[at], options.kind(body.names[at])
     notes: list[str] = []
-    if at not in body.bare and len(rows := np.flatnonzero(column.holds(ERRORS))):
+    if len(rows := np.flatnonzero(column.holds(ERRORS))):
         errors = counted(len(rows), "spreadsheet error")
         notes.append(f"Column {name!r}: read {errors}, such as {column.cell(rows[0])!r}, as missing.")
     if categories := options.categories(name):
         return read_known(name, column, categories, options, notes), notes
     # The tree keeps no categories of a column that it does not test.
     if kind or not (name in options.text_columns or name in options.known):
-        if at in body.bare and kind != "date":
-            return ParsedColumn(name, column, "number", body.bare[at].readings), notes
         try:
             if parsed := parse_column(body, name, column, options, notes, kind):
                 return parsed, notes

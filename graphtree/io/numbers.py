@@ -1,8 +1,9 @@
 """Numbers as people type them."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,7 @@ from graphtree.io.cells import FIGURES, MARKERS, Column, Texts, among, distinct,
 CODE = r"0\d+|-?\d{16,}|\+\d{10,}"
 CURRENCY = r"[$€£¥₹₩₽]|[A-Z]{1,2}\$|USD|EUR|GBP|CNY|RMB|CHF"
 _BARE = r"-?(?:0|[1-9]\d{0,8})(?:\.\d+)?(?:[eE][-+]?\d+)?"  # no code, and no unit
+_BATCH_CELLS = 1_000_000
 _UNIT = r"[%‰°\pL$€£¥₹₩₽][\pL°/.23]{0,11}"
 _WITH_UNIT = (
     rf"^(?P<sign>[-+(]?) ?(?P<before>{CURRENCY})? ?(?P<number>[-+(]?[\d.,' ]*\d)"
@@ -45,7 +47,7 @@ def read_numbers(
     found, unit = _read_plain(column if cells is column.raw else Column(cells)), ""
     if not found or (mark and mark not in found):
         values, positions = distinct(cells)
-        values, unit = _without_unit(_tidy(values), bare_too=not np.isnan(known).all())
+        values, unit = _without_unit(normalised(values, "NFKC"), bare_too=not np.isnan(known).all())
         found = {mark: _read(values, mark)[positions] for mark in ".,"}
         if unit == "%":
             found = {mark: _hundredths(numbers) for mark, numbers in found.items()}
@@ -79,14 +81,18 @@ def _read_plain(column: Column) -> dict[str, Floats]:
 
 
 class BareColumn(NamedTuple):
-    """A column of numbers that raise no doubt: what `read_numbers` gives for it, and the likes of `NA` in it."""
+    """A column of numbers that raise no doubt."""
 
-    readings: dict[str, Floats]
-    markers: list[str]
+    values: Any
+    has_point: bool
+    markers: list[str]  # the likes of `NA` in it
 
 
 def read_bare_columns(columns: Sequence[Column]) -> dict[int, BareColumn]:
     """The bare columns, by position. Their cells go through Arrow together, as a call for each would cost far more."""
+    if len(columns) > (step := _BATCH_CELLS // len(columns[0].raw)):
+        batches = {first: read_bare_columns(columns[first : first + step]) for first in range(0, len(columns), step)}
+        return {first + at: column for first, batch in batches.items() for at, column in batch.items()}
     cells, shape = pa.concat_arrays([column.raw for column in columns]), (len(columns), len(columns[0].raw))
     is_number = matching(cells, _BARE)
     numbers = np.full(len(cells), np.nan)
@@ -97,36 +103,33 @@ def read_bare_columns(columns: Sequence[Column]) -> dict[int, BareColumn]:
     has_point = (mask(pc.match_substring(cells, ".")) & is_number).reshape(shape).any(axis=1)
     heads = np.arange(len(cells)).reshape(shape)[:, :20]
     may_group = matching(cells.take(heads.ravel()), _SPELLINGS[","]).reshape(heads.shape) | ~is_number[heads]
-    found = {
-        at: BareColumn(dict.fromkeys("." if has_point[at] else ".,", numbers.reshape(shape)[at]), [])
-        for at in np.flatnonzero(is_bare & ~(has_point & may_group.all(axis=1))).tolist()
-    }
+    is_bare &= ~(has_point & may_group.all(axis=1))
+    values = narrowest(numbers.reshape(shape))
+    found = {at: BareColumn(values[at], has_point[at], []) for at in np.flatnonzero(is_bare).tolist()}
     for marker in sorted(MARKERS.intersection(others.unique().to_pylist())):
         for at in found.keys() & (places[among(others, [marker])] // shape[1]).tolist():
             found[at].markers.append(marker)
     return found
 
 
-def _tidy(cells: Texts) -> Texts:
-    cells = normalised(cells, "NFKC")
-    for typed, meant in (("[−–]", "-"), ("’", "'"), ("∞", "inf")):
-        cells = pc.replace_substring_regex(cells, typed, meant)
-    return cells
+def narrowest(columns: Floats) -> list[Any]:
+    """Each row of a 2-D array, as integers if its numbers are all whole."""
+    are_whole = ((columns == np.floor(columns)) & (np.abs(columns) < 2**53)).all(axis=1)
+    return [each.astype(np.int64) if is_whole else each for each, is_whole in zip(columns, are_whole, strict=True)]
 
 
 def _without_unit(cells: Texts, bare_too: bool) -> tuple[Texts, str]:
     """Take off a currency sign, or a unit that every number has. `5k` among bare numbers is no unit."""
+    for typed, meant in (("[−–]", "-"), ("’", "'"), ("∞", "inf")):
+        cells = pc.replace_substring_regex(cells, typed, meant)
     cells = _signed(cells, bare_too)
     shaped = matching(cells, _WITH_UNIT)
     if not (shaped & ~matching(cells, r"[-+\d.,' ]*")).any():
         return cells, ""
-    parts = pc.extract_regex(cells.filter(shaped), _WITH_UNIT)
-    sign, before, number, after, end = parts.flatten()
-    units = joined(before, after)
-    counts = pc.value_counts(units).to_pylist()
-    unit = max(counts, key=lambda each: (each["values"] != "", each["counts"]))["values"]
-    is_currency = re.fullmatch(CURRENCY, unit)
-    if not is_currency and (bare_too or any(each["values"] == "" for each in counts)):
+    sign, before, number, after, end = pc.extract_regex(cells.filter(shaped), _WITH_UNIT).flatten()
+    counts = Counter((units := joined(before, after)).to_pylist())
+    unit = max(counts, key=lambda each: (each != "", counts[each]))
+    if not re.fullmatch(CURRENCY, unit) and (bare_too or "" in counts):
         return cells, ""
     bare = pc.if_else(pc.equal(units, unit), joined(sign, number, end), cells.filter(shaped))
     return _signed(pc.replace_with_mask(cells, pa.array(shaped), bare), bare_too), unit
@@ -141,9 +144,7 @@ def _signed(cells: Texts, bare_too: bool) -> Texts:
 
 def _read(cells: Texts, mark: str) -> Floats:
     valid = matching(cells, _SPELLINGS[mark])
-    digits = cells.filter(valid)
-    for group in (" ", "'", "," if mark == "." else "."):
-        digits = pc.replace_substring(digits, group, "")
+    digits = pc.replace_substring_regex(cells.filter(valid), "[ ',]" if mark == "." else "[ '.]", "")
     numbers = np.full(len(cells), np.nan)
     numbers[valid] = _cast(pc.replace_substring(digits, ",", "."))
     return numbers

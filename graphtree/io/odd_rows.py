@@ -65,7 +65,7 @@ def _check_for_later_header(body: Body, options: Options) -> None:
 
 def _top(body: Body, options: Options) -> list[Column]:
     """The first rows of each column. Nothing if one starts with a bare number, as then its first row is data."""
-    if any(options.uses(body.names[at]) and not np.isnan(bare.readings["."][0]) for at, bare in body.bare.items()):
+    if any(not np.isnan(bare.values[0]) for bare in body.bare.values()):
         return []
     return [column.take(np.arange(min(30, len(body.lines)))) for column in _used(body, options)]
 

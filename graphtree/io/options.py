@@ -68,6 +68,11 @@ class Options:
             return order or ()
         return self.like.features[name].categories if name in self.like.features else self.like.classes
 
+    def takes_numbers(self, name: str) -> bool:
+        """Whether a column that looks like numbers is needed, and is to be read as such."""
+        is_free = name not in self.text_columns and name not in self.known
+        return self.uses(name) and name not in self.order and (is_free or self.kind(name) == "number")
+
     def counted_from_top(self, lines: Ints) -> "Options":
         """These options with -1 replaced by the last of `lines`, and so on."""
         if (lowest := min(self.skip_rows | self.keep_rows, default=0)) < -len(lines):

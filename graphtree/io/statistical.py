@@ -97,15 +97,21 @@ def _decoded(function: str, data: bytes, encoding: str | None, notes: list[str])
 
 
 def _parsed(function: str, data: bytes, encoding: str | None) -> Any:
-    if getattr(sys, "frozen", False):  # There, `sys.executable` would start the user's program again.
-        return readstat_process.parse(function, data, encoding, MAX_FILE_CELLS)
+    request = (function, data, encoding, MAX_FILE_CELLS)
+    # In a frozen program, `sys.executable` would start that program again.
+    frame, facts = readstat_process.parse(*request) if getattr(sys, "frozen", False) else _parsed_apart(request)
+    check_shape(max(facts.number_rows or 0, len(frame)), facts.number_columns, MAX_FILE_CELLS)
+    return frame, facts
+
+
+def _parsed_apart(request: tuple[str, bytes, str | None, int]) -> Any:
     try:
         done = subprocess.run(
             [sys.executable, "-P", readstat_process.__file__],  # -P, or this folder's numbers.py hides Python's.
-            input=pickle.dumps((function, data, encoding, MAX_FILE_CELLS)),
+            input=pickle.dumps(request),
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             capture_output=True,
-            timeout=_SECONDS + _SECONDS_A_BYTE * len(data),
+            timeout=_SECONDS + _SECONDS_A_BYTE * len(request[1]),
         )
     except subprocess.TimeoutExpired:
         raise ValueError("its reader did not finish") from None
@@ -114,9 +120,7 @@ def _parsed(function: str, data: bytes, encoding: str | None) -> Any:
         if re.search("encoding|codec|character set", cause):
             raise GraphtreeError(f"Cannot read the file's text. It may be damaged, or you may need to {NAME_IT}")
         raise ValueError(cause)
-    frame, facts = pickle.loads(done.stdout)
-    check_shape(facts.number_rows or 0, facts.number_columns)
-    return frame, facts
+    return pickle.loads(done.stdout)
 
 
 def _without_missing(name: str, values: Any, labels: dict[Any, str], spans: list[Any], options: Options) -> Any:

@@ -53,7 +53,7 @@ def check_writable(value: object, what: str) -> None:
     if isinstance(value, int) and value.bit_length() > sys.float_info.max_exp:
         raise GraphtreeError(f"{what} is too large a number.")
     if isinstance(value, str) and not value.isascii() and _SURROGATE.search(value):
-        raise GraphtreeError(f"{what} is not valid Unicode: {value!r:.60}. Read its file with the right encoding.")
+        raise GraphtreeError(f"{what} is not valid Unicode: {value!r:.60}. It was read in the wrong encoding.")
 
 
 def wrong_type(value: object, column: str) -> GraphtreeTypeError:

@@ -43,6 +43,10 @@ def ods():
     """An OpenDocument spreadsheet's bytes, from rows of numbers and text."""
 
     def cell(value):
+        if value is None:
+            return "<table:covered-table-cell/>"
+        if isinstance(value, tuple):  # a value, and the rows that it spans
+            return cell(value[0]).replace(" ", f' table:number-rows-spanned="{value[1]}" ', 1)
         if isinstance(value, str):
             return f'<table:table-cell office:value-type="string"><text:p>{escape(value)}</text:p></table:table-cell>'
         return f'<table:table-cell office:value-type="float" office:value="{value}"/>'

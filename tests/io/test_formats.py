@@ -76,6 +76,17 @@ def test_a_merged_cell_counts_on_each_of_its_rows(saved, xlsx):
     assert frame["region"].fillna("").tolist() == ["north", "north", ""]
 
 
+def test_a_merged_cell_counts_on_each_of_its_rows_in_ods(saved, ods):
+    with pytest.warns(GraphtreeWarning, match="1 merged cell"):
+        frame = read_table(saved(ods([["x", "region"], [1, ("north", 2)], [2, None], [4, None], [8, "south"]])))
+    assert frame["region"].fillna("").tolist() == ["north", "north", "", "south"]
+
+
+def test_an_empty_sheet_is_refused(saved, xlsx):
+    with pytest.raises(GraphtreeError, match="empty"):
+        read_table(saved(xlsx(Data=[])))
+
+
 @pytest.mark.parametrize("place", ["XFD1048576", "Z1000"])
 def test_a_stray_cell_far_away_is_refused(saved, xlsx, place, monkeypatch):
     monkeypatch.setattr(workbooks, "MAX_SHEET_CELLS", 10_000)

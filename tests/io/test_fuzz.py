@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import random
 import subprocess
 import sys
@@ -9,8 +10,10 @@ import zipfile
 from pathlib import Path
 
 import pandas as pd
+import pyreadstat
+import pytest
 
-from tests.io.test_other_tools import SAME, TABLE, TOLD, stata
+from tests.io.test_other_tools import SAME, TABLE, TOLD
 
 ROWS = [
     ["city", "joined", "income", "code", "class"],
@@ -32,11 +35,31 @@ PIECES = [
     "é",
     "+08:00",
 ]
+ROUNDS = 60
 READER = """
-import faulthandler, pathlib, sys, warnings
+import faulthandler, os, pathlib, pickle, signal, sys, warnings
+import pyreadstat
 from graphtree import GraphtreeError
-from graphtree.io import csv_text, read_file
+from graphtree.io import csv_text, read_file, readstat_process, statistical
 
+def forked(request):
+    # A stand-in for the reader's own process, which is slow to start.
+    source, sink = os.pipe()
+    if not (child := os.fork()):
+        try:
+            signal.alarm(3)
+            with open(sink, "wb") as pipe:
+                pickle.dump(readstat_process.parse(*request), pipe)
+        finally:
+            os._exit(0)
+    os.close(sink)
+    with open(source, "rb") as pipe:
+        answer = pipe.read()
+    if os.waitpid(child, 0)[1]:
+        print("The reader died.", file=sys.stderr)
+    return pickle.loads(answer)
+
+statistical._parsed_apart = forked
 warnings.simplefilter("error", RuntimeWarning)
 tables = 0
 for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
@@ -72,6 +95,15 @@ def mutated(data, chance):
     return bytes(data)
 
 
+def overwritten(data, chance):
+    """Damage that moves no byte, and so gets further into a binary file."""
+    data = bytearray(data)
+    filled = [at for at, byte in enumerate(data[:-4]) if byte not in b"\0 "]
+    for at in chance.sample(filled, chance.choice([1, 2, 5])):
+        data[at + chance.randrange(4)] = chance.choice([0, 1, 127, 128, 255, chance.randrange(256)])
+    return bytes(data)
+
+
 def mutated_inside(data, chance):
     """Damage that the archive's checksums do not show."""
     file = io.BytesIO()
@@ -83,7 +115,6 @@ def mutated_inside(data, chance):
 
 
 def test_damaged_files(tmp_path, xlsx, ods):
-    rounds = 60
     table = pd.DataFrame(ROWS[1:], columns=ROWS[0])
     files = [
         (mutated, table.to_csv(index=False).encode()),
@@ -94,24 +125,43 @@ def test_damaged_files(tmp_path, xlsx, ods):
         (mutated, table.to_json(orient="records", lines=True).encode()),
         (mutated, table.to_string().encode()),
         (mutated, gzip.compress(table.to_csv().encode(), mtime=0)),
-        (mutated, Path(__file__).with_name("plants.xpt").read_bytes()),
         (mutated, Path(__file__).with_name("cities.xls").read_bytes()),
         (mutated, xlsx(Data=ROWS)),
         (mutated_inside, xlsx(Data=ROWS)),
         (mutated_inside, ods(ROWS)),
-        (mutated, stata(TABLE.assign(day=pd.Timestamp("2024-01-02")), version=114, time_stamp=pd.Timestamp(0))),
-        (mutated, stata(TABLE.astype({"ok": "category"}), version=118, time_stamp=pd.Timestamp(0))),
-        (mutated, gzip.decompress(Path(__file__).with_name("plants.sas7bdat.gz").read_bytes())),
         (mutated, TOLD["Orange"][0].encode()),
         (mutated, TOLD["R with ' '"][0].encode()),
         (mutated, SAME["zstd"]),
     ]
+    survive(files, tmp_path)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_damaged_files_of_statistical_packages(tmp_path_factory):
+    path = tmp_path_factory.mktemp("sound") / "file"
+    table = TABLE.assign(day=pd.Timestamp("2024-01-02"), risk=[1, 2, 9, 1, 2, 2])
+    labels = {"variable_value_labels": {"risk": {1: "低", 2: "高", 9: "no answer"}}}
+    survey = labels | {"missing_ranges": {"risk": [9]}, "variable_measure": {"risk": "ordinal"}}
+    files = [gzip.decompress(Path(__file__).with_name("plants.sas7bdat.gz").read_bytes())]
+    for write, options in [
+        (pyreadstat.write_xport, {}),
+        (pyreadstat.write_dta, labels | {"version": 12}),
+        (pyreadstat.write_dta, labels),
+        (pyreadstat.write_sav, survey | {"row_compress": True}),
+        (pyreadstat.write_sav, survey | {"compress": True}),
+    ]:
+        write(table, path, **options)
+        files.append(path.read_bytes())
+    survive([(overwritten, data) for data in files], tmp_path_factory.mktemp("damaged"), ROUNDS // 3)
+
+
+def survive(files, folder, rounds=ROUNDS):
     for kind, (mutate, data) in enumerate(files):
         for number in range(rounds):
-            (tmp_path / f"{kind}-{number}").write_bytes(mutate(data, random.Random(f"{kind} {number}")))
+            (folder / f"{kind}-{number}").write_bytes(mutate(data, random.Random(f"{kind} {number}")))
     # In a process of its own, since a parser that is not Python may abort.
-    done = subprocess.run([sys.executable, "-c", READER, tmp_path], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-c", READER, folder], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-2000:]
-    tables, megabytes = map(int, done.stdout.split()[-2:])  # pandas may print of a damaged SAS file.
+    tables, megabytes = map(int, done.stdout.split()[-2:])
     assert rounds < tables < rounds * len(files)
     assert megabytes < 1000

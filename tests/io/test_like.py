@@ -22,6 +22,8 @@ def tree_of(*features, classes=("no", "yes")):
     [
         (("no", "yes"), "YES", "yes"),
         (("Yes", "yes"), "yes", "yes"),
+        (("New York", "Oslo"), "New\xa0York", "New York"),
+        (("甲(1)", "乙"), "甲（１）", "甲(1)"),
         (("AA", "Aa"), "aa", "aa"),
         (("007", "120"), "120", "120"),
         (("007", "120"), "7", "007"),

@@ -11,14 +11,14 @@ import sqlite3
 import tarfile
 import tracemalloc
 import zipfile
-from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 
-from graphtree import GraphtreeError, read_table
+from graphtree import GraphtreeError, GraphtreeWarning, read_table
 from graphtree.io import cells, csv_text, read_file
 
 TABLE = pd.DataFrame(
@@ -40,8 +40,8 @@ def zipped(**files):
     return file.getvalue()
 
 
-def stata(table, **options):
-    table.to_stata(file := io.BytesIO(), write_index=False, **options)
+def workbook(table):
+    table.to_excel(file := io.BytesIO(), index=False)
     return file.getvalue()
 
 
@@ -61,8 +61,8 @@ SAME = {
     "zipped Parquet": zipped(t=TABLE.to_parquet()),
     "JSON Lines": TABLE.to_json(orient="records", lines=True),
     "JSON Lines of text": TABLE.astype(str).to_json(orient="records", lines=True).replace("\n", "\r\n\r\n"),
-    **{f"Stata {version}": stata(TABLE, version=version) for version in (114, 117, 118)},
-    "Stata with value labels": stata(TABLE.astype({"ok": "category", "width": "float32"})),
+    "a zipped workbook": zipped(t=workbook(TABLE)),
+    "several streams of xz": b"".join(lzma.compress(line.encode(), preset=0) for line in CSV.splitlines(True)),
     "single quotes": TABLE.to_csv(index=False, quoting=1, quotechar="'"),
     "single quotes below the header": "width,colour,ok\n"
     + TABLE.to_csv(index=False, header=False, quoting=1, quotechar="'").replace(",", ", "),
@@ -79,6 +79,7 @@ TOLD = {
     "a comment as wide as the table": ("# north, late, JK\n" + CSV, "line 1 above"),
     "comments above spaces": ("# made on Monday, by JK\n" + CSV.replace(",", " "), "line 1 above"),
     "a title above spaces": ("Plants\n\n" + CSV.replace(",", " "), "line 1 above"),
+    "JSON Lines with comments": ("# exported\n" + SAME["JSON Lines"] + "// done\n", "2 comments"),
     "Orange": (CSV.replace("\n", "\nc,d,no yes\n,,class\n", 1).replace(",", "\t"), "Orange"),
 }
 
@@ -108,6 +109,22 @@ def test_oranges_types_and_roles_are_obeyed(saved):
     frame = read_file(saved(header + "1\t3\ta\t5\tx\n0\t?\tb\t7\ty\n")).frame
     assert frame.columns.tolist() == ["soil", "days", "grows"]
     assert rows(frame) == [["3", 5, "1"], [None, 7, "0"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x\tweight\ty\nc\tc\td\n\tweight\tclass\n1\t2.5\ta\n2\t1\tb\n3\t4\tb\n",
+        "@relation r\n@attribute x real\n@attribute y {a,b}\n@data\n1,a,{2.5}\n2,b\n{0 3, 1 b}, {4}\n",
+    ],
+    ids=["Orange", "ARFF"],
+)
+def test_row_weights_are_a_column(saved, text):
+    with pytest.warns(GraphtreeWarning) as warned:
+        frame = read_table(saved(text))
+    assert "sample_weight='weight'" in str(warned[-1].message)
+    assert frame.to_dict("list") == {"x": [1, 2, 3], "weight": [2.5, 1, 4], "y": ["a", "b", "b"]}
+    assert frame.columns[-1] == "y"
 
 
 def test_letters_that_orange_uses_may_be_data(saved):
@@ -199,28 +216,6 @@ def test_lines_may_be_counted_from_the_end(saved):
         read_table(saved(CSV), skip_rows=[-9])
 
 
-@pytest.mark.parametrize("name", ["plants.xpt", "plants.sas7bdat.gz"])
-def test_sas(name):
-    """ReadStat wrote both files."""
-    assert rows(read_table(Path(__file__).with_name(name))) == [
-        [1.5, dt.datetime(2024, 1, 2), "rosé"],
-        [0, dt.datetime(1959, 12, 31), "deep blue and green"],
-        [None, None, "red"],
-        [3.25, dt.datetime(2021, 11, 5), None],
-    ]
-
-
-def test_an_old_stata_file_in_chinese(saved):
-    words = ["青绿", "乌黑", "浅白", "硬挺清脆"]
-    table = pd.DataFrame({"colour": [word.encode("gbk").decode("latin-1") for word in words]})
-    assert read_file(saved(stata(table, version=114))).frame["colour"].tolist() == words
-
-
-def test_a_stata_label_among_numbers_is_a_word_among_numbers(saved):
-    path = saved(stata(pd.DataFrame({"age": [31, 45, 99, 27]}), value_labels={"age": {99: "refused"}}))
-    assert rows(read_table(path, missing=["refused"])) == [[31], [45], [None], [27]]
-
-
 def test_a_date_past_the_year_9999_can_be_written_again(saved):
     table = pd.DataFrame({"due": np.array(["2024-01-02", "NaT", "20240-01-02"], "datetime64[ms]"), "n": [1, 2, 3]})
     text, _ = csv_text(read_file(saved(table.to_parquet())).cells)
@@ -230,6 +225,38 @@ def test_a_date_past_the_year_9999_can_be_written_again(saved):
 def test_json_lines_may_leave_keys_out(saved):
     frame = read_table(saved('{"n":1,"day":"2024-01-02T00:00:00.000"}\n{"n":null,"code":"007"}\n'))
     assert rows(frame) == [[1, dt.datetime(2024, 1, 2), None], [None, None, "007"]]
+
+
+@pytest.mark.parametrize("zone", ["-05:00", "Z", ""])
+def test_times_in_json_lines_read_as_in_a_csv(saved, zone):
+    table = pd.DataFrame({"n": [1, 2], "at": [f"2024-01-31T23:30:00{zone}", f"2024-02-01T10:00:00{zone}"]})
+    expected = read_table(saved(table.to_csv(index=False)))
+    assert (expected["at"].dt.tz is None) == (not zone)
+    pd.testing.assert_frame_equal(read_table(saved(table.to_json(orient="records", lines=True))), expected)
+
+
+@pytest.mark.parametrize("indent", [0, 2])
+@pytest.mark.parametrize("orient", ["columns", "index", "records", "split", "table", "values"])
+def test_other_json_is_named(saved, orient, indent):
+    with pytest.raises(GraphtreeError, match=r"holds JSON, but not JSON Lines.*lines=True"):
+        read_table(saved(TABLE.to_json(orient=orient, indent=indent)))
+
+
+def test_json_is_not_taken_for_csv_nor_csv_for_json(saved):
+    with pytest.raises(GraphtreeError, match="Line 1 is not one JSON object"):
+        read_table(saved("Export of May\n" + SAME["JSON Lines"]))
+    table = pd.DataFrame({"payload": ['{"a": 1}', '[\n{"a": 2}\n]'], "more": ['{"b": 1}'] * 2})
+    assert rows(read_table(saved(table.to_csv(index=False)))) == rows(table)
+    assert rows(read_table(saved('{"n": 1, "tags": [2]}'), ignore=["tags"])) == [[1]]
+
+
+@pytest.mark.parametrize("packer", ["gzip", "bzip2", "xz", "zstd"])
+def test_no_row_is_lost_to_a_damaged_later_stream(saved, packer):
+    first, second = PACKERS[packer](CSV.encode()), PACKERS[packer](CSV.partition("\n")[2].encode())
+    assert len(read_table(saved(first + second))) == 12
+    for at in (0, 1, 3):
+        with pytest.raises(GraphtreeError, match=r"compressed file.*damaged"):
+            read_table(saved(first + second[:at] + b"?" + second[at + 1 :]))
 
 
 def test_json_lines_as_python_and_forms_write_them(saved):
@@ -265,8 +292,11 @@ def test_other_formats_are_named(saved, tmp_path):
     with tarfile.open(fileobj=(tar := io.BytesIO()), mode="w:gz") as archive:
         archive.add(saved(CSV), "t.csv")
     (database := sqlite3.connect(":memory:")).execute("create table t (x)")
+    with duckdb.connect(tmp_path / "data.duckdb") as duck:
+        duck.execute("create table t as select 1")
     for content, cause in [
-        (b"$FL2@(#) IBM SPSS STATISTICS\0", "SPSS"),
+        (b" " * 40 + b"ASCII SPSS PORT FILE", "SPSS portable"),
+        ((tmp_path / "data.duckdb").read_bytes(), "database"),
         (gzip.compress(b"X\n\0\0\0\3\0\4"), "R data"),
         (feather.getvalue(), "Feather"),
         (pickle.dumps(TABLE), "pickle"),

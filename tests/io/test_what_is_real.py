@@ -85,12 +85,22 @@ def test_a_rare_code_among_numbers_is_reported(column):
     assert column(["5", "120", "07", "33"], number_columns=["x"])[0] == [5, 120, 7, 33]
 
 
-def test_a_marker_among_text_stays_until_it_is_named(saved):
-    path = saved("sex,mass\nNA,NA\nmale,3\nfemale,4\n")
+def test_spaces_and_width_make_no_new_category(column):
+    cells = ["New York", "New\xa0York", "new  york", "New York", "甲(1)", "甲（１）", "甲(1)", "m²", "m2"]
+    assert column(cells)[0] == ["New York"] * 4 + ["甲(1)"] * 3 + ["m²", "m2"]
+
+
+@pytest.mark.parametrize(("marker", "mass"), [("NA", "NA"), ("None", "None"), ("?", 2), ("n/a", 2), ("NULL", 2)])
+def test_a_marker_among_text_is_missing_if_it_can_be_nothing_else(saved, marker, mass):
+    path = saved(f"sex,mass\n{marker},{mass}\nmale,3\nfemale,4\n")
     reading = read_file(path)
-    assert reading.frame["sex"][0] == "NA"
-    assert "missing=['NA']" in reading.notes[0]
-    assert read_file(path, missing=["NA"]).frame["sex"].isna().tolist() == [True, False, False]
+    assert reading.frame["sex"].isna().tolist() == [True, False, False]
+    assert "--text-columns sex" in reading.notes[0]
+    assert read_file(path, text_columns=["sex"]).frame["sex"][0] == marker
+
+
+def test_none_is_a_category_where_numbers_mark_their_gaps_otherwise(saved):
+    assert read_file(saved("pain,mass\nNone,NA\nMild,3\nSevere,4\n")).frame["pain"][0] == "None"
 
 
 def test_quotes_inside_a_cell_stay(saved):

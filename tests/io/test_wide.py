@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graphtree.io import frames, read_file
+from graphtree.io import frames, numbers, read_file
 
 KINDS = [
     ["1", "-20", "0"],
@@ -26,9 +26,10 @@ KINDS = [
 @pytest.mark.parametrize("seed", range(12))
 def test_bulk_reading_changes_nothing(tmp_path, monkeypatch, seed):
     rng = np.random.default_rng(seed)
-    table = pd.DataFrame({f"c{at}": rng.choice(KINDS[at % len(KINDS)], 30) for at in rng.permutation(24)})
+    table = pd.DataFrame({f"c{at}": rng.choice(KINDS[at % len(KINDS)], 30) for at in rng.permutation(108)})
     table.to_csv(path := tmp_path / "wide.csv", index=False, sep=",;"[seed % 2])
     options = [{}, {"missing": ["-99"]}, {"text_columns": ["c0", "c1"], "ignore": ["c2"]}][seed % 3]
+    monkeypatch.setattr(numbers, "_BATCH_CELLS", 300)
     bulk = read_file(path, **options)
     monkeypatch.setattr(frames, "_MANY_COLUMNS", 1_000)
     alone = read_file(path, **options)
