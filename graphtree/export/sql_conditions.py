@@ -90,7 +90,7 @@ class Column:
         if self._dialect.name == "sqlite":
             return f"'{moment.isoformat(' ', 'microseconds')}'"
         if self._feature.utc and self._dialect.name != "mysql":
-            return self._dialect.zoned_date.format(f"'{moment.isoformat(' ')}+00:00'")
+            return f"CAST('{moment.isoformat(' ')}+00:00' AS {self._dialect.zoned_type})"
         return self._dialect.date.format(f"'{moment.isoformat(' ')}'")
 
     def _among(self, categories: Iterable[Value], negated: bool = False) -> str:

@@ -47,7 +47,7 @@ class Dialect:
     as_text: str
     text: str  # compared character by character, whatever the column's collation
     date: str
-    zoned_date: str
+    zoned_date: str  # a cell without a zone is in UTC, and not in the session's zone
     is_date: str  # of a date type, or text that starts as an ISO date does
     refusal: str  # stops the query, with the `cause` and the `cell` in its error, in place of a value of a `type`
     character: str  # by its code point, or its UTF-8 bytes
@@ -59,6 +59,7 @@ class Dialect:
     is_number: str = ""  # needed where `number` would make one of any text
     is_typed: str = ""  # not text
     date_type: str = "TIMESTAMP"
+    zoned_type: str = "TIMESTAMPTZ"
     risky: str = ""  # a pattern of printable characters that settings can give a meaning inside quotes
     name_quotes: tuple[str, str] = ('"', '"')  # a closing quote inside a name is doubled
     text_prefix: str = ""
@@ -233,6 +234,8 @@ def _unquoted(part: str) -> str:
 # SQLite keeps dates as text, and its functions drop microseconds, so those are put back on the end.
 _SQLITE_SECONDS = "DATETIME(SUBSTR({0}, 1, 19) || LTRIM(SUBSTR({0}, 20), '.0123456789'))"
 _SQLITE_DATE = f"{_SQLITE_SECONDS} || SUBSTR(PRINTF('%.6f', '0' || SUBSTR({{0}}, 20, 7)), 2)"
+_ZONE = ":[0-9][0-9:. ]*[-+A-Z]"  # after the time
+_AS_IT_IS_OR_IN_UTC = "THEN CAST({0} AS TIMESTAMPTZ) ELSE CAST({0} AS TIMESTAMP) AT TIME ZONE 'UTC' END"
 _DIALECTS = (
     Dialect(
         "sqlite",
@@ -263,7 +266,7 @@ _DIALECTS = (
         text='CAST({} AS TEXT) COLLATE "C"',
         is_typed="TYPEOF({}) NOT SIMILAR TO 'VARCHAR|ENUM.*'",
         date="CAST({} AS TIMESTAMP)",
-        zoned_date="CAST({} AS TIMESTAMPTZ)",
+        zoned_date=f"CASE WHEN REGEXP_MATCHES({{0}}::TEXT, '{_ZONE}') {_AS_IT_IS_OR_IN_UTC}",
         is_date=r"{}::TEXT SIMILAR TO '\d{{4}}-.*|-?infinity'",
         refusal="ERROR({cause} || {cell})",
         beside="FROM (SELECT *, {reached} AS reached_\n  {rest})",
@@ -279,7 +282,7 @@ _DIALECTS = (
         text='CAST({} AS TEXT) COLLATE "C"',
         is_typed="JSON_TYPEOF(TO_JSON({})) <> 'string'",
         date="CAST({} AS TIMESTAMP)",
-        zoned_date="CAST({} AS TIMESTAMPTZ)",
+        zoned_date=f"CASE WHEN TO_JSON({{0}})::TEXT ~ '{_ZONE}' {_AS_IT_IS_OR_IN_UTC}",
         # In JSON a date is ISO text, whatever the session's DateStyle.
         is_date="""TO_JSON({})::TEXT ~ '^"([0-9]{{4}}-|-?infinity)'""",
         refusal="CAST({cause} || {cell} AS {type})",
@@ -325,6 +328,7 @@ _DIALECTS = (
         date="CAST({} AS DATETIME2)",
         zoned_date="CAST({} AS DATETIMEOFFSET)",
         date_type="DATETIME2",
+        zoned_type="DATETIMEOFFSET",
         is_date="CONVERT(NVARCHAR(10), {}, 126) LIKE '____-__-__'",
         refusal="CAST({cause} + {cell} AS {type})",
         character="NCHAR({point})",
@@ -345,7 +349,11 @@ _DIALECTS = (
         text="CAST({} AS STRING)",
         is_typed="TYPEOF({}) <> 'string'",
         date="CAST({} AS TIMESTAMP)",
-        zoned_date="CAST({} AS TIMESTAMP)",
+        zoned_date=(
+            f"CASE WHEN TYPEOF({{0}}) = 'timestamp' OR CAST({{0}} AS STRING) RLIKE '{_ZONE}'"
+            " THEN CAST({0} AS TIMESTAMP) ELSE CAST(CAST({0} AS TIMESTAMP_NTZ) || 'Z' AS TIMESTAMP) END"
+        ),
+        zoned_type="TIMESTAMP",
         is_date="TRY_CAST(CAST({0} AS STRING) AS TIMESTAMP) IS NOT NULL AND CAST({0} AS STRING) RLIKE '^[0-9]{{4}}-'",
         refusal="RAISE_ERROR({cause} || {cell})",
         character="CAST(X'{utf8}' AS STRING)",

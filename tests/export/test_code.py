@@ -3,6 +3,7 @@
 import datetime as dt
 import json
 import math
+import os
 import subprocess
 import sys
 from decimal import Decimal
@@ -260,6 +261,15 @@ def test_an_action_is_one_more_function(share):
     call = f"console.log(JSON.stringify({ACTED_ROWS.to_json(orient='records')}.map(module.exports.action)))"
     printed = subprocess.check_output([installed("node"), "-e", tree.to_code("javascript") + call])
     assert json.loads(printed) == actions(share)
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "Asia/Shanghai"])
+def test_a_javascript_date_at_local_midnight_is_that_day(zone):
+    source = cutting(["2024-01-30T18:00", "2024-01-31"], "date", whole=True).to_code("javascript")
+    days = '[new Date(2024, 0, 31), new Date("2024-01-31"), "2024-01-31", new Date(2024, 1, 1), ""]'
+    call = f"console.log(JSON.stringify({days}.map((c) => predict({{ c }}))))"
+    printed = subprocess.check_output([installed("node"), "-e", source + call], env=os.environ | {"TZ": zone})
+    assert json.loads(printed) == ["band 1"] * 3 + ["band 2", "gap"]
 
 
 def test_large_integers_stay_whole_in_javascript():

@@ -172,6 +172,15 @@ def test_dates_are_compared_to_the_microsecond(engine, at, zone):
     assert engine.predictions(cut(moment)) == ["low", "low", "high", "missing"]
 
 
+@pytest.mark.parametrize("kind", [SQLite, DuckDB, PostgreSQL])
+def test_a_time_without_a_zone_is_in_utc_whatever_the_sessions_zone(kind):
+    tree, times = cut(pd.Timestamp("2024-01-31", tz="UTC")), ["2024-01-31 00:00:00", "2024-01-31 00:01:00"]
+    with kind() as engine:
+        for cells in (pd.to_datetime(times), times, ["2024-01-31T08:00:00+08:00", "2024-01-31 00:00:00.5Z"]):
+            assert_agrees(engine, tree, pd.DataFrame({"x": cells}))
+            assert engine.predictions(tree) == ["low", "high"]
+
+
 def test_a_column_of_days(engine):
     rows = pd.DataFrame({"x": [dt.date(2024, 1, day) for day in (30, 31)]})
     for at in ("2024-01-30", "2024-01-30T12:00"):

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from graphtree.errors import GraphtreeError
 from graphtree.export.code.program import Program
-from graphtree.table import Value
+from graphtree.table import Feature, Value
 from graphtree.text import exact
 
 _HEADER = """
@@ -76,7 +76,7 @@ function read(cells, name, reader, gaps) {
   if (!cells.has(name)) throw new Error(`The row has no column "${name}". Give null if it is unknown.`);
   const cell = cells.get(name);
   if (cell == null || Number.isNaN(cell.valueOf()) || gaps.includes(cell)) return null;
-  const isScale = ["number", "date"].includes(reader.name);
+  const isScale = ["number", "date", "day"].includes(reader.name);
   if (isScale && cell === "") return null; // as a CSV file or a form gives a gap
   const value = reader(cell);
   if (value === undefined) throw new Error(`Column "${name}" cannot hold "${cell}".`);
@@ -109,6 +109,14 @@ function date(cell) {
   const offset = zone === "Z" ? zone : `${zone.slice(0, 3)}:${zone.length > 3 ? zone.slice(-2) : "00"}`;
   const moment = Date.parse(clock + offset);
   return Number.isNaN(moment) ? undefined : moment * 1000 + Number(fraction.padEnd(6, "0").slice(0, 6));
+}
+"""
+
+_DAY = """
+// In a column of days, `new Date(2024, 0, 31)` is that day, though it is midnight only in the local time zone.
+function day(cell) {
+  if (!(cell instanceof Date) || cell.getTime() !== new Date(cell).setHours(0, 0, 0, 0)) return date(cell);
+  return Date.UTC(cell.getFullYear(), cell.getMonth(), cell.getDate()) * 1000;
 }
 """
 
@@ -160,7 +168,7 @@ class JavaScript(Program):
         "either": "({} ? {} : {})",
     }
     header = _HEADER
-    readers: ClassVar = {"number": _NUMBER, "date": _DATE, "category": _CATEGORY, "text": _TEXT}
+    readers: ClassVar = {"number": _NUMBER, "date": _DATE, "day": _DAY, "category": _CATEGORY, "text": _TEXT}
     classifier = _CLASSIFIER
     regressor = _REGRESSOR
     label = _LABEL
@@ -172,6 +180,9 @@ class JavaScript(Program):
             if not isinstance(label, str) and (key := exact(label).lower()) in texts:
                 raise GraphtreeError(f"A JavaScript object cannot tell the class {label!r} from {key!r}. Rename one.")
         return super().source()
+
+    def reader(self, feature: Feature) -> str:
+        return "day" if feature.kind == "date" and feature.whole and not feature.utc else super().reader(feature)
 
     def literal(self, value: Value) -> str:
         if type(value) is int and abs(value) >= 2**53:

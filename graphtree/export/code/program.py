@@ -34,10 +34,14 @@ class Program(ABC):
     def literal(self, value: Value) -> str:
         """The only way by which a user's text gets into the source."""
 
+    def reader(self, feature: Feature) -> str:
+        """Which of `readers` reads the column."""
+        return "category" if feature.has_categories else feature.kind
+
     def source(self) -> str:
         tree = self.tree
         functions = [self._function(Place(ROOT, 0, None), written(tree, self)), *reversed(self._deeper)]
-        kinds = {_reader(feature) for feature in tree.tested}
+        kinds = {kind for feature in tree.tested for kind in (feature.kind, self.reader(feature))}
         labels = label_columns(tree)
         public = ["predict", "predict_proba", "leaf"] if tree.classes else ["predict", "leaf"]
         parts = [
@@ -132,7 +136,7 @@ class Program(ABC):
     def _columns(self) -> Lines:
         entries = []
         for feature in self.tree.tested:
-            reader = _reader(feature)
+            reader = self.reader(feature)
             if feature.has_categories:
                 pairs = ", ".join(self._list(pair) for pair in aliases(feature))
                 reader = f"category({self._list(feature.categories)}, [{pairs}])"
@@ -165,10 +169,6 @@ class Program(ABC):
 
     def _say(self, word: str, *parts: str) -> str:
         return self.words[word].format(*parts)
-
-
-def _reader(feature: Feature) -> str:
-    return "category" if feature.has_categories else feature.kind
 
 
 def _share(place: Place) -> list[str]:
