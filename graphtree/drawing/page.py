@@ -21,6 +21,7 @@ from graphtree.drawing.wording import (
     title_of,
 )
 from graphtree.language import Language
+from graphtree.queries.gains import ranking
 from graphtree.text import amount, percent, printable, visible
 from graphtree.tree import Condition, path_conditions
 
@@ -44,17 +45,25 @@ def page_text(subject: Subject) -> str:
     # The page takes the direction that suits its window, if the tree is small enough to be sent in both.
     is_free = subject.direction is None and len(items) <= SHEET.most_nodes
     diagrams = [diagram, Diagram(subject, "TB" if diagram.sideways else "LR")] if is_free else [diagram]
+    orders, tr = _orders(subject, items), subject.language
     data = {
         "drawings": [drawing_of(each, items, opened) for each in diagrams],
         "mayFold": subject.max_depth is None,
         "conditions": conditions,
-        "and": subject.language("and"),
-        "everyRow": subject.language("every row"),
+        "orders": list(orders.values()),
+        "words": {
+            "and": tr("and"),
+            "everyRow": tr("every row"),
+            "none": tr("No leaf matches."),
+            "more": tr("{n} more are not listed. A search finds them."),
+            "part": tr("The part from #{node}, where {rule}."),
+        },
         "details": [_details(subject, item) | {"rule": rule} for item, rule in zip(items, rules, strict=True)],
     }
     title = title_of(subject)
-    content = {name: escape(words) for name, words in _controls(subject.language).items()} | {
+    content = {name: escape(words) for name, words in _controls(tr).items()} | {
         "title": escape(title),
+        "orders": "".join(f"<option>{escape(name)}</option>" for name in orders),
         "summary": "".join(f"<p>{escape(paragraph)}</p>" for paragraph in summary(subject)),
         "legend": "".join(map(inline_key, legend_keys(subject, items)))
         + "".join(f"<span>{escape(note)}</span>" for note in footnotes(subject, items)),
@@ -72,17 +81,34 @@ def _controls(tr: Language) -> dict[str, str]:
     """The page's own words, by their names in page.html."""
     return {
         "language": tr.tag,
+        "find": tr("Find a leaf"),
+        "search": tr("Column, value or #number"),
+        "order": tr("Order of the leaves"),
         "zoom_out": tr("Zoom out"),
         "zoom_in": tr("Zoom in"),
         "fit": tr("Fit"),
         "unfold": tr("Unfold all"),
         "reset": tr("Reset"),
         "no_script": tr("This page needs JavaScript to show the tree."),
-        "canvas": tr("The tree. Arrow keys move it, and + and - zoom."),
+        "canvas": tr("The tree. Arrow keys go from node to node, Space folds, and + and - zoom."),
         "close": tr("Close"),
         "rule": tr("Rule"),
         "hint": tr("Drag to move, scroll to zoom. Click a node for its rule, or its tag to fold."),
     }
+
+
+def _orders(subject: Subject, items: list[Item]) -> dict[str, list[int]]:
+    """The leaves as positions among the items, in each order that the list offers."""
+    tree, tr = subject.tree, subject.language
+    positions = {item.node: at for at, item in enumerate(items) if tree.is_leaf(item.node) and not item.is_bundle}
+    orders = {}
+    if subject.event is not None or not tree.classes:
+        ranked = [tree.leaves[place] for place in ranking(tree, subject.event)]
+        orders = {tr("Highest first"): ranked, tr("Lowest first"): ranked[::-1]}
+    if subject.rows([subject.root]):
+        orders[tr("Most rows first")] = sorted(positions, key=lambda leaf: -(subject.rows([leaf]) or 0))
+    orders[tr("As drawn")] = list(positions)
+    return {name: [positions[leaf] for leaf in leaves if leaf in positions] for name, leaves in orders.items()}
 
 
 def _details(subject: Subject, item: Item) -> dict[str, Any]:
@@ -90,20 +116,22 @@ def _details(subject: Subject, item: Item) -> dict[str, Any]:
     tr = subject.language
     words = node_words(subject, item)
     counts = class_counts(subject, item)
-    rows = subject.rows(item.nodes)
     total = sum(counts.values())
     if item.is_bundle:
         heading, facts = words.name, [str(branch_words(subject, item))]
+    elif words.headline != words.name:
+        heading, facts = f"#{item.node} {words.headline}", []
     else:
         is_leaf = subject.tree.is_leaf(item.node)
         heading = tr(
             "#{node} predicts {label}" if is_leaf else "#{node} tests {label}", node=item.node, label=words.name
         )
         facts = []
-    facts += [tr.rows(rows or total)] if counts else words.figures
+    facts += words.figures
     validation = [" ".join(words.validation)] if words.validation else []
     return {
         "heading": heading,
+        "figures": " · ".join(words.figures),
         "facts": facts + validation + words.working + words.notes,
         "counts": [
             (

@@ -1,6 +1,7 @@
 """Choosing the direction and the folds, so that text is never shrunk to make a tree fit."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 from graphtree.drawing.captions import captioned
 from graphtree.drawing.diagram import Diagram
@@ -26,6 +27,10 @@ SLIDE = Paper(1800, 1000, 100)
 SHEET = Paper(3000, 2200, 100)
 # For whoever says by `max_depth` how much to draw.
 POSTER = Paper(12_000, 12_000, 600)
+# The room for a report's tree on A4, lying and upright, at a scale that sets its smallest text in 6.9 points.
+LEAST_PRINT_SCALE = 0.6
+LYING = Paper(762 / LEAST_PRINT_SCALE, 425 / LEAST_PRINT_SCALE, 60)
+UPRIGHT = Paper(515 / LEAST_PRINT_SCALE, 655 / LEAST_PRINT_SCALE, 60)
 # Trees are read from the top down, unless on their side they fit, or show nodes, so many times better.
 _WHOLE_BIAS, _FOLDED_BIAS = 1.5, 1.25
 
@@ -47,6 +52,23 @@ def fitted(subject: Subject, paper: Paper) -> tuple[Diagram, list[Item]]:
     return max(folded, key=lambda choice: len(choice[1]) * (1 if choice[0].sideways else _FOLDED_BIAS))
 
 
+def fitted_to_a4(subject: Subject) -> tuple[Diagram, list[Item], Paper]:
+    """The whole tree if it fits a sheet either way up, or else as much of its top as fits a lying one."""
+    diagrams = [Diagram(subject, way) for way in ("TB", "LR")]
+    items = unfolded(subject, LYING.most_nodes)
+    if not any(item.folded_leaves for item in items):
+        for diagram, paper in product(diagrams, (LYING, UPRIGHT)):
+            if paper.fill(diagram, items) <= 1:
+                return diagram, items, paper
+    tops = [(diagram, _top(diagram, LYING)) for diagram in diagrams]
+    # The root's branches are shown even if they do not fit.
+    return *max(tops, key=lambda top: (-max(LYING.fill(*top), 1), len(top[1]))), LYING
+
+
+def _top(diagram: Diagram, paper: Paper) -> list[Item]:
+    return unfolded(diagram.subject, paper.most_nodes, lambda items: paper.fill(diagram, items) <= 1)
+
+
 def _strain(diagram: Diagram, items: list[Item]) -> float:
     return max(SLIDE.fill(diagram, items), 0.8) * (_WHOLE_BIAS if diagram.sideways else 1)
 
@@ -54,8 +76,7 @@ def _strain(diagram: Diagram, items: list[Item]) -> float:
 def _folded(diagram: Diagram, paper: Paper) -> list[Item]:
     if paper is POSTER:
         return folded_until(diagram.subject, paper.most_nodes, lambda items: paper.fill(diagram, items) <= 1)
-    slide = _slide_for_path(diagram) if diagram.subject.reached else SLIDE
-    return unfolded(diagram.subject, slide.most_nodes, lambda items: slide.fill(diagram, items) <= 1)
+    return _top(diagram, _slide_for_path(diagram) if diagram.subject.reached else SLIDE)
 
 
 def _slide_for_path(diagram: Diagram) -> Paper:

@@ -69,9 +69,8 @@ def _node(diagram: Diagram, item: Item, block: layout.Block, has_more: bool) -> 
     subject, tr = diagram.subject, diagram.subject.language
     pieces = diagram.pieces(item)
     words = node_words(subject, item)
-    title = words.name if item.is_bundle else f"#{item.node} {words.name}"
+    title = words.name if item.is_bundle else f"#{item.node} {words.headline}"
     branch = [] if item.parent is None else [shortened(str(branch_words(subject, item)))]
-    rate = [] if words.headline == words.name else [words.headline]
     node = {
         "name": item.name,
         "id": None if item.is_bundle else item.node,
@@ -80,7 +79,7 @@ def _node(diagram: Diagram, item: Item, block: layout.Block, has_more: bool) -> 
         "label": pieces.label and markup(pieces.label),
         "colour": pieces.colour,
         "onPath": item.node in subject.reached,
-        "spoken": ", ".join([*branch, title, *rate, *words.figures]),
+        "spoken": ", ".join([*branch, title, *words.figures]),
     }
     if pieces.tag or not subject.tree.is_leaf(item.node):
         leaves = tr.leaves(item.folded_leaves or subject.leaves_under[item.node])

@@ -8,10 +8,13 @@ from graphtree.drawing.figures import Figure, Pen, column, element, number, para
 from graphtree.drawing.palette import INK, MUTED, OUTLINE, TRACK, WHITE
 from graphtree.reporting.document import Axis, Chart, Format, Series
 
-_WIDTH = 350
-_HEIGHT = 215
+# A chart fits a phone without shrinking.
+_WIDTH = 334
+_TEXT_WIDTH = 310
+_HEIGHT = 175
+_BAR_PITCH = 17
 _MOST_STEPS = 6
-_SMALL = Pen(11.5, MUTED)
+_SMALL = Pen(12, MUTED)
 
 
 class Scale(NamedTuple):
@@ -45,7 +48,7 @@ class Scale(NamedTuple):
 
 
 def scales_of(chart: Chart) -> tuple[Scale, Scale]:
-    """Across and up. Bars stand on zero, and each has a slot one wide."""
+    """The scales of x and y. Bars stand on zero, and each has a slot one wide."""
     across = [x for series in chart.series for x in series.x]
     up = [y for series in chart.series for values in (series.y, *(series.whiskers or ())) for y in values]
     if chart.categories:
@@ -54,13 +57,14 @@ def scales_of(chart: Chart) -> tuple[Scale, Scale]:
 
 
 def chart_figure(chart: Chart) -> Figure:
-    plot = _Plot(chart).figure()
-    title = column(paragraph(chart.title, Pen(15, bold=True), plot.width - 20), flush_left=True)
-    y_title = column(paragraph(chart.y.title, _SMALL, plot.width - 20), flush_left=True)
+    """Bars lie on their side, one segment to a line, so that each has room for its name."""
+    side, foot = (chart.x, chart.y) if chart.categories else (chart.y, chart.x)
     keys = [_key(series) for series in chart.series]
-    legend = row(keys, 14) if row(keys, 14).width <= plot.width else column(keys, 2, flush_left=True)
-    content = column([title, y_title, column([plot, written(chart.x.title, _SMALL), legend], 6)], 6, flush_left=True)
-    return Figure(content.width + 16, content.height + 12, parts=[(content, 0, 0)])
+    legend = row(keys, 12) if row(keys, 12).width <= _WIDTH else column(keys, 2, flush_left=True)
+    heading = [*paragraph(chart.title, Pen(15, bold=True), _TEXT_WIDTH), *paragraph(side.title, _SMALL, _TEXT_WIDTH)]
+    plot = column([_Plot(chart).figure(), *paragraph(foot.title, _SMALL, _TEXT_WIDTH), legend], 4)
+    content = column([column(heading, 3, flush_left=True), plot], 6, flush_left=True)
+    return Figure(content.width + 6, content.height + 8, parts=[(content, 0, 0)])
 
 
 class _Plot:
@@ -68,26 +72,27 @@ class _Plot:
 
     def __init__(self, chart: Chart) -> None:
         self._chart = chart
-        self._across, self._up = scales_of(chart)
+        self._x, self._y = scales_of(chart)
+        ticks = [_labels(self._x, chart.categories), _labels(self._y)]
+        self._foot, self._side = ticks[::-1] if chart.categories else ticks
+        self._right = self._foot[-1][0].width / 2
+        self._left = max(max(label.width for label, _ in self._side) + 6, self._foot[0][0].width / 2)
+        self._width = _WIDTH - self._left - self._right
+        self._height = max(_HEIGHT, _BAR_PITCH * len(chart.categories))
 
     def figure(self) -> Figure:
-        chart = self._chart
-        shapes = [self._line([(self._across.low, y), (self._across.high, y)], TRACK, 1) for y in self._up.ticks]
-        shapes.append(self._line([(self._across.low, self._up.low), (self._across.high, self._up.low)], OUTLINE, 1))
+        chart, width, height = self._chart, self._width, self._height
+        shapes = [self._line([(self._x.low, y), (self._x.high, y)], TRACK, 1) for y in self._y.ticks]
+        shapes.append(self._line([(self._x.low, self._y.low), (self._x.high, self._y.low)], OUTLINE, 1))
         for place, series in enumerate(chart.series):
             shapes += self._marks(series, place)
-        area = Figure(_WIDTH, _HEIGHT, "".join(shapes))
-        side = [(written(self._up.format.text(y), _SMALL), self._y(y)) for y in self._up.ticks]
-        area.parts += [(label, -(_WIDTH + label.width) / 2 - 6, y) for label, y in side]
-        if chart.categories:
-            foot = [(written(text, _SMALL), self._x(place)) for place, text in enumerate(chart.categories)]
-        else:
-            foot = [(written(self._across.format.text(x), _SMALL), self._x(x)) for x in self._across.ticks]
-        # Where the labels would touch, some are left out.
-        stride = math.ceil(max(label.width + 5 for label, _ in foot) * len(foot) / (_WIDTH + 40))
-        area.parts += [(label, x, _HEIGHT / 2 + 12) for label, x in foot[::stride]]
-        left, right = max(label.width for label, _ in side) + 6, foot[-1][0].width / 2
-        return Figure(_WIDTH + left + right, _HEIGHT + 28, parts=[(area, (left - right) / 2, -6)])
+        area = Figure(width, height, "".join(shapes))
+        for label, share in self._side:
+            area.parts.append((label, -(width + label.width) / 2 - 6, self._down(share)))
+        # Where the numbers of the axis would touch, some are left out.
+        stride = math.ceil(max(label.width + 6 for label, _ in self._foot) * (len(self._foot) - 1) / width)
+        area.parts += [(label, (share - 0.5) * width, height / 2 + 12) for label, share in self._foot[::stride]]
+        return Figure(_WIDTH, height + 28, parts=[(area, (self._left - self._right) / 2, -6)])
 
     def _marks(self, series: Series, place: int) -> Iterator[str]:
         xs = list(series.x)
@@ -96,29 +101,37 @@ class _Plot:
             xs = [x - 0.38 + (place + 0.5) * breadth for x in xs]
         points = [(x, y) for x, y in zip(xs, series.y, strict=True) if math.isfinite(y)]
         if series.mark == "bars":
-            for x, y in points:
-                width, height = self._x(breadth) - self._x(0), abs(self._y(y) - self._y(0))
-                yield rectangle(width, height, self._x(x), self._y(y / 2), fill=series.colour)
+            thickness = breadth * self._height / len(self._chart.categories)
+            yield from (self._line([(x, 0), (x, y)], series.colour, thickness) for x, y in points)
         elif series.mark != "points":
             yield self._line(points, series.colour, *_stroke(series))
         for x, low, high in zip(xs, *series.whiskers, strict=True) if series.whiskers else ():
             if math.isfinite(low + high):
                 yield self._line([(x, low), (x, high)], INK if series.mark == "bars" else series.colour, 1.3)
         if series.mark == "points":
-            for x, y in points:
-                yield element("circle", cx=self._x(x), cy=self._y(y), r=4, fill=series.colour, stroke=WHITE)
+            for across, down in (self._at(*point) for point in points):
+                yield element("circle", cx=across, cy=down, r=3.5, fill=series.colour, stroke=WHITE)
 
     def _line(self, points: Sequence[tuple[float, float]], colour: str, width: float, dashes: str = "none") -> str:
-        course = " ".join(f"{number(self._x(x))},{number(self._y(y))}" for x, y in points)
+        course = " ".join(",".join(map(number, self._at(*point))) for point in points)
         return element(
             "polyline", points=course, fill="none", stroke=colour, stroke_width=width, stroke_dasharray=dashes
         )
 
-    def _x(self, value: float) -> float:
-        return (self._across.share(value) - 0.5) * _WIDTH
+    def _at(self, x: float, y: float) -> tuple[float, float]:
+        shares = self._x.share(x), self._y.share(y)
+        foot, side = shares[::-1] if self._chart.categories else shares
+        return (foot - 0.5) * self._width, self._down(side)
 
-    def _y(self, value: float) -> float:
-        return (0.5 - self._up.share(value)) * _HEIGHT
+    def _down(self, share: float) -> float:
+        """Categories are listed from the top down, and numbers rise."""
+        return (share - 0.5 if self._chart.categories else 0.5 - share) * self._height
+
+
+def _labels(scale: Scale, categories: Sequence[str] = ()) -> list[tuple[Figure, float]]:
+    """An axis's labels, each with its share of the way along."""
+    ticks = enumerate(categories) if categories else ((tick, scale.format.text(tick)) for tick in scale.ticks)
+    return [(written(text, _SMALL), scale.share(tick)) for tick, text in ticks]
 
 
 def _stroke(series: Series) -> tuple[float, str]:
@@ -133,4 +146,4 @@ def _key(series: Series) -> Figure:
     else:
         width, dashes = _stroke(series)
         shape = element("line", x1=-8, x2=8, stroke=series.colour, stroke_width=width, stroke_dasharray=dashes)
-    return row([Figure(16, 12, shape), written(series.name, _SMALL)], 4)
+    return row([Figure(16, 12, shape), column(paragraph(series.name, _SMALL, _TEXT_WIDTH), flush_left=True)], 4)

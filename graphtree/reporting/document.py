@@ -4,12 +4,9 @@ import math
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from graphtree.drawing.figures import Figure
-from graphtree.drawing.paper import fitted_picture
-from graphtree.drawing.subject import Subject
 from graphtree.language import Language
 
 
@@ -47,6 +44,7 @@ class Cell:
     value: str | float | None
     format: Format | None = None
     fill: str | None = None
+    depth: int = 0  # how far it is indented, in an outline
 
     @property
     def is_number(self) -> bool:
@@ -77,8 +75,15 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
+    """The first column names the rows, and stays in sight however many follow."""
+
     columns: Sequence[Column]
     has_total: bool = False  # its last row
+
+    @property
+    def deepest(self) -> int:
+        """The greatest indent, which is 0 unless the table is an outline."""
+        return max(cell.depth for column in self.columns for cell in column.cells)
 
     @property
     def rows(self) -> list[tuple[Cell, ...]]:
@@ -111,10 +116,9 @@ class Chart:
 
 @dataclass(frozen=True)
 class Charts:
-    """Side by side. A workbook keeps their numbers on a sheet called `data_title`."""
+    """Charts that stand side by side."""
 
     charts: Sequence[Chart]
-    data_title: str
 
 
 @dataclass(frozen=True)
@@ -125,13 +129,9 @@ class Text:
 
 @dataclass(frozen=True)
 class Picture:
-    subject: Subject
+    figure: Figure
     description: str
-
-    @cached_property
-    def figure(self) -> Figure:
-        """In one piece, for a file type that has no pages."""
-        return fitted_picture(self.subject)
+    is_upright: bool = False  # it needs a sheet that is taller than wide
 
 
 Block = Text | Table | Charts | Picture

@@ -3,27 +3,28 @@
 from html import escape
 from importlib.resources import files
 
-from graphtree.drawing.figures import Figure
 from graphtree.drawing.fonts import CSS_FAMILIES, font_face
 from graphtree.drawing.rendering import svg_element
 from graphtree.reporting.charts import chart_figure
-from graphtree.reporting.document import Block, Cell, Charts, Column, Document, Picture, Table
+from graphtree.reporting.document import Block, Cell, Charts, Column, Document, Picture, Section, Table
 
 _TEXT = {
     "point": '<p class="point">{}</p>',
     "note": '<p class="note">{}</p>',
     "heading": "<h3>{}</h3>",
-    "code": "<pre>{}</pre>",
+    "code": '<pre tabindex="0">{}</pre>',
 }
 
 
 def page_text(document: Document) -> str:
     title = escape(document.title)
-    sections = (
-        f"<section>\n<h2>{escape(section.title)}</h2>\n" + "\n".join(map(_block, section.blocks)) + "\n</section>\n"
-        for section in document.sections
+    numbered = list(enumerate(document.sections, 1))
+    links = "".join(f'<a href="#section-{number}">{escape(section.title)}</a>' for number, section in numbered)
+    body = (
+        f'<h1>{title}</h1>\n<p class="note">{escape(document.subtitle)}</p>\n'
+        f'<nav aria-label="{document.language("Contents")}">{links}</nav>\n'
+        + "".join(_section(number, section) for number, section in numbered)
     )
-    body = f'<h1>{title}</h1>\n<p class="note">{escape(document.subtitle)}</p>\n{"".join(sections)}'
     style = (files("graphtree.reporting") / "assets" / "report.css").read_text(encoding="utf-8")
     return (
         f'<!DOCTYPE html>\n<html lang="{document.language.tag}">\n<head>\n<meta charset="utf-8">\n'
@@ -33,18 +34,23 @@ def page_text(document: Document) -> str:
     )
 
 
+def _section(number: int, section: Section) -> str:
+    is_upright = any(isinstance(block, Picture) and block.is_upright for block in section.blocks)
+    kind = ' class="upright"' if is_upright else ""
+    blocks = "\n".join(map(_block, section.blocks))
+    return f'<section id="section-{number}"{kind}>\n<h2>{escape(section.title)}</h2>\n{blocks}\n</section>\n'
+
+
 def _block(block: Block) -> str:
     if isinstance(block, Table):
         return _table(block)
     if isinstance(block, Picture):
-        return _figure(block.figure, block.description)
+        # It scrolls sideways in a window too narrow for it, and so takes the keyboard's focus.
+        style = f"--width:{block.figure.width:.0f}px"
+        return f'<figure tabindex="0" style="{style}">{svg_element(block.figure, block.description)}</figure>'
     if isinstance(block, Charts):
-        return f'<div class="charts">{"".join(_figure(chart_figure(each), each.title) for each in block.charts)}</div>'
+        return f'<div class="charts">{"".join(svg_element(chart_figure(each), each.title) for each in block.charts)}</div>'
     return _TEXT[block.role].format(escape(block.text))
-
-
-def _figure(figure: Figure, description: str) -> str:
-    return f"<figure>{svg_element(figure, description)}</figure>"
 
 
 def _table(table: Table) -> str:
@@ -53,13 +59,19 @@ def _table(table: Table) -> str:
         f'<th class="{kind}">{escape(column.heading)}</th>{"<th></th>" * column.has_bars}'
         for kind, column in zip(kinds, table.columns, strict=True)
     )
-    rows = [f"<tr>{''.join(map(_cell, row, table.columns, kinds))}</tr>\n" for row in table.rows]
+    rows = [f"<tr{_depth(row)}>{''.join(map(_cell, row, table.columns, kinds))}</tr>\n" for row in table.rows]
     total = f"<tfoot>{rows.pop()}</tfoot>" if table.has_total else ""
     body = f"<thead><tr>{headings}</tr></thead>\n<tbody>\n{''.join(rows)}</tbody>{total}"
-    return f'<div class="table"><table>{body}</table></div>'
+    outline = f' class="outline" style="--deepest:{table.deepest}"' if table.deepest else ""
+    return f'<div class="table" tabindex="0"><table{outline}>{body}</table></div>'
+
+
+def _depth(row: tuple[Cell, ...]) -> str:
+    depth = max(cell.depth for cell in row)
+    return f' style="--depth:{depth}"' if depth else ""
 
 
 def _cell(cell: Cell, column: Column, kind: str) -> str:
-    fill = f' style="background:{cell.fill}"' if cell.fill else ""
+    fill = f' style="background-color:{cell.fill}"' if cell.fill else ""
     bar = f'<td class="bar"><div style="width:{cell.value:.1%}"></div></td>' if column.has_bars else ""
     return f'<td class="{kind}"{fill}>{escape(str(cell))}</td>{bar}'

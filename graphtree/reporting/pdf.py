@@ -1,49 +1,53 @@
 """A report as a PDF, set by Typst on A4 sheets that lie on their side."""
 
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from typing import Any, cast
 
 from graphtree.drawing.fonts import SQUARE, ems, typesetter
-from graphtree.drawing.paper import Paper
-from graphtree.drawing.parts import pictures_in_parts
 from graphtree.drawing.rendering import TYPST_PICTURE, typst_data, warn_of_missing_fonts
 from graphtree.language import Language
 from graphtree.reporting.charts import chart_figure
-from graphtree.reporting.document import Block, Charts, Column, Document, Picture, Table
+from graphtree.reporting.document import Block, Cell, Charts, Column, Document, Picture, Table
 
-_BAR_WIDTH = 260
+# Lengths are in points.
+_PAGE_WIDTH = 760
 _TEXT_SIZE = 8.5
-_INSETS = 11
-# The room below a heading is 751 × 455 points. At this scale a picture's figures are set in 6.5 points, and names in 8.
-_LEAST_SCALE = 0.54
-_PAGE = Paper(751 / _LEAST_SCALE, 455 / _LEAST_SCALE, most_nodes=32)
+_INSET = 4.5
+_BAR_WIDTH = 260
+_WIDEST_WORDS = 190
+_NARROWEST_PROSE = 230
+_INDENT, _WIDEST_INDENT = 11, 160
+# Typst takes 16 kB for each cell of a table. Past this many, rows are set as lines of text, which look the same.
+_MOST_CELLS = 1500
 # About six pages. Nobody copies more code than that from paper, and setting it takes longer than all the rest.
 _LONGEST_CODE = 30_000
 
 
 def pdf_bytes(document: Document) -> bytes:
+    tr = document.language
     data = {
-        "language": document.language.code,
+        "language": tr.code,
         "square": f"[{SQUARE}]+",
         "title": document.title,
         "subtitle": document.subtitle,
+        "contents": tr("Contents"),
+        "table": {"size": _TEXT_SIZE, "inset": _INSET},
         "sections": [
-            {"title": section.title, "blocks": [_block(block, document.language) for block in section.blocks]}
+            {"title": section.title, "blocks": [_block(block, tr) for block in section.blocks]}
             for section in document.sections
         ],
     }
-    warn_of_missing_fonts([str(data)])
+    warn_of_missing_fonts([document.title, str(data["sections"])])
     program = (files("graphtree.reporting") / "assets" / "report.typ").read_text(encoding="utf-8")
     return cast(bytes, typesetter(TYPST_PICTURE + program, data).compile(format="pdf"))
 
 
 def _block(block: Block, tr: Language) -> dict[str, Any]:
     if isinstance(block, Table):
-        return _table(block)
+        return {"kind": "table", "parts": [_part(block, columns) for columns in _runs(block)]}
     if isinstance(block, Picture):
-        parts = pictures_in_parts(block.subject, _PAGE)
-        note = tr("The tree is too large for one page, so folded branches follow as parts of their own.")
-        return {"kind": "pictures", "figures": list(map(typst_data, parts)), "note": note if len(parts) > 1 else None}
+        return {"kind": "picture", "figure": typst_data(block.figure), "upright": block.is_upright}
     if isinstance(block, Charts):
         return {"kind": "charts", "figures": [typst_data(chart_figure(chart)) for chart in block.charts]}
     if block.role == "code" and len(block.text) > _LONGEST_CODE:
@@ -51,24 +55,59 @@ def _block(block: Block, tr: Language) -> dict[str, Any]:
     return {"kind": block.role, "text": block.text}
 
 
-def _table(table: Table) -> dict[str, Any]:
-    """Bars get a column of their own."""
-    columns: list[dict[str, Any]] = []
+def _runs(table: Table) -> Iterator[list[tuple[Column, float]]]:
+    """The columns with their least widths, in runs that fit the page and each begin with the first."""
+    first, *others = ((column, _least_width(column)) for column in table.columns)
+    run = [first]
+    for column in others:
+        if len(run) > 1 and sum(width for _, width in [*run, column]) > _PAGE_WIDTH:
+            yield run
+            run = [first]
+        run.append(column)
+    yield run
+
+
+def _part(table: Table, columns: list[tuple[Column, float]]) -> dict[str, Any]:
+    """A run of columns. Prose takes what room is left, and bars get a column of their own."""
+    spare = (_PAGE_WIDTH - sum(width for _, width in columns)) / max(sum(column.wraps for column, _ in columns), 1)
+    indent = min(_INDENT, _WIDEST_INDENT / max(table.deepest, 1))
+    heads: list[dict[str, Any]] = []
     cells: list[list[dict[str, Any]]] = []
-    for column in table.columns:
-        columns.append({"heading": column.heading, "numbers": column.holds_numbers, "width": _width(column)})
-        cells.append([{"text": str(cell), "fill": cell.fill} for cell in column.cells])
+    for column, least in columns:
+        width = least + spare * column.wraps - _BAR_WIDTH * column.has_bars
+        heads.append({"heading": column.heading, "numbers": column.holds_numbers, "width": width})
+        cells.append([_cell(cell, indent) for cell in column.cells])
         if column.has_bars:
-            columns.append({"heading": "", "numbers": False, "width": _BAR_WIDTH})
-            cells.append([{"bar": cell.value, "fill": None} for cell in column.cells])
-    return {"kind": "table", "columns": columns, "rows": list(zip(*cells, strict=True)), "total": table.has_total}
+            heads.append({"heading": "", "numbers": False, "width": _BAR_WIDTH})
+            cells.append([{"bar": cell.value} for cell in column.cells])
+    rows: list[Any] = list(zip(*cells, strict=True))
+    total = rows.pop() if table.has_total else ()
+    if is_long := len(rows) * len(heads) > _MOST_CELLS:
+        rows = [_line(row, heads) for row in rows]
+    return {"columns": heads, "rows": rows, "total": total, "long": is_long, "outline": table.deepest > 0}
 
 
-def _width(column: Column) -> float | None:
-    """A column of numbers is no wider than they and its heading's words need, which leaves room for the rules."""
-    if not column.holds_numbers:
-        return None
-    return (
-        min(max(ems(text, True) for text in (*column.heading_pieces, *map(str, column.cells))), 12) * _TEXT_SIZE
-        + _INSETS
-    )
+def _cell(cell: Cell, indent: float) -> dict[str, Any]:
+    fill = {"fill": cell.fill} if cell.fill else {}
+    return {"text": str(cell), **fill} | ({"depth": cell.depth, "indent": indent} if cell.depth else {})
+
+
+def _line(row: Sequence[dict[str, Any]], heads: Sequence[dict[str, Any]]) -> list[Any]:
+    """A row as gaps, numbers and boxes. A gap sets the number after it to the right of its column."""
+    pieces: list[Any] = []
+    owed = 0.0
+    for cell, head in zip(row, heads, strict=True):
+        if head["numbers"] and "fill" not in cell:
+            pieces += [round(owed + head["width"] - _INSET - ems(cell["text"]) * _TEXT_SIZE, 2), cell["text"]]
+            owed = _INSET
+        else:
+            pieces += [owed, cell | {"width": head["width"]}]
+            owed = 0.0
+    return pieces
+
+
+def _least_width(column: Column) -> float:
+    if column.wraps:
+        return _NARROWEST_PROSE
+    widest = max(ems(text, True) for text in (*column.heading_pieces, *map(str, column.cells)))
+    return min(widest * _TEXT_SIZE + 1, _WIDEST_WORDS) + 2 * _INSET + _BAR_WIDTH * column.has_bars

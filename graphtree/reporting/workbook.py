@@ -3,6 +3,8 @@
 import io
 import math
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 from graphtree.drawing.fonts import ems
@@ -18,12 +20,13 @@ _EM = 10 * 96 / 72
 _LINE = 18
 _PADDING = 18
 _WIDEST_COLUMN = 500
-_WIDEST_PICTURE = 1400
 _BARS = 320
 _LEAST_TEXT_WIDTH = 720
 _CHART_WIDTH = 520
 _CHART_HEIGHT = 380
 _CHARTS_ABREAST = 2
+_PLAIN_ROW = 20
+_MOST_INDENTS = 15  # XlsxWriter's limit
 _TALLEST_ROW = 545  # Excel's limit
 
 _TEXT_STYLES: dict[str, dict[str, Any]] = {
@@ -41,7 +44,8 @@ def workbook_bytes(document: Document) -> bytes:
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         book.set_properties({"title": document.title})
-        sheets = [_Sheet(book, section) for section in document.sections]
+        data = _ChartData(book, document.language("Chart data"))
+        sheets = [_Sheet(book, section, data) for section in document.sections]
         sheets[0].write_paragraph(document.title, "title")
         sheets[0].write_paragraph(document.subtitle, "note")
         for sheet in sheets:
@@ -68,8 +72,12 @@ def _lines(text: str, width: float) -> int:
     return 1 if whole <= width - _PADDING else math.ceil(1.12 * whole / (width - _PADDING))
 
 
+def _indent(cell: Cell) -> float:
+    return min(cell.depth, _MOST_INDENTS) * _EM
+
+
 def _column_width(column: Column) -> float:
-    widths = [_width(str(cell), not column.wraps) for cell in column.cells]
+    widths = [_width(str(cell), not column.wraps) + _indent(cell) for cell in column.cells]
     widest = max(*widths, *(_width(piece, True) for piece in column.heading_pieces))
     return _BARS if column.has_bars else min(1.08 * widest + _PADDING, _WIDEST_COLUMN)
 
@@ -77,29 +85,28 @@ def _column_width(column: Column) -> float:
 def _drawn_width(drawing: Picture | Charts) -> float:
     if isinstance(drawing, Charts):
         return min(len(drawing.charts), _CHARTS_ABREAST) * (_CHART_WIDTH + _PADDING)
-    return min(drawing.figure.width, _WIDEST_PICTURE) + _PADDING
+    return drawing.figure.width + _PADDING
 
 
 class _Sheet:
     """Writes a section's blocks, one under another."""
 
-    def __init__(self, book: Any, section: Section) -> None:
+    def __init__(self, book: Any, section: Section, data: "_ChartData") -> None:
         self._book = book
+        self._data = data
         self._section = section
         self._sheet = sheet = book.add_worksheet(section.title)
         self._row = 0
         sheet.hide_gridlines(2)
         sheet.set_landscape()
         sheet.set_paper(9)  # A4
-        # A drawing is tied to cells, whose widths depend on the reader's fonts. Within one column it keeps its shape.
-        self._widths = [_drawn_width(block) for block in section.blocks if isinstance(block, Picture | Charts)]
-        sheet.fit_to_pages(1, 1 if self._widths else 0)
+        drawn = [_drawn_width(block) for block in section.blocks if isinstance(block, Picture | Charts)]
+        tables = [map(_column_width, block.columns) for block in section.blocks if isinstance(block, Table)]
+        sheet.fit_to_pages(1, 1 if drawn and not tables else 0)
         sheet.set_footer("&L&A&R&P / &N")
-        for table in (block for block in section.blocks if isinstance(block, Table)):
-            widths = list(map(_column_width, table.columns))
-            self._widths = [*map(max, self._widths, widths), *self._widths[len(widths) :], *widths[len(self._widths) :]]
-        self._widths = self._widths or [0]
-        if (spare := _LEAST_TEXT_WIDTH - sum(self._widths)) > _PADDING:
+        # A drawing is tied to cells, whose widths depend on the reader's fonts. Within one column it keeps its shape.
+        self._widths: list[float] = [max(widths) for widths in zip_longest(*tables, fillvalue=0)] or [0]
+        if (spare := max([_LEAST_TEXT_WIDTH, *drawn]) - sum(self._widths)) > _PADDING:
             self._widths[-1] += spare
         for place, width in enumerate(self._widths):
             sheet.set_column_pixels(place, place, round(width))
@@ -138,7 +145,7 @@ class _Sheet:
         headings = [Cell(column.heading, fill="#eef1f5") for column in table.columns]
         self._write_row(table, headings, bold=True, valign="bottom", **_BORDER)
         first = self._row
-        if table.has_total and table is self._section.blocks[0]:
+        if table is self._section.blocks[0]:
             self._sheet.freeze_panes(first, 1)
             self._sheet.repeat_rows(first - 1)
         rows = table.rows
@@ -155,13 +162,15 @@ class _Sheet:
     def _write_row(self, table: Table, cells: Sequence[Cell], **look: Any) -> None:
         for place, (cell, column) in enumerate(zip(cells, table.columns, strict=True)):
             own = look | ({"bg_color": cell.fill} if cell.fill else {})
-            own |= {"align": "right"} if column.holds_numbers else {"align": "left", "indent": int(place > 0)}
+            indent = min(cell.depth + (place > 0), _MOST_INDENTS)
+            own |= {"align": "right"} if column.holds_numbers else {"align": "left", "indent": indent}
             if cell.format and cell.is_number:
                 style = _style(self._book, num_format=cell.format.code, **own)
                 self._sheet.write_number(self._row, place, cell.value, style)
             else:
                 _write(self._sheet, self._row, place, str(cell), _style(self._book, text_wrap=True, **own))
-        self._end_row(max(_lines(str(cell), width) for cell, width in zip(cells, self._widths, strict=False)))
+        widths = zip(cells, self._widths, strict=False)
+        self._end_row(max(_lines(str(cell), width - _indent(cell)) for cell, width in widths))
 
     def _end_row(self, lines: float) -> None:
         self._sheet.set_row_pixels(self._row, min(round(lines * _LINE) + 6, _TALLEST_ROW))
@@ -176,14 +185,15 @@ class _Sheet:
         self._sheet.insert_image(self._row, 0, image, options)
         # LibreOffice would not shrink a lone column to the page, but cut it off.
         self._sheet.set_column_pixels(1, 1, _PADDING)
-        self._sheet.print_area(0, 0, self._row + math.ceil(scale * image.height * 96 / image.y_dpi / _LINE), 1)
+        self._row += math.ceil(picture.figure.height / _PLAIN_ROW) + 1
+        self._sheet.print_area(0, 0, self._row + 1, 1)
 
     def _insert_charts(self, charts: Charts) -> None:
-        data = _ChartData(self._book, charts.data_title)
         for place, chart in enumerate(charts.charts):
             down, across = divmod(place, _CHARTS_ABREAST)
             offsets = {"x_offset": across * (_CHART_WIDTH + _PADDING), "y_offset": down * (_CHART_HEIGHT + _PADDING)}
-            self._sheet.insert_chart(self._row, 0, data.chart(chart), offsets | {"description": chart.title})
+            self._sheet.insert_chart(self._row, 0, self._data.chart(chart), offsets | {"description": chart.title})
+        self._row += math.ceil((down + 1) * (_CHART_HEIGHT + _PADDING) / _PLAIN_ROW)
 
 
 class _ChartData:
@@ -192,10 +202,15 @@ class _ChartData:
     def __init__(self, book: Any, title: str) -> None:
         self._book = book
         self._title = title
-        self._sheet = book.add_worksheet(title)
-        self._sheet.set_landscape()
-        self._sheet.fit_to_pages(1, 0)
         self._column = 0
+
+    @cached_property
+    def _sheet(self) -> Any:
+        """It is added with the first chart, and so comes last."""
+        sheet = self._book.add_worksheet(self._title)
+        sheet.set_landscape()
+        sheet.fit_to_pages(1, 0)
+        return sheet
 
     def chart(self, chart: Chart) -> Any:
         drawn = self._book.add_chart({"type": "column" if chart.categories else "scatter"})
@@ -210,7 +225,7 @@ class _ChartData:
         axis = {"name_font": font, "num_font": font, "line": {"color": OUTLINE}, "label_position": "low"}
         grid = {"major_gridlines": {"visible": True, "line": {"color": TRACK}}}
         drawn.set_title({"name": title, "name_font": {"name": "Arial", "size": 12, "color": INK}})
-        drawn.set_x_axis(axis | {"name": x_title} | ({} if chart.categories else _limits(across)))
+        drawn.set_x_axis(axis | {"name": x_title} | ({"interval_unit": 1} if chart.categories else _limits(across)))
         drawn.set_y_axis(axis | {"name": y_title} | _limits(up) | grid)
         drawn.set_legend({"position": "bottom", "font": font})
         drawn.set_size({"width": _CHART_WIDTH, "height": _CHART_HEIGHT})

@@ -1,13 +1,16 @@
-// The offline page: the tree view, and a panel with the chosen node's rule.
+// The offline page: the tree view, a list of its leaves, and a panel with the chosen node's rule.
 
+import { leafList, withText } from "./leaf-list.js";
+import { printedParts } from "./sheets.js";
 import { TreeView } from "./tree-view.js";
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const [canvas, details] = ["canvas", "details"].map(byId);
+const [canvas, details, leaves] = ["canvas", "details", "leaves"].map(byId);
 let isAsOpened;
 
 const view = new TreeView(canvas, {
+  walks: true,
   onSelect: choose,
   onFold() {
     isAsOpened = false;
@@ -34,21 +37,53 @@ function openToFit() {
   isAsOpened = true;
 }
 
-function withText(tag, text) {
-  return Object.assign(document.createElement(tag), { textContent: text });
+function conditionsOf(position) {
+  const { rule } = data.details[position];
+  return rule.length ? rule.map((place) => data.conditions[place]) : [data.words.everyRow];
+}
+
+const ruleOf = (position) => conditionsOf(position).join(` ${data.words.and} `);
+
+const list = leafList(leaves, {
+  orders: data.orders,
+  count: data.details.length,
+  words: data.words,
+  entryOf(position) {
+    const { id, colour } = view.nodes[position];
+    const { heading, figures } = data.details[position];
+    return { id, colour, heading, figures, rule: ruleOf(position) };
+  },
+  onPick(position) {
+    const node = view.nodes[position];
+    // On a phone the list covers the tree.
+    const isCovering = getComputedStyle(leaves).position === "absolute";
+    if (isCovering) showList(false);
+    isAsOpened = false;
+    view.select(node);
+    view.fitReadably(node);
+    choose(node);
+    if (isCovering) view.focus();
+  },
+});
+
+function showList(isShown) {
+  if (leaves.contains(document.activeElement)) byId("find").focus();
+  leaves.hidden = !isShown;
+  byId("find").ariaExpanded = isShown;
+  if (isShown) list.open();
 }
 
 function choose(node) {
   if (!node && details.contains(document.activeElement)) view.focus();
   view.select(node);
   details.hidden = !node;
+  list.mark(node?.position);
   if (!node) return;
-  const { heading, facts, counts, rule } = data.details[node.position];
+  const { heading, facts, counts } = data.details[node.position];
   details.querySelector("h2").textContent = heading;
   byId("facts").replaceChildren(...facts.map((fact) => withText("p", fact)));
-  const conditions = rule.length ? rule.map((position) => data.conditions[position]) : [data.everyRow];
-  byId("rule").replaceChildren(...conditions.map((condition) => withText("li", condition)));
-  for (const item of byId("rule").children) item.dataset.and = data.and;
+  byId("rule").replaceChildren(...conditionsOf(node.position).map((condition) => withText("li", condition)));
+  for (const item of byId("rule").children) item.dataset.and = data.words.and;
   const table = details.querySelector("table");
   table.replaceChildren();
   for (const [colour, ...cells] of counts) {
@@ -60,6 +95,7 @@ function choose(node) {
   view.reveal(node);
 }
 
+byId("find").onclick = () => showList(leaves.hidden);
 byId("zoom-in").onclick = () => view.zoom(1.25);
 byId("zoom-out").onclick = () => view.zoom(0.8);
 byId("fit").onclick = () => view.fit();
@@ -74,21 +110,26 @@ byId("reset").onclick = () => {
 };
 // The panel may have opened under the second click of a double click.
 byId("close").onclick = (event) => event.detail < 2 && choose(null);
-addEventListener("keydown", (event) => event.key === "Escape" && choose(null));
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && details.hidden) showList(false);
+  else if (event.key === "Escape") choose(null);
+  else if (event.key === "/" && !event.target.matches("input")) showList(true);
+  else return;
+  event.preventDefault();
+});
 
-let foldsOnScreen = null;
-function setPrinting(isPrinting) {
+function fillSheets() {
   // Paper is not held to the folds that a small screen needed.
-  if (isPrinting && isAsOpened && !foldsOnScreen) {
-    foldsOnScreen = view.nodes.map((node) => node.open);
-    view.setFolds((node) => node.openAtFirst);
-  } else if (!isPrinting && foldsOnScreen) {
-    view.setFolds((node) => foldsOnScreen[node.position]);
-    foldsOnScreen = null;
-  }
-  view.setPrinting(isPrinting);
+  const parts = printedParts(view.drawing, view.nodes, (node) => (isAsOpened ? node.openAtFirst : node.open));
+  const figures = parts.map(({ top, svg }) => {
+    const figure = document.createElement("figure");
+    const caption = data.words.part.replace("{node}", top.id).replace("{rule}", () => ruleOf(top.position));
+    figure.append(withText("figcaption", top.parent ? caption : ""), svg);
+    return figure;
+  });
+  byId("sheets").replaceChildren(...figures);
 }
-addEventListener("beforeprint", () => setPrinting(true));
-addEventListener("afterprint", () => setPrinting(false));
-matchMedia("print").addEventListener("change", (event) => setPrinting(event.matches));
+addEventListener("beforeprint", fillSheets);
+addEventListener("afterprint", () => byId("sheets").replaceChildren());
+matchMedia("print").addEventListener("change", (event) => event.matches && fillSheets());
 openToFit();

@@ -8,65 +8,115 @@
   show regex(data.square): set text(stroke: 0.028em + ink)
   body
 }
-#show strong: stroked
-#show heading: stroked
+#let bold(body) = text(weight: "bold", stroked(body))
 #set page(
   paper: "a4",
   flipped: true,
-  margin: (x: 16mm, top: 15mm, bottom: 17mm),
+  margin: (x: 14mm, top: 13mm, bottom: 15mm),
   footer: context text(size: 8pt, fill: muted, [#data.title #h(1fr) #counter(page).display("1 / 1", both: true)]),
 )
-#show heading.where(level: 1): it => block(
-  width: 100%, above: 20pt, below: 10pt, inset: (bottom: 5pt), stroke: (bottom: 1pt + ink), sticky: true,
-  text(size: 14pt, stroked(it.body)),
-)
-#show heading.where(level: 2): set text(size: 11pt)
-#show heading.where(level: 2): set block(above: 16pt, below: 8pt)
+
+// Show rules are kept local: one that spans the document takes memory for every piece of text in it.
+#let titled(title) = {
+  show heading: it => block(
+    width: 100%, above: 20pt, below: 10pt, inset: (bottom: 5pt), stroke: (bottom: 1pt + ink), sticky: true,
+    text(size: 14pt, stroked(it.body)),
+  )
+  heading(title)
+}
+#let subtitled(title) = {
+  show heading: it => block(above: 16pt, below: 8pt, sticky: true, text(size: 11pt, stroked(it.body)))
+  heading(level: 2, title)
+}
 
 // A word too long for its column may break anywhere.
-#let breakable(words) = if words.len() < 36 { words } else {
-  show regex("\\S{36,}"): it => it.text.clusters().map(box).join()
+#let long-word = regex("\\S{36,}")
+#let breakable(words) = if long-word not in words { words } else {
+  show long-word: it => it.text.clusters().map(box).join()
   words
 }
 
 #let fitted(figure, height) = layout(room => {
-  let factor = calc.min(room.width.pt() / figure.width, height / figure.height, 0.8)
+  let factor = calc.min(room.width.pt() / figure.width, height / figure.height, 0.85)
   scale(factor * 100%, reflow: true, picture(figure))
 })
 
-#let tabled(block) = {
-  let last = block.rows.len()
-  set text(size: if block.columns.len() > 13 { 7.5pt } else { 8.5pt })
-  show table.cell: it => if it.y == 0 or (block.total and it.y == last) { strong(it) } else { it }
+#let inset = data.table.inset * 1pt
+#let rule = 0.4pt + rgb("#dde2e8")
+
+// An outline's cell has a guide for each decision above it, and an elbow from the last.
+#let guides(depth, step) = place(top + left, dy: -4pt, curve(
+  stroke: 0.6pt + rgb("#9aa3ad"),
+  ..range(depth).map(level => (
+    curve.move(((level + 0.3) * step, 0pt)),
+    curve.line((0pt, 100% + 8pt), relative: true),
+  )).flatten(),
+  curve.move(((depth - 0.7) * step, 7pt)),
+  curve.line((0.5 * step, 0pt), relative: true),
+))
+
+#let content-of(cell) = if "bar" in cell {
+  rect(width: cell.bar * 100%, height: 6pt, fill: rgb("#4f9bd4"))
+} else if "depth" in cell {
+  guides(cell.depth, cell.indent * 1pt)
+  pad(left: cell.depth * cell.indent * 1pt, breakable(cell.text))
+} else {
+  breakable(cell.text)
+}
+
+// The extra width keeps rounding from wrapping a line.
+#let line-style = (breakable: false, spacing: 0pt, width: 100% + 1pt, inset: (y: 4pt), stroke: (top: rule))
+
+// Rows as lines of gaps, numbers and boxes. It is one loop, as Typst keeps the result of every call in memory.
+// The clip ends an outline's guides.
+#let as-lines(rows, is-outline) = for row in rows {
+  block(..line-style, clip: is-outline, for piece in row {
+    if type(piece) == float {
+      h(piece * 1pt)
+    } else if type(piece) == str {
+      // The font kerns this one pair of digits.
+      if "11" in piece { text(kerning: false, piece) } else { piece }
+    } else {
+      let fill = if "fill" in piece { rgb(piece.fill) }
+      let is-plain = "bar" not in piece and "depth" not in piece and long-word not in piece.text
+      let body = if is-plain { piece.text } else { content-of(piece) }
+      box(width: piece.width * 1pt, inset: (x: inset), outset: (y: 4pt), fill: fill, body)
+    }
+  })
+}
+
+#let tabled(part) = {
+  set text(size: data.table.size * 1pt)
+  let (columns, rows) = part
   table(
-    columns: block.columns.map(column => if column.width == none { auto } else { column.width * 1pt }),
-    align: (x, y) => (if block.columns.at(x).numbers { right } else { left }) + (if y == 0 { bottom } else { horizon }),
-    inset: (x: 5pt, y: 4.5pt),
-    stroke: (x, y) => (
-      top: if block.total and y == last { 0.8pt + muted } else if y > 0 { 0.4pt + rgb("#dde2e8") },
-    ),
-    table.header(..block.columns.map(column => table.cell(fill: rgb("#eef1f5"), breakable(column.heading)))),
-    ..block.rows.flatten().map(cell => table.cell(
-      breakable: false,
-      fill: if cell.fill != none { rgb(cell.fill) },
-      if "bar" in cell { rect(width: cell.bar * 100%, height: 6pt, fill: rgb("#4f9bd4")) } else { breakable(cell.text) },
-    )),
+    columns: columns.map(column => column.width * 1pt),
+    align: (x, y) => (if columns.at(x).numbers { right } else { left }) + (if y == 0 { bottom } else { top }),
+    inset: (x: inset, y: 4pt),
+    stroke: (x, y) => (top: if y > 0 { rule }),
+    table.header(..columns.map(column => table.cell(fill: rgb("#eef1f5"), bold(breakable(column.heading))))),
+    ..if part.long {
+      (table.cell(colspan: columns.len(), inset: 0pt, align: left, as-lines(rows, part.outline)),)
+    } else {
+      rows.flatten().map(cell => {
+        table.cell(breakable: false, fill: if "fill" in cell { rgb(cell.fill) }, content-of(cell))
+      })
+    },
+    ..part.total.map(cell => table.cell(stroke: (top: 0.8pt + muted), bold(content-of(cell)))),
   )
 }
 
 #let shown(item) = if item.kind == "table" {
-  tabled(item)
-} else if item.kind == "pictures" {
-  if item.note != none { block(below: 2pt, sticky: true, text(size: 8.5pt, fill: muted, item.note)) }
-  item.figures.map(figure => block(width: 100%, breakable: false, align(center, fitted(figure, 455)))).join()
+  item.parts.map(tabled).join()
+} else if item.kind == "picture" {
+  block(width: 100%, breakable: false, align(center, fitted(item.figure, if item.upright { 705 } else { 462 })))
 } else if item.kind == "charts" {
-  grid(columns: (1fr, 1fr, 1fr), gutter: 10pt, ..item.figures.map(figure => fitted(figure, 400)))
+  grid(columns: (1fr, 1fr, 1fr), gutter: 10pt, ..item.figures.map(figure => fitted(figure, 470)))
 } else if item.kind == "heading" {
-  heading(level: 2, item.text)
+  subtitled(item.text)
 } else if item.kind == "note" {
   block(above: 8pt, text(size: 8.5pt, fill: muted, breakable(item.text)))
 } else if item.kind == "code" {
-  show raw: set text(size: 7pt, font: ("DejaVu Sans Mono", ..fonts))
+  show raw: set text(size: 7.5pt, font: ("DejaVu Sans Mono", ..fonts))
   block(width: 100%, inset: 7pt, fill: rgb("#f5f7f9"), raw(item.text, block: true))
 } else {
   block(spacing: 8pt, list(breakable(item.text)))
@@ -74,9 +124,21 @@
 
 #text(size: 22pt, weight: "bold", stroked(breakable(data.title)))
 #block(above: 10pt, text(fill: muted, data.subtitle))
-#for section in data.sections {
-  let body = [#heading(section.title) #section.blocks.map(shown).join()]
-  // A section that fits a page is not parted. Measuring lays it out once more, so a table of many rows is not measured.
-  let is_long = section.blocks.any(item => item.kind == "table" and item.rows.len() > 40)
-  context block(width: 100%, above: 20pt, breakable: is_long or section == data.sections.first() or measure(body, width: 265mm).height > 176mm, body)
+#block(context {
+  let entries = query(heading.where(level: 1)).map(it => {
+    box(link(it.location())[#it.body #text(fill: muted, str(it.location().page()))])
+  })
+  (bold(data.contents), ..entries).join(h(14pt))
+})
+#for (place, section) in data.sections.enumerate() {
+  let body = [#titled(section.title) #section.blocks.map(shown).join()]
+  let is-long = section.blocks.any(item => item.kind == "table" and item.parts.first().rows.len() > 30)
+  if section.blocks.any(item => item.at("upright", default: false)) {
+    page(flipped: false, body)
+  } else if is-long or place == 0 {
+    body
+  } else {
+    // A section that fits a page is not parted. Measuring lays it out once more, so a long one is not measured.
+    context block(width: 100%, above: 20pt, breakable: measure(body, width: 269mm).height > 181mm, body)
+  }
 }

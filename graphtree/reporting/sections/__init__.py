@@ -6,7 +6,6 @@ from graphtree import __version__
 from graphtree.reporting.document import (
     Block,
     Document,
-    Picture,
     Section,
 )
 from graphtree.reporting.findings import Findings
@@ -14,6 +13,7 @@ from graphtree.reporting.sections.appendix import AppendixAuthor
 from graphtree.reporting.sections.curves import ChartAuthor
 from graphtree.reporting.sections.summary import SummaryAuthor
 from graphtree.reporting.sections.tables import TableAuthor
+from graphtree.reporting.sections.tree import outline, picture
 from graphtree.text import printable
 
 
@@ -30,7 +30,8 @@ def document_of(findings: Findings) -> Document:
     sections: dict[str, list[Block]] = {
         tr("Summary"): SummaryAuthor(findings).summary(),
         tr("Charts"): list(ChartAuthor(findings).charts()),
-        tr("Tree"): [Picture(findings.subject, tr("Decision tree for {target}", target=target))],
+        tr("Tree"): list(picture(findings)),
+        tr("Outline"): list(outline(findings)),
         tr("Segments"): list(tables.training()),
         tr("Validation"): list(tables.validation(evaluation)) if evaluation else [],
         tr("Importance"): list(tables.importances()),

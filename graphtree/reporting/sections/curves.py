@@ -33,7 +33,7 @@ class ChartAuthor(Author):
         elif not self.tree.classes:
             charts += [self._gains_chart(), self._actual_chart()]
         if drawn := [chart for chart in charts if chart is not None]:
-            yield Charts(drawn, self.tr("Chart data"))
+            yield Charts(drawn)
 
     def _outcome_chart(self) -> Chart | None:
         segments, tr = self.segments, self.tr
