@@ -21,7 +21,7 @@ SQUARE = "\u3041-\u3096\u30a1-\u30fa\u3400-\u4dbf\u4e00-\u9fff"
 _CJK = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
 _SQUARE = re.compile(f"[{SQUARE}、，：；（）]")
 # A line of these is as wide as its letters, or a little less where it is kerned.
-_COMMON = "".join(map(chr, [*range(0x20, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)])) + "≤≥…“”–"
+_COMMON = "".join(map(chr, [*range(0x20, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)])) + "≤≥…“”–†"
 _IN_NO_FONT = "\U0010fffd"
 
 # The Latin ones all have the same widths. Chromium draws boxes for an embedded font unless it is named first.

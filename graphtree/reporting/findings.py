@@ -27,7 +27,7 @@ from graphtree.queries.summaries import (
     rules,
 )
 from graphtree.table import Value
-from graphtree.tree import Tree, crossed_leaves, roc_curve
+from graphtree.tree import Tree, crossed_leaves, psi_of, roc_curve
 
 MAX_SEGMENTS = 2_000
 
@@ -96,6 +96,21 @@ class Findings:
         assert self.evaluation is not None
         leaves, gains = self.evaluation.leaves.loc[self.segments.index], self.evaluation.gains
         return leaves if gains is None else leaves.join(gains.drop(columns=leaves.columns, errors="ignore"))
+
+    @cached_property
+    def chance_psi(self) -> float:
+        """The PSI that 95% of such validation samples stay under if nothing has changed.
+
+        It is drawn, since the chi-squared approximation fails for segments of a few rows.
+        """
+        assert self.evaluation is not None
+        leaves = self.evaluation.leaves
+        pooled = (leaves["rows"] + leaves["training_rows"]).to_numpy(np.float64)
+        random = np.random.default_rng(0)
+        draws = random.binomial(
+            np.ceil(pooled).astype(np.int64), leaves["rows"].sum() / pooled.sum(), (400, len(pooled))
+        )
+        return float(np.quantile([psi_of(draw, np.ceil(pooled) - draw) or 0 for draw in draws], 0.95))
 
     @cached_property
     def training_roc(self) -> tuple[Floats, Floats] | None:

@@ -49,7 +49,9 @@ def _block(block: Block) -> str:
         style = f"--width:{block.figure.width:.0f}px"
         return f'<figure tabindex="0" style="{style}">{svg_element(block.figure, block.description)}</figure>'
     if isinstance(block, Charts):
-        return f'<div class="charts">{"".join(svg_element(chart_figure(each), each.title) for each in block.charts)}</div>'
+        return (
+            f'<div class="charts">{"".join(svg_element(chart_figure(each), each.title) for each in block.charts)}</div>'
+        )
     return _TEXT[block.role].format(escape(block.text))
 
 

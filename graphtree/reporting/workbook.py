@@ -166,7 +166,9 @@ class _Sheet:
             own |= {"align": "right"} if column.holds_numbers else {"align": "left", "indent": indent}
             if cell.format and cell.is_number:
                 style = _style(self._book, num_format=cell.format.code, **own)
-                self._sheet.write_number(self._row, place, cell.value, style)
+                # A spreadsheet would show a tiny negative number as -0.000.
+                is_nil = str(cell) == cell.format.text(0) and float(cell.value or 0) < 0
+                self._sheet.write_number(self._row, place, 0 if is_nil else cell.value, style)
             else:
                 _write(self._sheet, self._row, place, str(cell), _style(self._book, text_wrap=True, **own))
         widths = zip(cells, self._widths, strict=False)

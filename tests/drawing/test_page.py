@@ -5,7 +5,7 @@ import sys
 import pandas as pd
 import pytest
 
-from graphtree import DecisionTree
+from graphtree import DecisionTree, RegressionTree
 from graphtree.drawing.layout import Block, arrange
 
 
@@ -91,9 +91,43 @@ def test_a_small_window_opens_on_a_readable_whole_and_paper_gets_it_all(opened, 
     on_screen = page.locator(".node").count()
     page.click("#zoom-in")
     page.emulate_media(media="print")
-    page.wait_for_selector("#canvas[viewBox]")
-    assert is_in_sight(page, "#view")
-    assert page.locator(".node").count() > on_screen
+    page.wait_for_selector("#sheets svg")
+    assert page.locator("#sheets .node").count() > on_screen
+
+
+@pytest.mark.parametrize("parents", [[(child - 1) // 2 for child in range(1, 199)], [0] * 40], ids=["deep", "wide"])
+def test_a_whole_large_tree_prints_in_parts_that_can_be_read(opened, written_tree, parents):
+    page = opened(written_tree(parents))
+    page.click("#unfold")
+    page.emulate_media(media="print")
+    page.wait_for_selector("#sheets svg")
+    parts = page.locator("#sheets svg").evaluate_all(
+        "parts => parts.map(svg => [svg.getScreenCTM().a, svg.clientWidth, svg.clientHeight])"
+    )
+    assert len(parts) > 1
+    # A4 on its side has room for 1,047 by 718 pixels, and a pixel is three quarters of a point.
+    assert all(12 * zoom * 0.75 >= 7 and width <= 1047 and height <= 718 for zoom, width, height in parts)
+    names = page.locator("#sheets .node").evaluate_all("nodes => nodes.map(node => node.dataset.name)")
+    assert set(names) == {f"n{node}" for node in range(len(parents) + 1)}
+
+
+def test_the_list_leads_to_the_highest_leaf_and_can_be_searched(opened):
+    rows = pd.DataFrame({"shop": [f"shop{number:03}" for number in range(200)]})
+    sales = pd.Series([number * 37 % 200 for number in range(200)], name="sales")
+    tree = RegressionTree("cart", pruning="none").fit(rows, sales)
+    leaves = tree.apply(rows)
+    page = opened(tree)
+    page.keyboard.press("/")
+    page.keyboard.press("Enter")
+    assert page.inner_text("h2") == f"#{leaves[sales.argmax()]} predicts 199"
+    assert is_in_sight(page, ".chosen")
+    page.select_option("select", "Lowest first")
+    assert page.locator("#leaves b").all_inner_texts()[:2] == [f"#{leaves[sales == n][0]} predicts {n}" for n in (0, 1)]
+    for query, found in (("SHOP007", f"#{leaves[7]} predicts 59"), ("#0", "#0 tests shop")):
+        page.fill("input", query)
+        assert page.locator("#leaves b").all_inner_texts() == [found]
+    page.fill("input", "nowhere")
+    assert page.inner_text("#leaves p") == "No leaf matches."
 
 
 def test_a_double_click_is_one_choice_and_reset_closes_it(opened, fish):
@@ -113,12 +147,15 @@ def test_the_view_follows_the_focus_and_keeps_it(opened, large_tree):
     assert is_in_sight(page, f".node[data-node='{position + 1}']")
     page.click("#unfold")
     page.focus("#canvas")
-    for _ in range(5):
-        page.keyboard.press("Tab")
+    children = large_tree.tree_.children
+    first = children(0)[0]
+    for key, node in (("Right", first), ("Right", children(first)[0]), ("Down", children(first)[1]), ("Left", first)):
+        page.keyboard.press(f"Arrow{key}")
+        assert page.inner_text("h2").startswith(f"#{node} ")
         assert is_in_sight(page, ":focus")
     name = page.get_attribute(":focus", "aria-label")
     for _ in range(30):
-        page.keyboard.press("ArrowDown")
+        page.keyboard.press("Shift+ArrowDown")
     assert page.get_attribute(":focus", "aria-label") == name
     for close in (lambda: page.keyboard.press("Escape"), lambda: page.click("#close")):
         page.keyboard.press("Enter")
@@ -207,7 +244,8 @@ def test_the_panel_gives_the_rates_of_the_picture(opened):
     rows.loc[[*range(121), *range(1000, 1124)], "y"] = "bad"
     tree = DecisionTree("cart", pruning="none", positive="bad").fit(rows[["group"]], rows["y"])
     page = opened(tree, validation=rows[:500])
-    page.get_by_role("button", name="#1 good, 12.1% bad, 121 of 1,000 rows").click()
+    page.get_by_role("button", name="#1 12.1% bad, 121 of 1,000 rows").click()
     panel = page.locator("#details").inner_text()
-    assert "12.1%" in panel
+    assert "#1 12.1% bad" in panel
+    assert "predicts" not in panel
     assert "validation: 24.2% * of 500 rows" in panel

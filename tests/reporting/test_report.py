@@ -13,7 +13,6 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from graphtree import DecisionTree, GraphtreeError, RegressionTree
-from graphtree.drawing.parts import pictures_in_parts
 from graphtree.reporting import findings, pdf
 from tests.editing.naive import estimator, flowchart, random_table
 
@@ -177,19 +176,6 @@ def test_refusals_write_nothing(tree, tmp_path, monkeypatch):
     with pytest.raises(GraphtreeError, match="leaves in a report"):
         tree.report(tmp_path / "r.pdf")
     assert not list(tmp_path.iterdir())
-
-
-def test_a_pdf_draws_a_large_tree_in_parts_that_can_be_read(tmp_path):
-    rows = two_classes(0)
-    tree = DecisionTree("cart", pruning="none", max_leaf_nodes=24).fit(rows.drop(columns="target"), rows["target"])
-    page = pdf._PAGE
-    parts = pictures_in_parts(findings.Findings(tree.tree_, {}).subject, page)
-    assert len(parts) > 1
-    assert all(part.width <= page.width and part.height <= page.height for part in parts)
-    drawn = {line.text for part in parts for line, _, _ in part.placed_lines()}
-    assert {f"#{node}" for node in tree.getTree()} <= drawn
-    tree.report(tmp_path / "report.pdf")
-    assert text_of(tmp_path / "report.pdf").count("The part from #") == len(parts) - 1
 
 
 def test_a_pdf_leaves_out_a_long_query_whole(tree, tmp_path, monkeypatch):

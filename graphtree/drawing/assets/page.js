@@ -120,7 +120,9 @@ addEventListener("keydown", (event) => {
 
 function fillSheets() {
   // Paper is not held to the folds that a small screen needed.
-  const parts = printedParts(view.drawing, view.nodes, (node) => (isAsOpened ? node.openAtFirst : node.open));
+  const isOpen = (node) => (isAsOpened ? node.openAtFirst : node.open);
+  const choices = data.drawings.map((drawing) => printedParts(drawing, view.nodes, isOpen));
+  const [parts] = choices.sort((one, other) => one.length - other.length);
   const figures = parts.map(({ top, svg }) => {
     const figure = document.createElement("figure");
     const caption = data.words.part.replace("{node}", top.id).replace("{rule}", () => ruleOf(top.position));

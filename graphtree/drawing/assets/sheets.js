@@ -2,8 +2,9 @@
 
 import { TreeView } from "./tree-view.js";
 
-// At this zoom a node's figures are printed in 7 points.
+// At this zoom a node's figures are printed in 7 points, and in 6 if that keeps the tree on one sheet.
 const PRINT_ZOOM = 0.8;
+const LEAST_WHOLE_ZOOM = 0.67;
 // In pixels, what A4 and Letter both leave on their side. The first sheet has the title and the legend too.
 const SHEET_WIDTH = 975;
 const SHEET_HEIGHT = 640;
@@ -18,13 +19,18 @@ export function printedParts(drawing, nodes, isOpen) {
   // A part is a list of nodes in reading order. Returns the zoom at which it would fill its sheet.
   function layOut(part) {
     const places = new Map(part.map((node, place) => [node, place]));
-    const copies = part.map((node) => ({ ...node, block: { ...node.block, parent: places.get(node.parent) ?? -1 } }));
+    const copies = part.map((node) => {
+      const drawn = drawing.nodes[node.position];
+      return { ...drawn, block: { ...drawn.block, parent: places.get(node.parent) ?? -1 } };
+    });
     scratch.load({ ...drawing, nodes: copies }, () => true);
     const [width, height] = scratch.size.map((side) => side + PART_MARGIN);
     return Math.min(SHEET_WIDTH / width, (part[0].parent ? SHEET_HEIGHT : FIRST_SHEET_HEIGHT) / height);
   }
 
-  const parts = cutToFit(nodes, isOpen, (part) => layOut(part) >= PRINT_ZOOM);
+  const fits = (part) => layOut(part) >= PRINT_ZOOM;
+  const shown = shownNodes(nodes, isOpen);
+  const parts = layOut([...shown]) >= LEAST_WHOLE_ZOOM ? [[...shown]] : cutToFit(shown, fits);
   return parts.map((part) => {
     const zoom = Math.min(layOut(part), parts.length > 1 ? PRINT_ZOOM : 1.2);
     scratch.setPrinting(true);
@@ -33,12 +39,17 @@ export function printedParts(drawing, nodes, isOpen) {
   });
 }
 
-// From the leaves up, the largest branch of a decision is cut off and left folded, until the rest fits.
-function cutToFit(nodes, isOpen, fits) {
+function shownNodes(nodes, isOpen) {
   const shown = new Set([nodes[0]]);
   for (const node of nodes) {
     if (shown.has(node.parent) && isOpen(node.parent)) shown.add(node);
   }
+  return shown;
+}
+
+// From the leaves up, the largest branch of a decision is cut off and left folded, until the rest fits.
+function cutToFit(shown, fits) {
+  const [root] = shown;
   const parts = [];
   const uncut = new Map();
   for (const node of [...shown].reverse()) {
@@ -53,7 +64,7 @@ function cutToFit(nodes, isOpen, fits) {
     if (!isWhole) parts.push(...inRuns(node, node.children, fits));
     uncut.set(node, isWhole ? joined() : [node]);
   }
-  if (!parts.some(([top]) => top === nodes[0])) parts.push(uncut.get(nodes[0]));
+  if (!parts.some(([top]) => top === root)) parts.push(uncut.get(root));
   return parts.sort((one, other) => one[0].position - other[0].position);
 }
 

@@ -15,10 +15,11 @@ from graphtree.reporting.document import (
 )
 from graphtree.reporting.sections.author import LIFT, SCORE, SHARE, Author, listed, prose_column, text_column
 from graphtree.text import visible
-from graphtree.tree import DIVIDED_NOTE, ROOT
+from graphtree.tree import DIVIDED_NOTE, ROOT, TIE
 
 # The summary tells what the first segments capture, taking as many as come nearest to this share of the rows.
 _TOP_SHARE = 0.25
+_STABLE_PSI = 0.1
 
 
 class SummaryAuthor(Author):
@@ -67,9 +68,13 @@ class SummaryAuthor(Author):
 
     def _capture(self) -> str:
         gains = self.findings.validated if self.evaluation else self.segments
-        if not self.findings.is_ranked or len(gains) < 2 or gains["cumulative_lift"].isna().any():
+        if not self.findings.is_ranked:
             return ""
-        count = int((gains["cumulative_share"].iloc[:-1] - _TOP_SHARE).abs().argmin()) + 1
+        # There is no lift above the first segment that has rows, and none to tell of in all the rows.
+        is_telling = gains["cumulative_lift"].notna() & (gains["cumulative_share"] < 1 - TIE)
+        if not is_telling.any():
+            return ""
+        count = int((gains["cumulative_share"].where(is_telling) - _TOP_SHARE).abs().argmin()) + 1
         last = gains.iloc[count - 1]
         tr = self.tr
         return tr(
@@ -97,12 +102,14 @@ class SummaryAuthor(Author):
         elif leaves["p_value"].notna().any():
             yield tr("In validation, no segment's {figure} differs from training beyond chance.", figure=figure)
         if leaves["shifted"].any():
-            yield tr(
+            moved = tr(
                 "The share of the rows differs from training beyond chance in {segments}.",
                 segments=_named(leaves, "shifted", tr),
             )
+            yield tr.sentences([moved, self._psi_remark(evaluation)])
         elif evaluation.psi is not None:
-            yield tr("No segment's share of the rows differs from training beyond chance.")
+            steady = tr("No segment's share of the rows differs from training beyond chance.")
+            yield tr.sentences([steady, self._psi_remark(evaluation)])
         for name, column in evaluation.columns.iterrows():
             if column["gaps_flagged"]:
                 yield tr(
@@ -119,6 +126,23 @@ class SummaryAuthor(Author):
                     share=SHARE.text(column["new"]),
                     values=new,
                 )
+
+    def _psi_remark(self, evaluation: Evaluation) -> str:
+        """Why PSI and the tests of the segments' shares seem to disagree, where they do."""
+        tr, psi = self.tr, evaluation.psi or 0
+        if evaluation.leaves["shifted"].any():
+            remark = tr("With a PSI of {psi}, the change is small, though real.", psi=SCORE.text(psi))
+            return remark if psi < _STABLE_PSI else ""
+        if psi < _STABLE_PSI:
+            return ""
+        limit = self.findings.chance_psi
+        return tr(
+            "PSI is {psi}, but with so few rows to a segment, chance alone can give up to {limit}."
+            if psi <= limit
+            else "Together, though, their small changes give a PSI of {psi}, where chance would give up to {limit}.",
+            psi=SCORE.text(psi),
+            limit=SCORE.text(limit),
+        )
 
     def _scores(self) -> Iterator[Block]:
         event, tr = self.event, self.tr
@@ -151,7 +175,12 @@ class SummaryAuthor(Author):
             ),
             ("rmse", "RMSE", self.format, tr("The root mean squared error.")),
             ("mae", "MAE", self.format, tr("The mean absolute error. It is known only for validation rows.")),
-            ("psi", "PSI", SCORE, tr("How far the segments' shares have moved. By custom, under 0.1 is stable.")),
+            (
+                "psi",
+                "PSI",
+                SCORE,
+                tr("How far the segments' shares have moved. With many rows to a segment, under 0.1 is stable."),
+            ),
         ]
         samples = {tr("Training"): self.findings.training_score, tr("Validation"): self.evaluation}
         known = [row for row in measures if any(getattr(each, row[0], None) is not None for each in samples.values())]

@@ -19,6 +19,7 @@ from graphtree.reporting.sections.author import LIFT, MOST_LISTED, SHARE, Author
 from graphtree.text import visible
 
 _FLAG = "#fde3c8"
+_SEE_NOTE = " †"
 
 
 class TableAuthor(Author):
@@ -32,9 +33,10 @@ class TableAuthor(Author):
             columns += self._lifts(segments)
         if self.event:
             columns.append(_number_column(tr("Probability"), segments["probability"], self.format))
-        if self.tree.classes:
+        sole = self.findings.subject.sole_prediction
+        if self.tree.classes and sole is None:
             columns.append(text_column(tr("Predicts"), [*map(visible, segments["prediction"]), ""]))
-        elif segments["mean"].isna().any():
+        elif not self.tree.classes and segments["mean"].isna().any():
             columns.append(_number_column(tr("Predicts"), segments["prediction"], self.format))
         yield Table(columns, has_total=True)
         notes = [tr("A segment has the number of its leaf in the picture and in the SQL.")]
@@ -42,6 +44,8 @@ class TableAuthor(Author):
             notes += [tr("The figures are those of the training rows."), self._lift_note()]
         if self.event:
             notes.append(tr("Probability is what the model gives for {event}; it may be smoothed.", event=self.event))
+        if sole is not None:
+            notes.append(tr("Every segment predicts {label}: they differ in their rates.", label=tr.class_name(sole)))
         yield Text(tr.sentences(notes), "note")
 
     def _lift_note(self) -> str:
@@ -90,6 +94,13 @@ class TableAuthor(Author):
             tr("If nothing has changed, the chance that any difference is marked is about 5% or less."),
         ]
         yield Text(tr.sentences(notes), "note")
+        if any(str(check).endswith(_SEE_NOTE) for check in checks):
+            note = tr(
+                "† The interval and the test seem to disagree. The interval is of the validation rows alone, and "
+                "misses in about 1 segment of 20. The test allows for chance in training too, and for the number "
+                "of segments."
+            )
+            yield Text(note, "note")
         if evaluation.confusion is not None and not self.event and len(evaluation.confusion) <= MOST_LISTED:
             confusion = evaluation.confusion
             predicted = [
@@ -109,9 +120,12 @@ class TableAuthor(Author):
             changes.append(tr("higher {figure}" if is_higher else "lower {figure}", figure=self.figure_name))
         if leaf["shifted"]:
             changes.append(tr("grew" if leaf["share"] > leaf["training_share"] else "shrank"))
+        earlier = leaf[f"training_{self.figure}"]
+        is_inside, is_outside = leaf["low"] <= earlier <= leaf["high"], earlier < leaf["low"] or earlier > leaf["high"]
+        mark = _SEE_NOTE if (is_inside if leaf["flagged"] else is_outside) else ""
         if changes:
-            return Cell(tr.comma.join(changes), fill=_FLAG)
-        return Cell("–" if np.isnan(leaf["p_value"]) else tr("within chance"))
+            return Cell(tr.comma.join(changes) + mark, fill=_FLAG)
+        return Cell("–" if np.isnan(leaf["p_value"]) else tr("within chance") + mark)
 
     def _ids(self) -> Column:
         fill = self.findings.subject.palette.leaf_fill

@@ -34,7 +34,9 @@ def outline(findings: Findings) -> Iterator[Block]:
     subject, tr = findings.subject, findings.tree.language
     items = unfolded(subject, MOST_OUTLINED)
     columns = [
-        Column(tr("Node"), [Cell("" if item.is_bundle else f"#{item.node}", fill=_fill(subject, item)) for item in items]),
+        Column(
+            tr("Node"), [Cell("" if item.is_bundle else f"#{item.node}", fill=_fill(subject, item)) for item in items]
+        ),
         Column(tr("Branch"), [Cell(_branch(subject, item), depth=item.depth) for item in items], wraps=True),
         Column(tr("Training"), [Cell(_figures(subject, item), fill=_fill(subject, item)) for item in items]),
     ]
