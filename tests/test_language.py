@@ -109,7 +109,11 @@ def test_nothing_shown_is_english(tree, melons, tmp_path):
     tree.report(tmp_path / "report.html", melons)
     files = {path.name: path.read_text("utf-8") for path in tmp_path.iterdir()}
     data = json.loads(re.search('type="application/json">(.*?)</script>', files["tree.html"])[1])
-    texts += [*data["conditions"], data["everyRow"], *(node["spoken"] for node in data["drawings"][0]["nodes"])]
+    texts += [
+        *data["conditions"],
+        data["words"]["everyRow"],
+        *(node["spoken"] for node in data["drawings"][0]["nodes"]),
+    ]
     texts += [[each["heading"], *each["facts"]] for each in data["details"]]
     assert english_in(" ".join(map(str, [*texts, *map(shown_in, files.values())]))) == {"data", "leaf"}  # of the SQL
     assert all('<html lang="zh-CN">' in files[name] for name in ("tree.html", "report.html"))
@@ -121,7 +125,7 @@ def test_a_workbook_and_a_pdf(melons, tmp_path):
     tree.createTree(melons)
     tree.report(tmp_path / "report.xlsx", melons)
     book = openpyxl.load_workbook(tmp_path / "report.xlsx")
-    assert book.sheetnames[:4] == ["摘要", "图表", "决策树", "分群"]
+    assert book.sheetnames[:5] == ["摘要", "图表", "决策树", "结点一览", "分群"]
     cells = [cell for sheet in book if sheet.title != "SQL" for row in sheet.values for cell in row if cell]
     assert english_in(" ".join(map(str, cells))) == set()
     tree.report(tmp_path / "report.pdf", melons)  # It would warn of a character without a font.

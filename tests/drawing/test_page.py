@@ -114,7 +114,7 @@ def test_a_whole_large_tree_prints_in_parts_that_can_be_read(opened, written_tre
 def test_the_list_leads_to_the_highest_leaf_and_can_be_searched(opened):
     rows = pd.DataFrame({"shop": [f"shop{number:03}" for number in range(200)]})
     sales = pd.Series([number * 37 % 200 for number in range(200)], name="sales")
-    tree = RegressionTree("cart", pruning="none").fit(rows, sales)
+    tree = RegressionTree("cart", pruning="none").fit(pd.concat([rows] * 5), pd.concat([sales] * 5))
     leaves = tree.apply(rows)
     page = opened(tree)
     page.keyboard.press("/")

@@ -11,6 +11,8 @@ from graphtree import DecisionTree, RegressionTree
 from graphtree.reporting.findings import Findings
 from tests.reporting.test_report import table_on, text_of
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*extension is not supported")  # openpyxl, of data bars
+
 
 def shops(sizes, seed=0):
     shop = np.repeat(np.arange(len(sizes)), sizes)
