@@ -21,7 +21,7 @@ from graphtree.learning.graph import graph_of
 from graphtree.learning.identifiers import is_identifier, treatment
 from graphtree.learning.problem import Problem, make_problem
 from graphtree.learning.recipes import SMALL_TABLE, Recipe, recipe_for
-from graphtree.learning.search.objective import evidence_objective, pruned_unaided
+from graphtree.learning.search.objective import evidence_objective, pruned_without_teacher
 from graphtree.learning.settings import Settings
 from graphtree.learning.workers import Workers
 from graphtree.limits import check_limit
@@ -156,5 +156,7 @@ class _OnDask:
             return grow_and_prune(self._problem, lambda _: self)
         deepest = replace(recipe, max_depth=DEEPEST if recipe.max_depth is None else recipe.max_depth).deepest
         self._problem = problem.with_recipe(max_depth=deepest)
-        least_risk = evidence_objective(problem, self.root_stats, 0, aid=0).least_risk
-        return pruned_unaided(problem, self.grow(max(least_risk, float(problem.risks(self.root_stats)[0]) / WIDEST)))
+        least_risk = evidence_objective(problem, self.root_stats, 0, trust=0).least_risk
+        return pruned_without_teacher(
+            problem, self.grow(max(least_risk, float(problem.risks(self.root_stats)[0]) / WIDEST))
+        )

@@ -4,7 +4,15 @@ import math
 
 from graphtree.arrays import Floats, Ints
 from graphtree.kernels.compiling import helper, inlined
-from graphtree.kernels.entries import SAMPLE_BITS, SAMPLE_MASK, Samples, add_class_weights, end_of_run, sort_in_place
+from graphtree.kernels.entries import (
+    SAMPLE_BITS,
+    SAMPLE_MASK,
+    Samples,
+    add_class_weights,
+    end_of_run,
+    sort_in_place,
+    total_size,
+)
 from graphtree.kernels.impurity import costed_weight, split_impurity, total
 from graphtree.kernels.split_rules import SLACK, SplitRules, Workspace
 
@@ -21,6 +29,8 @@ def count_categories(entries: Ints, samples: Samples, work: Workspace) -> int:
         for label in range(len(counts)):
             counts[label] = 0.0
         add_class_weights(entries[start:stop], samples, counts, len(counts))
+        counted = len(samples.observations) > 0
+        work.run_sizes[present] = total_size(samples, entries[start:stop]) if counted else total(counts)
         work.run_starts[present] = start
         present = present + 1
         start = stop
@@ -38,11 +48,14 @@ def allows_branches(runs: Floats, rules: SplitRules) -> bool:
 
 
 @inlined
-def _move(counts: Floats, sign: float, left: Floats, node: Floats, rules: SplitRules) -> float:
-    """Add a category to the left side, or take it away. Returns the impurity; infinity if a side is short."""
+def _move(counts: Floats, sign: float, left: Floats, node: Floats, smaller: float, rules: SplitRules) -> float:
+    """Add a category to the left side, or take it away. Returns the impurity, or infinity if a side is short.
+
+    `smaller` is the size that the smaller side then has.
+    """
     for label in range(len(left)):
         left[label] += sign * counts[label]
-    if min(total(left), total(node) - total(left)) < max(rules.min_leaf - SLACK, SLACK):
+    if smaller < rules.min_leaf - SLACK or min(total(left), total(node) - total(left)) < SLACK:
         return math.inf
     return split_impurity(rules.criterion, left, node, rules.class_costs, len(left))
 
@@ -70,12 +83,15 @@ def _best_of_all(present: int, node: Floats, rules: SplitRules, tie: float, work
     for label in range(len(left)):
         left[label] = 0.0
     best, best_members, members = math.inf, 0, 0
+    size, whole = 0.0, total(work.run_sizes[:present])
     for step in range(1, 1 << (present - 1)):
         run = 0
         while not step >> run & 1:
             run += 1
         members ^= 1 << run
-        remaining = _move(work.runs[run], 1.0 if members >> run & 1 else -1.0, left, node, rules)
+        sign = 1.0 if members >> run & 1 else -1.0
+        size += sign * work.run_sizes[run]
+        remaining = _move(work.runs[run], sign, left, node, min(size, whole - size), rules)
         if remaining < best - tie:
             best, best_members = remaining, members
     for run in range(present):
@@ -91,7 +107,7 @@ def _best_in_order(present: int, node: Floats, rules: SplitRules, tie: float, wo
     """
     left = work.counts[0]
     order = work.order[:present]
-    best = math.inf
+    best, whole = math.inf, total(work.run_sizes[:present])
     for leader in range(len(node) if len(node) > 2 else 1):
         heavier = 0
         for label in range(len(node)):
@@ -106,9 +122,11 @@ def _best_in_order(present: int, node: Floats, rules: SplitRules, tie: float, wo
             # Rounding makes equal shares equal, whatever order their rows were added in.
             order[run] = int(share * 2.0**36 + 0.5) << SAMPLE_BITS | run
         sort_in_place(order)
-        taken = 0
+        taken, size = 0, 0.0
         for position in range(present - 1):
-            remaining = _move(work.runs[order[position] & SAMPLE_MASK], 1.0, left, node, rules)
+            run = order[position] & SAMPLE_MASK
+            size += work.run_sizes[run]
+            remaining = _move(work.runs[run], 1.0, left, node, min(size, whole - size), rules)
             if remaining < best - tie:
                 best, taken = remaining, position + 1
         for position in range(present if taken else 0):

@@ -31,6 +31,7 @@ class Samples(NamedTuple):
     # two classes, it makes Gini gain proportional to the drop in variance: regression needs no search of its own.
     # Without a target, it is a soft label: that share itself.
     scaled: Floats
+    observations: Floats = np.empty(0)  # what the least size of a leaf counts, if that is not the weight
 
 
 @inlined
@@ -51,6 +52,20 @@ def sample_of(entry: int) -> int:
 @inlined
 def weight_of(samples: Samples, entry: int) -> float:
     return samples.weight[sample_of(entry)] if len(samples.weight) else 1.0
+
+
+@inlined
+def size_of(samples: Samples, entry: int) -> float:
+    """What an entry counts toward the least size of a leaf."""
+    return samples.observations[sample_of(entry)] if len(samples.observations) else weight_of(samples, entry)
+
+
+@helper
+def total_size(samples: Samples, entries: Ints) -> float:
+    size = 0.0
+    for i in range(len(entries)):
+        size += size_of(samples, entries[i])
+    return size
 
 
 @inlined

@@ -35,6 +35,7 @@ class Workspace(NamedTuple):
     end_counts: Floats2D  # the class weights before them,
     end_impurities: Floats  # and what a cut there leaves
     runs: Floats2D  # category by class
+    run_sizes: Floats  # what each category counts toward the least size of a leaf
     run_starts: Ints
     order: Ints
     sides: Ints
@@ -49,5 +50,6 @@ def workspace(classes: int, categories: int) -> Workspace:
         np.zeros((depth, classes)),
         np.zeros(depth),
         np.zeros((runs, classes)),
+        np.zeros(runs),
         *(np.zeros(runs, np.int64) for _ in range(3)),
     )

@@ -6,10 +6,18 @@ from typing import NamedTuple
 from graphtree.arrays import Floats, Floats2D, Ints, Ints2D
 from graphtree.kernels.categories import allows_branches, best_subset, count_categories
 from graphtree.kernels.compiling import Kernel, helper, inlined
-from graphtree.kernels.entries import MISSING, Samples, add_class_weights, end_of_run, first_of_rank, rank_of
+from graphtree.kernels.entries import (
+    MISSING,
+    Samples,
+    add_class_weights,
+    end_of_run,
+    first_of_rank,
+    rank_of,
+    total_size,
+)
 from graphtree.kernels.impurity import costed_weight, score_branches, total, weighted_impurity
 from graphtree.kernels.split_rules import SplitRules, Workspace
-from graphtree.kernels.thresholds import best_cut, count_cuts
+from graphtree.kernels.thresholds import best_cut, count_cuts, cuts_leaving
 
 
 class NodeRanges(NamedTuple):
@@ -109,17 +117,33 @@ def _score_cuts(
         before -= rules.threshold_penalty * bit * math.log2(max(count_cuts(listed, samples, least), 1))
 
     best, cut = math.inf, 0
+    allowed, least_weight = (0, size), 0.0 if len(samples.observations) else least
     for missing_left in range(1 + (size < len(entries) and not rules.divide_missing)):
         for label in range(classes):
             passed[label] = missing[label] * missing_left
+        if len(samples.observations):
+            rest = least - total_size(samples, entries[size:])
+            allowed = cuts_leaving(listed, samples, rest if missing_left else least, least if missing_left else rest)
         ceiling = min(before - floor, best) + 4 * tie
         if classes == 2:  # With this constant the compiler unrolls every loop over classes.
             left, position = best_cut(
-                listed, samples, rules, passed, known, both, least, direction, ceiling, tie, work, 2
+                listed, samples, rules, passed, known, both, least_weight, allowed, direction, ceiling, tie, work, 2
             )
         else:
             left, position = best_cut(
-                listed, samples, rules, passed, known, both, least, direction, ceiling, tie, work, classes
+                listed,
+                samples,
+                rules,
+                passed,
+                known,
+                both,
+                least_weight,
+                allowed,
+                direction,
+                ceiling,
+                tie,
+                work,
+                classes,
             )
         if position == size and (size == len(entries) or rules.divide_missing or missing_left):
             continue  # Nothing is on the right. Beside a huge weight, rounding hides that from the size limit.

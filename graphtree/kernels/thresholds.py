@@ -8,7 +8,7 @@ import math
 
 from graphtree.arrays import Floats, Ints
 from graphtree.kernels.compiling import helper, inlined
-from graphtree.kernels.entries import Samples, add_class_weights, end_of_run, first_of_rank, rank_of, weight_of
+from graphtree.kernels.entries import Samples, add_class_weights, end_of_run, first_of_rank, rank_of, size_of
 from graphtree.kernels.impurity import impurity_from_terms, split_impurity, with_more, with_term
 from graphtree.kernels.split_rules import SLACK, SplitRules, Workspace
 
@@ -78,6 +78,7 @@ def best_cut(
     known: Floats,
     both: Floats,
     least: float,
+    allowed: tuple[int, int],
     direction: int,
     ceiling: float,
     tie: float,
@@ -87,8 +88,8 @@ def best_cut(
     """The least weighted impurity that a cut leaves, and how many entries lie left of it; infinity if there is no cut.
 
     `entries` have the class weights `known`. `passed`, which is overwritten, joins the left side, and whatever
-    else is in `both` the right. Each side needs the weight `least`, and the cut must run in the
-    `direction` of `SplitRules`. Cuts above `ceiling` may be passed over.
+    else is in `both` the right. Each side needs the weight `least`. The cut must lie between the `allowed`
+    positions, and run in the `direction` of `SplitRules`. Cuts above `ceiling` may be passed over.
     """
     criterion, class_costs = rules.criterion, rules.class_costs
     ends, counts, impurities = work.ends, work.end_counts, work.end_impurities
@@ -108,6 +109,7 @@ def best_cut(
             near_weight += passed[label]
             far_weight += far[label]
         promising = rank_of(entries[start]) != rank_of(entries[stop - 1]) and far_weight > least and near_weight < most
+        promising = promising and stop > allowed[0] and start < allowed[1]
         if promising and min(passed_impurity, impurities[top]) > ceiling:
             if classes == 2:
                 promising = two_class_lower_bound(criterion, passed, far, both, class_costs) <= ceiling
@@ -124,13 +126,18 @@ def best_cut(
             impurities[top] = split_impurity(criterion, left, both, class_costs, classes)
             for label in range(classes):
                 left_weight += left[label]
-            if least <= left_weight <= most and _runs_in(direction, left, both):
+            if (
+                least <= left_weight <= most
+                and allowed[0] <= ends[top] <= allowed[1]
+                and _runs_in(direction, left, both)
+            ):
                 ceiling = min(ceiling, impurities[top] + 4 * tie)
         else:
             # Cuts are accepted from left to right, so the lowest wins a tie.
             if (
                 impurities[top] < best - tie
                 and least <= far_weight <= most
+                and allowed[0] <= stop <= allowed[1]
                 and (stop == len(entries) or _runs_in(direction, far, both))
             ):
                 best, best_cut = impurities[top], stop
@@ -142,17 +149,26 @@ def best_cut(
 
 
 @helper
-def count_cuts(entries: Ints, samples: Samples, least: float) -> int:
-    """How many cuts leave the weight `least` on each side."""
+def cuts_leaving(entries: Ints, samples: Samples, on_left: float, on_right: float) -> tuple[int, int]:
+    """The first and the last position of a cut that leaves entries of these sizes on its two sides."""
     first, last = 0, len(entries)
-    weight = 0.0
-    while first < last and (first == 0 or weight < least - SLACK):
-        weight += weight_of(samples, entries[first])
+    size = 0.0
+    while first < last and size < on_left - SLACK:
+        size += size_of(samples, entries[first])
         first += 1
-    weight = 0.0
-    while last >= first and (last == len(entries) or weight < least - SLACK):
+    first += size < on_left - SLACK
+    size = 0.0
+    while last >= max(first, 1) and size < on_right - SLACK:
         last -= 1
-        weight += weight_of(samples, entries[last])
+        size += size_of(samples, entries[last])
+    return first, last
+
+
+@helper
+def count_cuts(entries: Ints, samples: Samples, least: float) -> int:
+    """How many cuts leave the size `least` on each side."""
+    first, last = cuts_leaving(entries, samples, least, least)
+    first, last = max(first, 1), min(last, len(entries) - 1)
     below, above = entries[first - 1 : last], entries[first : last + 1]
     cuts = 0
     for i in range(len(above)):

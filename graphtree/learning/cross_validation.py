@@ -1,9 +1,11 @@
 """Cross-validation inside a fit: folds that do not depend on the order of rows, and the `cp` that they choose."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from graphtree.arrays import Floats, Ints
@@ -12,7 +14,7 @@ from graphtree.kernels.entries import SAMPLE_BITS, SAMPLE_MASK
 from graphtree.kernels.partition import MEAN
 from graphtree.kernels.traversal import sum_upward
 from graphtree.learning.array_tree import ArrayTree
-from graphtree.learning.copies import find_copies
+from graphtree.learning.copies import independent_units, occurrences
 from graphtree.learning.frontier import BATCH_ENTRIES, Frontier, scrambled
 from graphtree.learning.grower import grow
 from graphtree.learning.problem import Problem
@@ -30,6 +32,14 @@ class Folds(NamedTuple):
     held_roots: Ints
 
 
+class Dealt(NamedTuple):
+    """A table in folds. A row with a frequency may have a part in each, with a part of that frequency."""
+
+    table: Table  # of the parts
+    rows: Ints  # by part: its row in the table given
+    folds: Ints  # by part
+
+
 def shuffled(table: Table, prints: NDArray[np.uint64], seed: int) -> Ints:
     """The rows in order of target, and at random within that."""
     order = places = np.arange(len(table))
@@ -42,16 +52,60 @@ def shuffled(table: Table, prints: NDArray[np.uint64], seed: int) -> Ints:
 
 
 def assign_folds(root: Frontier, table: Table, folds: int, seed: int) -> Ints:
-    """Each row's fold. Every class, or range of a regression's target, is spread evenly, and copies share a fold."""
-    order = shuffled(table, root.fingerprints, seed)
-    copies = find_copies(root, table)
-    if copies is None or len(np.unique(copies)) < folds:
-        copies = np.arange(len(table))
-    order = order[copies[order] == order]
+    """Each row's fold. Every class, or range of a regression's target, is spread evenly.
+
+    The rows of a group share a fold, and so do the copies of a row.
+    """
+    units = independent_units(root, table)
+    if units is not None and table.groups is None and units.max() + 1 < folds:
+        units = None
+    return folds_of_units(root, table, units, folds, seed)
+
+
+def folds_of_units(root: Frontier, table: Table, units: Ints | None, folds: int, seed: int) -> Ints:
+    """Each row's fold, if the rows of each of the `units` share one."""
+    prints = root.fingerprints.copy()
+    order = shuffled(table, prints, seed)
+    if units is None:
+        units = np.arange(len(table))
+        if len(pd.unique(prints)) < len(table):
+            # Dealt in turn, equal rows would make every fold a replica of the rest, and noise would look like signal.
+            prints[order] += occurrences(prints[order].view(np.int64)).astype(np.uint64)
+            order = shuffled(table, prints, seed)
+    else:
+        sums = np.zeros(units.max() + 1, np.uint64)
+        np.add.at(sums, units, prints)
+        order = pd.unique(units[shuffled(table, sums[units], seed)])
     turns = np.tile(np.arange(folds), (len(order) // folds + 1, 1))
-    fold_of = np.empty(len(table), np.int64)
+    fold_of = np.empty(len(order), np.int64)
     fold_of[order] = np.random.default_rng(seed).permuted(turns, axis=1).ravel()[: len(order)]
-    return fold_of[copies]
+    return fold_of[units]
+
+
+def deal(root: Frontier, table: Table, folds: int, seed: int) -> Dealt:
+    """Deal a table's observations into folds. With fewer groups than folds, the last folds are empty."""
+    if has_divisible_rows(table):
+        return shared_out(root, table, np.full(folds, 1 / folds), seed)
+    fold_of = np.unique(assign_folds(root, table, folds, seed), return_inverse=True)[1]
+    return Dealt(table, np.arange(len(table)), fold_of)
+
+
+def has_divisible_rows(table: Table) -> bool:
+    """Whether some row stands for several observations that may go to different folds."""
+    return table.frequency is not None and table.groups is None and bool((table.frequency > 1).any())
+
+
+def shared_out(root: Frontier, table: Table, shares: Floats, seed: int) -> Dealt:
+    """Give each observation of a table of counts to one of the folds, by chance and in these `shares`."""
+    assert table.frequency is not None
+    whole = np.ceil(table.frequency).astype(np.int64)
+    order = shuffled(table, root.fingerprints, seed)
+    counts = np.empty((len(table), len(shares)))
+    counts[order] = np.random.default_rng(seed).multinomial(whole[order], shares)
+    rows, fold_of = np.nonzero(counts)
+    frequency = counts[rows, fold_of] * (table.frequency / whole)[rows]
+    weights = frequency * ((1 if table.weights is None else table.weights) / table.frequency)[rows]
+    return Dealt(replace(table.take(rows), frequency=frequency, weights=weights), rows, fold_of)
 
 
 def training_sets(root: Frontier, fold_of: Ints, folds: int) -> Iterator[Folds]:
@@ -109,12 +163,14 @@ _CANDIDATES = np.append(0.8 ** np.arange(62), 0.0)  # from 1 down to a millionth
 def cross_validated_cp(root: Frontier, table: Table, seed: int) -> float:
     """The cp whose trees lose least on held-out rows; of equals, the largest."""
     problem = root.problem
-    count = min(FOLDS, len(table))
-    if count < 2:
+    parts, _, fold_of = deal(root, table, int(np.clip(table.observations, min(len(table), FOLDS), FOLDS)), seed)
+    if parts is not table:
+        root, table = Frontier.of_table(problem, parts), parts
+    used, fold_of = np.unique(fold_of, return_inverse=True)
+    if (count := len(used)) < 2:
         return 1.0
     losses = np.zeros(len(_CANDIDATES))
     done = 0
-    fold_of = assign_folds(root, table, count, seed)
     with Progress("Cross-validating the tree's size") as progress:
         for batch in training_sets(root, fold_of, count):
             roots = len(batch.frontier.start)

@@ -4,7 +4,7 @@ import numpy as np
 
 from graphtree.errors import Hint, listing, warn
 from graphtree.learning.recipes import Recipe
-from graphtree.learning.search.observations import outlier_rows
+from graphtree.learning.search.observations import winsorised
 from graphtree.table import Table
 from graphtree.text import exact, percent
 from graphtree.tree import ROOT, Node, Tree
@@ -66,7 +66,7 @@ def _risk(node: Node) -> float:
 
 
 def warn_of_outliers(table: Table) -> None:
-    if len(rows := outlier_rows(table.y)):
+    if len(rows := np.flatnonzero(winsorised(table.y) != table.y)):
         others = np.delete(table.y, rows)
         warn(
             f"The target {table.target!r} is {listing(table.y[rows].tolist())} in row{'s' * (len(rows) > 1)} "

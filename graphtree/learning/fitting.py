@@ -15,7 +15,7 @@ from graphtree.learning.diagnostics import warn_of_outliers, warn_of_tree
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.graph import graph_of
 from graphtree.learning.grower import grow
-from graphtree.learning.identifiers import identifier_columns, treatment, with_free_text
+from graphtree.learning.identifiers import group_column, identifier_columns, treatment, with_free_text, with_groups
 from graphtree.learning.monotone import monotone, offending
 from graphtree.learning.problem import Problem, make_problem
 from graphtree.learning.recipes import recipe_for
@@ -28,6 +28,7 @@ from graphtree.tree import Tree
 
 def fit_tree(table: Table, settings: Settings) -> Tree:
     with Workers(settings.n_jobs) as workers:
+        table = with_groups(table, settings)
         problem, rows = prepared(table, settings, workers)
         learnt = learn(problem, rows, settings.random_state or 0)
     markers = tidying_attributes(table.tidying, table.target, table.classes)
@@ -41,7 +42,10 @@ def fit_tree(table: Table, settings: Settings) -> Tree:
 def prepared(table: Table, settings: Settings, workers: Workers) -> tuple[Problem, Table]:
     """The problem, and the table to learn from: with identifiers dealt with, and weights in the problem's units."""
     recipe = recipe_for(settings, table.task, table.observations)
-    left_out, texts = treatment(identifier_columns(table), table.features, recipe, settings.keep_features)
+    naming_groups = group_column(table, settings.keep_features)
+    identifiers = [position for position in identifier_columns(table) if position not in naming_groups]
+    left_out, texts = treatment(identifiers, table.features, recipe, settings.keep_features)
+    left_out += [] if recipe.keeps_identifiers else naming_groups
     table = with_free_text(table, texts)
     problem = make_problem(table, recipe, settings.costs, workers, left_out)
     return problem, problem.in_units(table)

@@ -20,6 +20,7 @@ from graphtree.kernels.partition import (
     partition_in_two,
     summarise,
 )
+from graphtree.kernels.split_rules import SLACK
 from graphtree.kernels.split_search import NodeRanges, SplitScores, search
 from graphtree.learning.problem import Problem
 from graphtree.learning.sorting import sorted_entries
@@ -81,6 +82,7 @@ class Frontier:
             _NONE if table.weights is None else table.weights,
             table.y if regression else _NONE,
             table.y if soft else np.empty(rows * regression),
+            _counted_observations(problem, table),
         )
         return _summed(problem, table.values, entries, samples, np.arange(rows), np.zeros(rows, np.int32), 1)
 
@@ -103,6 +105,10 @@ class Frontier:
         shape = (len(self.start), len(self.entries))
         scores = SplitScores(np.empty(shape), np.empty(shape), np.empty(shape, np.int64), np.full(shape[0], -np.inf))
         scores.cut[:] = 1 if tried is None else tried
+        if len(self.samples.observations):
+            owners, samples = self.members(np.arange(shape[0]))
+            sizes = np.bincount(owners, self.samples.observations[samples], shape[0])
+            scores.cut[sizes < problem.recipe.min_split - SLACK] = 0
         nodes = self.nodes()
         work = (self.stop - self.start) * (shape[1] * (1 + problem.statistics // 8))
         if len(problem.classes) > 2 and problem.recipe.subsets:
@@ -191,8 +197,8 @@ class Frontier:
             ),
             even_ranges(len(entries), self.problem.workers.pieces(4 * entries.size)),
         )
-        weight, target, scaled = (array[samples] if len(array) else array for array in self.samples)
-        copies = Samples(weight if weights is None else weights[order], target, scaled)
+        weight, *others = (array[samples] if len(array) else array for array in self.samples)
+        copies = Samples(weight if weights is None else weights[order], *others)
         return _summed(self.problem, self.values, entries, copies, self.rows[samples], nodes, len(sizes))
 
     def with_recipe(self, **changes: Any) -> "Frontier":
@@ -272,6 +278,16 @@ class Frontier:
             weights = np.where(divided[copies], shares[batch[nodes]], 1.0)
             weights *= self.samples.weight[samples[copies]] if len(self.samples.weight) else 1.0
         return self.narrowed(parents[involved]).select(samples[copies], nodes, weights)
+
+
+def _counted_observations(problem: Problem, table: Table) -> Floats:
+    """By row, what the least size of a leaf counts. Empty if that is the weight."""
+    recipe = problem.recipe
+    if not recipe.relative_weights or recipe.divide_missing or (recipe.min_leaf <= 1 and recipe.min_split <= 2):
+        return _NONE
+    if table.frequency is None:
+        return _NONE if table.weights is None else np.ones(len(table))
+    return table.frequency
 
 
 def scrambled(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:

@@ -57,6 +57,8 @@ def grow(
     A node whose risk is not above `least_risk` stays a leaf. `first`, if given, forces the split of each root.
     """
     problem, roots, values = frontier.problem, frontier.stats, frontier.values
+    if isinstance(frontier, Frontier) and len(frontier.samples.observations):
+        problem = problem.with_recipe(min_split=0)  # Its search counts the observations, which weights do not tell.
     levels: list[Level] = []
     count = len(roots)
     done = 0.0

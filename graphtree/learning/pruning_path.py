@@ -13,6 +13,7 @@ from graphtree.learning.array_tree import ArrayTree
 from graphtree.learning.fitting import grow_and_prune, learn, prepared
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.grower import grow
+from graphtree.learning.identifiers import with_groups
 from graphtree.learning.problem import Problem
 from graphtree.learning.pruning import by_cost_complexity
 from graphtree.learning.settings import Settings
@@ -41,7 +42,7 @@ def pruning_path(table: Table, settings: Settings) -> PruningPath:
     """What these settings give with `pruning="cost-complexity"`, whatever pruning they name."""
     settings = replace(settings, pruning="cost-complexity", cp=0.0, confidence=Settings.confidence)
     with Workers(settings.n_jobs) as workers:
-        problem, table = prepared(table, settings, workers)
+        problem, table = prepared(with_groups(table, settings), settings, workers)
         tree = grow(Frontier.of_table(problem, table)) if len(problem.columns) else learn(problem, table, seed=0)
         tree = by_cost_complexity(problem, tree, 0.0)
         strengths = _strengths(problem, tree)

@@ -15,7 +15,7 @@ from graphtree.learning.frontier import Frontier
 from graphtree.learning.grower import grow
 from graphtree.learning.monotone import offending
 from graphtree.learning.search.config import CONFIG
-from graphtree.learning.search.lookahead import promising_splits
+from graphtree.learning.search.lookahead import candidate_splits
 from graphtree.learning.search.objective import Objective
 from graphtree.table import Table
 from graphtree.tree import route_undivided
@@ -113,7 +113,7 @@ class _Search:
         if not leaves:
             return []
         frontier = self._at(grown.tree, leaves).with_recipe(max_depth=1)
-        tried = promising_splits(frontier, CONFIG.beam_tries)
+        tried = candidate_splits(frontier, CONFIG.beam_tries)
         if not len(tried.node):
             return []
         owners, samples = frontier.members(tried.node)

@@ -9,7 +9,9 @@ class SearchConfig:
     rare_category: int = 5  # rows; fewer say too little to place a category
     many_categories: int = 10  # a column with no more is too small for chance to exploit, so none of it is pooled
     outliers: int = 3  # at each end of a regression's target: a few slips, but not a real tail
-    heavy_tails: float = 25  # kurtosis; above it a few rows decide every squared error, so normal scores are used
+    segment_rows: int = (
+        30  # With `positive`, a leaf needs this many for its rate to mean something, or one in this many.
+    )
 
     # The teacher
     teacher_rows: int = 10_000  # With more, real rows are plenty, and it learns from a sample.
@@ -29,9 +31,9 @@ class SearchConfig:
     least_importance: float = 3  # or if it saves the forest this many squared errors out of bag,
     least_importance_share: float = 0.03  # and this share of what the best column saves, as chance seldom does.
     interaction_share: float = 0.15  # of the forest's importance, which makes a column worth looking ahead for
-    hidden_bits: float = 8  # if its best split alone gains less than this.
-    hidden_levels: int = 3  # Such a column's first split is judged by a tree this deep,
-    hidden_entries: int = 4_000_000  # on this many entries for all the splits tried.
+    interaction_bits: float = 8  # if its best split alone gains less than this.
+    interaction_levels: int = 3  # Such a column's first split is judged by a tree this deep,
+    interaction_entries: int = 4_000_000  # on this many entries for all the splits tried.
 
     # Distillation
     synthetic_rows: int = 16_000  # in all; more cost time and change little
@@ -45,7 +47,7 @@ class SearchConfig:
     ranking_balance: float = 0.5  # With `positive`, classes weigh this power of their rarity, which favours AUC.
     least_probability: float = 0.04  # of many classes; smaller ones are sampled, so that a row has few
     skill_nats: float = 6  # A teacher that gains less on held-out rows may have learnt chance, and is trusted less.
-    least_aid: float = 0.25  # trust × its share of the rows, under which the tree grows on the real rows alone
+    least_trust: float = 0.25  # trust × its share of the rows, under which the tree grows on the real rows alone
     soft_subset_penalty: float = 0.5  # of the MDL penalty, as soft labels carry less noise
 
     # Size. Alphas are for 1,000 rows, and grow with a power of the rows so that large tables get readable trees.
@@ -57,13 +59,30 @@ class SearchConfig:
     evidence_alpha: float = 0.5  # errors plus nats that a leaf must also save on the real rows
     variance_evidence_alpha: float = 2.7  # the same in regression
     # In place of those two if there are no soft labels. The best of many splits of noise gains about this many nats.
-    unaided_alpha: float = 5.5
+    chance_alpha: float = 5.5
     alpha_rows_power: float = 0.2
     alpha_classes_power: float = 0.4  # Many classes need many leaves.
     small_leaf: float = 10  # rows. The mean of fewer is too unsure to quote,
     small_leaf_alphas: float = 4.4  # so such a regression leaf must save this many alphas more.
-    exact_leaf_nats: float = 10  # A tree with no errors is a rule, not chance, if it pays this much for each leaf.
     node_counts: int = 4_000_000  # leaves × classes while growing, which bounds the memory
+
+    # The challenge
+    challenge: bool = True
+    folds: int = 5
+    validation_cells: int = 1_000_000  # rows × (columns + classes) × the folds that are held out, from one to all
+    alphas: int = 26
+    alpha_step: float = 0.6
+    plain_nats: float = 0.2
+    lead_given_up: float = 0.1
+    clear_errors: float = 1.5
+    clear_share: float = 0.01
+
+    tao_soft: int = 0
+    tao_real: int = 0
+    tao_brier: float = 1
+    tao_floor: float = 0
+    tao_margin: float = 0.2
+    tao_subset: float = 0
 
     # Lookahead, when a limit on size binds
     tries: int = 12  # splits finished at each node. More would overfit,

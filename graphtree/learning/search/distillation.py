@@ -18,17 +18,18 @@ from graphtree.table import Table
 def distilled_table(
     table: Table, taught: Ints, teacher: Teacher, columns: Ints, observed: float, rng: np.random.Generator
 ) -> Table:
-    """It has the weight of `table`. `taught` are the rows that the teacher learnt from, in order of target.
+    """The real and synthetic rows with their soft labels, which together weigh as much as `table`.
 
-    Their own targets keep the share `observed` of their weight.
+    `taught` are the rows that the teacher learnt from, in order of target. Their own targets keep the share
+    `observed` of their weight.
     """
     sample = table.take(taught)
     copies = int(np.clip(CONFIG.synthetic_rows // len(sample), 1, CONFIG.most_copies))
     sources = np.tile(np.arange(len(sample)), copies)
     synthetic = _mixed(sample, columns, sources, _partners(sample, sources, rng), rng)
 
-    weights = np.ones(len(table)) if table.weights is None else table.weights
-    share = CONFIG.synthetic_weight * min(CONFIG.plenty_of_rows / len(sample), 1) ** 0.5
+    effective = min(len(sample), sample.totals.weight)
+    share = CONFIG.synthetic_weight * min(CONFIG.plenty_of_rows / effective, 1) ** 0.5
     own = observed / (1 - share)
     # The teacher's rows come first, in its order, so that the order of the user's rows changes no random draw.
     others = np.delete(np.arange(len(table)), taught)
@@ -40,15 +41,21 @@ def distilled_table(
             observed_outputs(table)[others],
         ]
     )
-    weights = np.concatenate(
-        [weights[taught][sources] * share / copies, weights[taught] * (1 - share), weights[others]]
-    )
-    if len(table.classes) <= 2:
-        return replace(table, values=values, y=outputs[:, 0].copy(), weights=weights)
-    least = CONFIG.least_probability
-    outputs = np.where(outputs >= least, outputs, least * (least * rng.random(outputs.shape) < outputs))
-    rows, labels = np.nonzero(outputs)  # A soft label of many classes is a weighted row for each.
-    return replace(table, values=values[rows], y=labels.astype(np.int16), weights=weights[rows] * outputs[rows, labels])
+    origins = np.concatenate([taught[sources], taught, others])
+    parts = np.repeat([share / copies, 1 - share, 1], [len(sources), len(taught), len(others)])
+    y = outputs[:, 0].copy()
+    if len(table.classes) > 2:
+        least = CONFIG.least_probability
+        outputs = np.where(outputs >= least, outputs, least * (least * rng.random(outputs.shape) < outputs))
+        rows, labels = np.nonzero(outputs)  # A soft label of many classes is a weighted row for each.
+        values, y, origins, parts = (
+            values[rows],
+            labels.astype(np.int16),
+            origins[rows],
+            parts[rows] * outputs[rows, labels],
+        )
+    weights, frequency = (parts if each is None else parts * each[origins] for each in (table.weights, table.frequency))
+    return replace(table, values=values, y=y, weights=weights, frequency=frequency, groups=None)
 
 
 def _partners(table: Table, rows: Ints, rng: np.random.Generator) -> Ints:
@@ -59,7 +66,7 @@ def _partners(table: Table, rows: Ints, rng: np.random.Generator) -> Ints:
 
 
 def _mixed(table: Table, columns: Ints, rows: Ints, partners: Ints, rng: np.random.Generator) -> Floats:
-    """Each cell is the row's or its partner's. One with an order then moves a little, to another real value."""
+    """Synthetic rows. Each cell is the row's or its partner's, and one with an order moves to a real value nearby."""
     mixed = table.values[rows]
     for column in columns.tolist():
         levels, ranks = np.unique(table.values[:, column], return_inverse=True)

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 
 from graphtree.arrays import Floats, Ints
+from graphtree.learning.effective_size import row_weights
 from graphtree.learning.search.config import CONFIG
 from graphtree.table import Table
 
@@ -30,8 +32,8 @@ class LinearModel:
     """
 
     def __init__(self, table: Table, encode: Callable[[Floats], Floats], inputs: Floats) -> None:
-        self._encode, self._classes = encode, len(table.classes)
-        weights = np.ones(len(table)) if table.weights is None else table.weights
+        self._encode, self._classes, self._groups = encode, len(table.classes), table.groups
+        weights = row_weights(table)
         targets = observed_outputs(table)[:, self._classes == 2 :]
         self._centre = 0.0 if table.classes else float(np.average(table.y, weights=weights))
         coefficients = np.zeros((inputs.shape[1], targets.shape[1]))
@@ -47,7 +49,7 @@ class LinearModel:
         return self._outputs(self._encode(values) @ self._coefficients)
 
     def _fit(self, inputs: Floats, target: Floats, coefficients: Floats, weights: Floats, penalty: float) -> Floats:
-        """Newton's method, in place. Returns each row's score as if it had been left out, by one step back."""
+        """Newton's method, in place. Returns each row's score as if its group had been left out, by one step back."""
         for _ in range(20):
             scores = inputs @ coefficients
             fitted = _logistic(scores) if self._classes else scores
@@ -59,9 +61,18 @@ class LinearModel:
             moves = inputs @ step
             if not self._classes or curvature @ moves**2 < 0.5:  # The next step would gain under a nat.
                 break
-        leverage = ((inputs @ inverse) * inputs).sum(axis=1)
-        back = leverage * (residuals - curvature * moves) / np.maximum(1 - leverage * curvature, 1e-3)
-        return scores + moves - back  # type: ignore[no-any-return]
+        influence = inputs @ inverse
+        pull, leverage = (
+            (influence * self._over_group(inputs * amounts[:, None])).sum(axis=1)
+            for amounts in (residuals - curvature * moves, curvature)
+        )
+        return scores + moves - pull / np.maximum(1 - leverage, 1e-3)  # type: ignore[no-any-return]
+
+    def _over_group(self, by_row: Floats) -> Floats:
+        """For each row, the sum over its group."""
+        if self._groups is None:
+            return by_row
+        return pd.DataFrame(by_row).groupby(self._groups).transform("sum").to_numpy()
 
     def _outputs(self, scores: Floats) -> Floats:
         if not self._classes:
@@ -76,7 +87,7 @@ def _logistic(scores: Floats) -> Floats:
 
 
 def linear_model(table: Table, columns: Ints) -> LinearModel | None:
-    """None if it would cost too much."""
+    """The linear model on these columns, or None if it would cost too much."""
     levels = {c: np.unique(table.values[:, c]) for c in columns.tolist() if table.features[c].kind == "category"}
     numbers = [c for c in columns.tolist() if c not in levels and np.isfinite(table.values[:, c]).any()]
     width = len(numbers) + sum(map(len, levels.values()))

@@ -1,9 +1,12 @@
 """What the search minimises, and pruning to it: the leaves' risks plus alpha for each leaf, as in Breiman's CART."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphtree.arrays import Flags, Floats, Ints
 from graphtree.kernels.partition import SQUARES, WEIGHT
@@ -14,6 +17,8 @@ from graphtree.learning.problem import Problem
 from graphtree.learning.pruning import best_first, optimal_subtree
 from graphtree.learning.search.config import CONFIG
 from graphtree.tree import least_costly
+
+RowLoss = Callable[[NDArray[Any], Ints], Floats]  # from the rows' targets and nodes
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,7 @@ class Objective:
     nats: float = 0
     # For observed targets. Without it, parting rows that all differ in class would look like a gain.
     leave_one_out: bool = False
+    small_leaf_alphas: float = CONFIG.small_leaf_alphas
 
     @property
     def decides_classes(self) -> bool:
@@ -34,7 +40,7 @@ class Objective:
 
     def risks(self, stats: Floats) -> Floats:
         if not self.problem.classes:
-            return stats[:, SQUARES] + self.alpha * CONFIG.small_leaf_alphas * (
+            return stats[:, SQUARES] + self.alpha * self.small_leaf_alphas * (
                 stats[:, WEIGHT] < CONFIG.small_leaf - SLACK
             )
         return self.errors * self.problem.risks(stats) + self.nats * self._log_losses(stats)
@@ -57,6 +63,28 @@ class Objective:
         nats = -(costed * np.log(np.maximum(chances / chances.sum(axis=1, keepdims=True), 1e-3))).sum(axis=1)
         return self.errors * errors + self.nats * np.maximum(nats - self._log_losses(stats), 0)  # type: ignore[no-any-return]
 
+    def row_loss(self, tree: ArrayTree, brier: float = 1) -> RowLoss:
+        """The loss of a target at a node: its squared error, or its Brier score plus any error.
+
+        The log loss will not do for single rows, as it is infinite for a class that the node has not seen.
+        """
+        estimates = tree.estimates(self.problem)
+        if not self.problem.classes:
+            return lambda y, nodes: (y - estimates[nodes, 0]) ** 2
+        costs = self.problem.class_costs
+        wrong = np.arange(len(costs)) != least_costly(estimates, self.problem.decision_costs)[:, None]
+        chances = estimates * costs / np.maximum(estimates @ costs, 1e-300)[:, None]
+        scores = (1 + (chances**2).sum(axis=1, keepdims=True)) / 2 - chances
+        losses = costs * (brier * scores + wrong * (self.problem.positive is None))
+        # Floats are soft labels: shares of the first of two classes.
+        return lambda y, nodes: (
+            y * losses[nodes, 0] + (1 - y) * losses[nodes, 1] if y.dtype.kind == "f" else losses[nodes, y]
+        )
+
+    def cost(self, tree: ArrayTree) -> float:
+        """The objective of a tree as it stands."""
+        return float((self.risks(tree.stats[tree.leaves(self.problem.compiled)]) + self.alpha).sum())
+
     @property
     def least_risk(self) -> float:
         """A node with no more of `problem.risks` than this cannot pay for a split, if an error is under 8 nats."""
@@ -67,14 +95,19 @@ class Objective:
         return optimal_subtree(self.problem, tree, risks, np.full(len(risks), self.alpha), risks + self.alpha)[1]
 
     def decisions(self, tree: ArrayTree, more_risk: Floats | float = 0) -> Flags:
-        """Those that pay for their leaves."""
+        """The decisions that pay for their leaves."""
         return optimal_subtree(self.problem, tree, self.risks(tree.stats) + more_risk, np.full(len(tree), self.alpha))[
             0
         ]
 
 
+def plain_objective(problem: Problem) -> Objective:
+    """The objective of a challenger, whose alpha cross-validation is to find."""
+    return Objective(problem, 0, errors=problem.positive is None, nats=CONFIG.plain_nats, small_leaf_alphas=0)
+
+
 def soft_objective(problem: Problem, root: Floats, noise: float) -> Objective:
-    """For soft labels. `root` has the statistics of all the rows, and `noise` is a regression's variance."""
+    """The objective on soft labels. `root` has the statistics of all rows, and `noise` is a regression's variance."""
     if not problem.classes:
         return Objective(problem, CONFIG.variance_alpha * noise * _scale(problem, root))
     nats = CONFIG.log_loss_weight * _rarity(problem, root)
@@ -83,16 +116,16 @@ def soft_objective(problem: Problem, root: Floats, noise: float) -> Objective:
     return Objective(problem, CONFIG.ranking_alpha * _scale(problem, root), errors=0, nats=nats)
 
 
-def evidence_objective(problem: Problem, root: Floats, noise: float, aid: float) -> Objective:
-    """For observed targets. The less `aid` soft labels gave, from 1 down to 0, the more this alone must stop chance."""
-    aided = (CONFIG.evidence_alpha if problem.classes else CONFIG.variance_evidence_alpha) * _scale(problem, root)
-    unaided = CONFIG.unaided_alpha * max(_by_rows(problem, root), 1)
+def evidence_objective(problem: Problem, root: Floats, noise: float, trust: float) -> Objective:
+    """The objective on observed targets. The less `trust` in soft labels, from 1 to 0, the more it must stop chance."""
+    distilled = (CONFIG.evidence_alpha if problem.classes else CONFIG.variance_evidence_alpha) * _scale(problem, root)
+    by_chance = CONFIG.chance_alpha * max(_by_rows(problem, root), 1)
     if not problem.classes:  # A nat is two variances.
-        return Objective(problem, (aid * aided + (1 - aid) * 2 * unaided) * noise)
+        return Objective(problem, (trust * distilled + (1 - trust) * 2 * by_chance) * noise)
     # Chance saves ever more errors in a larger node, and does not shrink with an event's rate. So errors count, and
     # a rare event gets its discount, only as far as soft labels have chosen the tree.
-    nats = _rarity(problem, root) ** aid
-    return Objective(problem, aid * aided + (1 - aid) * unaided, errors=aid, nats=nats, leave_one_out=True)
+    nats = _rarity(problem, root) ** trust
+    return Objective(problem, trust * distilled + (1 - trust) * by_chance, errors=trust, nats=nats, leave_one_out=True)
 
 
 def _by_rows(problem: Problem, root: Floats) -> float:
@@ -110,11 +143,11 @@ def _rarity(problem: Problem, root: Floats) -> float:
     return float(f"{1 / min(max(bits, 0.02), 1):.6g}")
 
 
-def pruned_unaided(problem: Problem, tree: ArrayTree) -> ArrayTree:
-    """For a tree of observed targets, with no teacher to say how noisy a regression is."""
+def pruned_without_teacher(problem: Problem, tree: ArrayTree) -> ArrayTree:
+    """Prune a tree of observed targets, with no teacher to say how noisy a regression is."""
     noise = float(problem.risks(tree.stats[:1])[0] / problem.weights(tree.stats)[0])
     for _ in range(1 if problem.classes else 8):  # From above, as a deep tree's residuals understate the noise.
-        objective = evidence_objective(problem, tree.stats[:1], noise, aid=0)
+        objective = evidence_objective(problem, tree.stats[:1], noise, trust=0)
         pruned = tree.keeping(objective.decisions(tree))
         noise = float(problem.risks(tree.stats[pruned.leaves(problem.compiled)]).sum() / problem.weights(tree.stats)[0])
     return within_leaf_limit(objective, pruned)

@@ -1,46 +1,60 @@
-"""A table as independent observations, with nothing in it that a search could memorise or be ruled by."""
+"""A table as independent observations, and the guards that hide from the search what it could memorise."""
 
 from dataclasses import replace
-from statistics import NormalDist
-from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from graphtree.arrays import Floats, Ints
+from graphtree.arrays import Floats
 from graphtree.learning.copies import find_copies
+from graphtree.learning.cross_validation import deal, has_divisible_rows
+from graphtree.learning.effective_size import design_effect, row_weights
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.search.config import CONFIG
 from graphtree.table import Table
 
 
-class Observations(NamedTuple):
-    table: Table
-    unit: float  # the weight, in the table given, of one observation
-    excess: Floats | None = None  # by row, if a regression has outliers: what winsorising took off its target
+def as_observations(root: Frontier, table: Table, seed: int) -> tuple[Table, float]:
+    """The same observations, in rows that can be held out one `groups` at a time, or singly if it has none.
+
+    The weights add up to Kish's effective sample size. Also returns how many times less the rows are worth for
+    being in groups. `frequency` goes on counting the user's observations, for the least size of a leaf.
+    """
+    if (copies := find_copies(root, table) if table.groups is None else None) is not None:
+        merged = table.take(np.unique(copies, return_index=True)[1])
+        merged = replace(merged, weights=np.bincount(copies, table.weights))
+        counts = np.bincount(copies).astype(np.float64)
+        return replace(with_unit(merged, design_effect(merged, None)), frequency=counts), 1.0
+    if table.weights is None and table.groups is None:
+        return table, 1.0
+    unit, clustering = design_effect(table, None), 1.0
+    if has_divisible_rows(table):
+        # The counts of the classes that have the same features are one sample, and are held out together.
+        table, rows, parts = deal(root, table, CONFIG.folds, seed)
+        cells = pd.factorize(root.fingerprints, sort=True)[0]
+        table = replace(table, groups=cells[rows] * CONFIG.folds + parts)
+    elif table.groups is not None and np.ptp(table.groups):
+        clustering = design_effect(table, table.groups) / unit
+    elif table.groups is not None:  # Nothing can be held out of one group but rows.
+        table = replace(table, groups=None)
+    return with_unit(table, unit), clustering
 
 
-def observations(root: Frontier, table: Table) -> Observations:
-    copies = find_copies(root, table)
-    unit = 1.0
-    if copies is not None:  # Weights and repeats then say how much a row matters, not how often it was seen.
-        firsts = np.flatnonzero(copies == np.arange(len(table)))
-        if len(firsts) < len(table) or table.weights is not None:
-            weights = np.bincount(copies, table.weights)[firsts]
-            # Kish's effective sample size, which a few very heavy rows must not shrink to nothing.
-            capped = np.minimum(weights, np.quantile(weights, 0.99))
-            unit = float(f"{capped @ capped / capped.sum():.9g}")
-            table = replace(table.take(firsts), weights=None if (weights == unit).all() else weights / unit)
-    table = _without_rare_categories(table)
-    if table.classes:
-        return Observations(table, unit)
-    y = winsorised(table.y)
-    if _has_heavy_tails(y):
-        return Observations(replace(table, y=_normal_scores(y)), unit)
-    return Observations(replace(table, y=y), unit, None if y is table.y else table.y - y)
+def with_unit(table: Table, unit: float) -> Table:
+    """The table with its weights divided by `unit`, and rounded so that their own unit cannot show in a last digit."""
+    fractions, exponents = np.frexp(row_weights(table) / unit)
+    weights = np.ldexp(fractions.astype(np.float32).astype(np.float64), exponents)
+    return replace(table, weights=None if (weights == 1).all() else weights)
+
+
+def guarded(table: Table, clustering: float) -> Table:
+    """The table with no more weight than its groups are worth, no rare category, and no outlier in its target."""
+    table = _without_rare_categories(table if clustering == 1 else with_unit(table, clustering))
+    return table if table.classes or (y := winsorised(table.y)) is table.y else replace(table, y=y)
 
 
 def _without_rare_categories(table: Table) -> Table:
-    """They become missing, which is also where the categories that only new rows have will go."""
+    """Rare categories become missing, which is also where the categories that only new rows have will go."""
     values = table.values
     for column, feature in enumerate(table.features):
         if feature.kind == "category" and len(feature.categories) > CONFIG.many_categories:
@@ -58,20 +72,3 @@ def winsorised(y: Floats) -> Floats:
     low, middle, high = np.partition(y, places := [few, len(y) // 2, len(y) - 1 - few])[places].tolist()
     inside = np.abs(y - middle) <= 2 * (max(high - middle, middle - low) or np.inf)
     return y if inside.all() else y.clip(y[inside].min(), y[inside].max())
-
-
-def outlier_rows(y: Floats) -> Ints:
-    """Those that winsorising changes, unless such values are the target's nature."""
-    clipped = winsorised(y)
-    return np.flatnonzero((clipped != y) & (not _has_heavy_tails(clipped)))
-
-
-def _has_heavy_tails(y: Floats) -> bool:
-    squares = ((y - y.mean()) / (y.std() or 1)) ** 2
-    return bool(squares @ squares > CONFIG.heavy_tails * len(y))
-
-
-def _normal_scores(y: Floats) -> Floats:
-    _, places, counts = np.unique(y, return_inverse=True, return_counts=True)
-    shares = (np.cumsum(counts) - counts / 2) / len(y)
-    return np.array(list(map(NormalDist().inv_cdf, shares.tolist())))[places]

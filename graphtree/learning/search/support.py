@@ -1,38 +1,40 @@
 """Holding a tree that was grown on other rows to what the real ones support."""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
 
-from graphtree.kernels.cells import cells_of
 from graphtree.kernels.routing import LEAF
 from graphtree.kernels.split_rules import SLACK
 from graphtree.learning.array_tree import ArrayTree, recounted
 from graphtree.learning.problem import Problem
+from graphtree.learning.search.grafting import DECISION, leaves_reached
 from graphtree.table import Table
-from graphtree.tree import route_undivided
 
 
 def supported(problem: Problem, table: Table, tree: ArrayTree) -> ArrayTree:
-    """With the table's statistics. A split with a branch under the least leaf size gives way to its other branch."""
+    """The tree with the table's statistics. A split with a branch under the least size gives way to its other one."""
     arrays = copy.deepcopy(tree.arrays)
+    counted = replace(table, weights=table.frequency)
     while True:
-        tree = recounted(problem, table, arrays)
-        weights = problem.weights(tree.stats)
+        tree = recounted(problem, counted, arrays)
+        sizes = problem.weights(tree.stats)
         nodes = tree.preorder(problem.compiled)
         decisions = nodes[arrays.column[nodes] != LEAF]
         lefts = arrays.first_child[decisions]
-        short = np.minimum(weights[lefts], weights[lefts + 1]) < max(problem.recipe.min_leaf - SLACK, SLACK)
+        short = np.minimum(sizes[lefts], sizes[lefts + 1]) < max(problem.recipe.min_leaf - SLACK, SLACK)
         if not short.any():
-            return tree.keeping(weights >= problem.recipe.min_split - SLACK)
-        larger = lefts + (weights[lefts + 1] > weights[lefts])
+            tree = tree if counted.weights is table.weights else recounted(problem, table, arrays)
+            return tree.keeping(sizes >= problem.recipe.min_split - SLACK)
+        larger = lefts + (sizes[lefts + 1] > sizes[lefts])
         for node, child in zip(decisions[short][::-1], larger[short][::-1], strict=True):
-            for field in (arrays.column, arrays.first_child, arrays.children, arrays.listed_from, arrays.listed_to):
-                field[node] = field[child]
+            for name in DECISION:
+                getattr(arrays, name)[node] = getattr(arrays, name)[child]
 
 
 def listing_real_categories(problem: Problem, table: Table, tree: ArrayTree) -> ArrayTree:
-    """Each branch lists just the categories that the table's rows took down it. No row changes its way."""
+    """The tree with each branch listing just the categories that the table's rows took. No row changes its way."""
     nodes = tree.preorder(problem.compiled)
     position = np.empty(len(tree), np.int64)
     position[nodes] = np.arange(len(nodes))
@@ -41,8 +43,7 @@ def listing_real_categories(problem: Problem, table: Table, tree: ArrayTree) -> 
     if not decisions:
         return tree
     # In preorder the leaves below a node are neighbours, and so then are its rows.
-    rows, roots = np.arange(len(table)), np.zeros(len(table), np.int64)
-    reached = position[route_undivided(cells_of(table.values), arrays, rows, roots, problem.compiled)]
+    reached = position[leaves_reached(problem, table, arrays)]
     rows = np.argsort(reached)
     reached = reached[rows]
     last = position.copy()

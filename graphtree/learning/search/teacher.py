@@ -1,13 +1,16 @@
 """The teacher: a random forest stacked with a linear model. It says which columns matter, and what rows deserve."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from graphtree.arrays import Floats, Ints
 from graphtree.kernels.cells import cells_of
 from graphtree.kernels.criteria import CRITERIA, VARIANCE
 from graphtree.kernels.traversal import sum_upward
+from graphtree.learning.effective_size import row_weights
 from graphtree.learning.frontier import Choice, Frontier
 from graphtree.learning.grower import choose, grow
 from graphtree.learning.problem import Problem
@@ -18,7 +21,7 @@ from graphtree.tree import route_undivided
 
 
 class Forest:
-    """`held_out` are its out-of-bag outputs. `importances` are by feature, in mean squared errors saved."""
+    """A random forest, with its out-of-bag outputs as `held_out`, and `importances` in mean squared errors saved."""
 
     def __init__(self, root: Frontier, table: Table, rng: np.random.Generator) -> None:
         root = root.with_recipe(criterion=CRITERIA["gini"], thresholds="rough", threshold_penalty=0)
@@ -30,10 +33,14 @@ class Forest:
             drawn = draws <= np.partition(draws, tried - 1)[:, tried - 1 : tried]
             return choose(problem, frontier.search(drawn), frontier.stats)
 
-        # Every row is in the same number of bags, and neighbours in the table take turns, so no bag is empty.
-        bags = int(np.clip(CONFIG.forest_entries // root.entries.size, 2, CONFIG.bag_share * CONFIG.trees))
-        turns = rng.permuted(np.tile(np.arange(CONFIG.trees), (len(table), 1)), axis=1)
-        turns[: CONFIG.trees] = (turns[0] + bags * np.arange(len(table))[: CONFIG.trees, None]) % CONFIG.trees
+        # Every group or row is in the same number of bags, and the first few take turns, so no bag is empty.
+        units = np.arange(len(table)) if table.groups is None else pd.factorize(table.groups)[0]
+        count = units.max() + 1
+        bags = max(CONFIG.forest_entries // root.entries.size, 2, math.ceil(CONFIG.trees / count))
+        bags = int(min(bags, CONFIG.bag_share * CONFIG.trees)) if count > 1 else CONFIG.trees
+        turns = rng.permuted(np.tile(np.arange(CONFIG.trees), (count, 1)), axis=1)
+        turns[: CONFIG.trees] = (turns[0] + bags * np.arange(count)[: CONFIG.trees, None]) % CONFIG.trees
+        turns = turns[units]
         inside = root.select(np.repeat(np.arange(len(table)), bags), turns[:, :bags].ravel())
         least_split = CONFIG.forest_split_share * problem.weights(inside.stats).mean()
         self._trees = grow(inside.with_recipe(min_split=least_split), chooser=among_random_columns)
@@ -41,7 +48,7 @@ class Forest:
 
         # On a noisy table a forest learns the noise. Hierarchical shrinkage, chosen out of bag, takes that away.
         leaves, observed = self._leaves(table.values, turns[:, -CONFIG.out_of_bag :]), observed_outputs(table)
-        weights = np.ones(len(table)) if table.weights is None else table.weights
+        weights = row_weights(table)
         least = np.inf
         for shrinkage in CONFIG.shrinkages:
             estimates = self._trees.estimates(problem, shrinkage)
@@ -53,7 +60,7 @@ class Forest:
         self.importances /= len(leaves) * max(least / weights.sum(), 1e-300)
 
     def predict(self, values: Floats) -> Floats:
-        """Of many rows each asks only a few trees, as that noise averages out in a student's node."""
+        """The outputs for new rows. Each of many asks only a few trees, as that noise averages out in a node."""
         groups = int(np.clip(len(values) * CONFIG.trees // CONFIG.forest_answers, 1, CONFIG.trees))
         asked = CONFIG.trees // groups
         firsts = np.arange(len(values)) * groups // len(values) * asked
@@ -93,9 +100,9 @@ def _mean_at(estimates: Floats, leaves: Ints) -> Floats:
 
 
 class Teacher:
-    """Learns from `table`, which is in order of target, and keeps the `columns` that show any sign of mattering.
+    """The stacked model of `table`, which is in order of target. It also screens the columns of `whole`.
 
-    `held_out` are its outputs for those rows, each made without that row, and `loss` is their mean loss.
+    `held_out` are its outputs for those rows, each made without its row or group, and `loss` is their mean loss.
     `skill` is the log likelihood, in nats, that they gain over one guess for all.
     """
 
@@ -106,7 +113,8 @@ class Teacher:
         free = problem.with_recipe(
             criterion=criterion, min_leaf=0, min_split=0, max_depth=None, max_leaves=None, monotonic_cst=None
         )
-        whole = replace(whole, problem=free.with_recipe(subset_penalty=1))
+        samples = whole.samples._replace(observations=np.empty(0))
+        whole = replace(whole, problem=free.with_recipe(subset_penalty=1), samples=samples)
         self._forest = forest = Forest(Frontier.of_table(whole.problem, table), table, rng)
         importances = forest.importances[whole.problem.columns]
         bits = _association(whole)
@@ -114,8 +122,8 @@ class Teacher:
         # The places, among the problem's columns, of those that matter.
         self.places = np.flatnonzero((bits > CONFIG.association_bits) | (importances > least))
         # Features that matter only together with others, so that a greedy search would not find them.
-        is_important = importances > max(CONFIG.interaction_share * importances.clip(0).sum(), CONFIG.hidden_bits)
-        self.hidden = whole.problem.columns[is_important & (bits < CONFIG.hidden_bits)]
+        is_important = importances > max(CONFIG.interaction_share * importances.clip(0).sum(), CONFIG.interaction_bits)
+        self.interacting = whole.problem.columns[is_important & (bits < CONFIG.interaction_bits)]
         # A slope can matter though no split shows it, so only the columns that cost many inputs must have passed.
         cheap = np.flatnonzero(whole.problem.categories <= CONFIG.many_categories)
         self._linear = linear_model(table, whole.problem.columns[np.union1d(self.places, cheap)])
