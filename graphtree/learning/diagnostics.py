@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphtree.arrays import Floats, Ints
 from graphtree.errors import Hint, listing, warn
 from graphtree.learning.recipes import Recipe
 from graphtree.learning.search.observations import winsorised
@@ -12,6 +13,7 @@ from graphtree.tree import ROOT, Node, Tree
 # The share of the target's errors, or variance, that one column removes. Real predictors reach the lower figure,
 # but seldom by having a value or not.
 _LEAK, _LEAK_BY_GAPS = 0.97, 0.8
+_TAIL_ROWS, _TAIL_CHANCE = 20, 0.005  # An outlier is told of if the tail of so many rows gives it so seldom.
 
 
 def warn_of_tree(tree: Tree, recipe: Recipe) -> None:
@@ -66,7 +68,7 @@ def _risk(node: Node) -> float:
 
 
 def warn_of_outliers(table: Table) -> None:
-    if len(rows := np.flatnonzero(winsorised(table.y) != table.y)):
+    if len(rows := _slips(table.y)):
         others = np.delete(table.y, rows)
         warn(
             f"The target {table.target!r} is {listing(table.y[rows].tolist())} in row{'s' * (len(rows) > 1)} "
@@ -74,3 +76,16 @@ def warn_of_outliers(table: Table) -> None:
             f"{exact(others.max())}. It is capped for choosing splits, but counts in full in its leaf's mean. "
             "If it is a slip, correct it."
         )
+
+
+def _slips(y: Floats) -> Ints:
+    """The outliers, if they lie further out than the tail of the other targets would reach."""
+    rows = np.flatnonzero(winsorised(y) != y)
+    if not len(rows):
+        return rows
+    distances = np.abs(y - np.median(y))
+    tail = np.sort(np.delete(distances, rows))[::-1][: min(_TAIL_ROWS, len(y) // 5)]
+    tail = tail[tail > 0]
+    # In a Pareto tail each such gap is exponential, and its mean is Hill's estimate.
+    gap, usual = len(rows) * np.log(distances[rows].min() / tail[0]), np.log(tail / tail[-1]).mean()
+    return rows if gap > -np.log(_TAIL_CHANCE) * usual else rows[:0]

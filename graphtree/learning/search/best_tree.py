@@ -13,6 +13,7 @@ from graphtree.learning.problem import Problem
 from graphtree.learning.search.challenge import challenge
 from graphtree.learning.search.config import CONFIG
 from graphtree.learning.search.distillation import distilled_table
+from graphtree.learning.search.grafting import leaves_reached
 from graphtree.learning.search.lookahead import grow_under_limits
 from graphtree.learning.search.objective import (
     Objective,
@@ -20,7 +21,7 @@ from graphtree.learning.search.objective import (
     soft_objective,
     within_leaf_limit,
 )
-from graphtree.learning.search.observations import as_observations, guarded
+from graphtree.learning.search.observations import as_observations, guarded, with_slips_capped
 from graphtree.learning.search.student import Student
 from graphtree.learning.search.support import listing_real_categories
 from graphtree.learning.search.teacher import Teacher
@@ -82,6 +83,9 @@ def _search(root: Frontier, table: Table, clustering: float, seed: int, progress
     grown = student.grow_freely()
     tree = student.pruned(grown)
     progress.update(0.75, 0.25)
+    if student.excess is not None:
+        table = replace(table, y=with_slips_capped(table.y, leaves_reached(root.problem, table, tree.arrays)))
+        root = Frontier.of_table(root.problem, table)
     challenger = challenge(root.with_recipe(max_depth=student.horizon), table, tree, seed) if CONFIG.challenge else None
     if challenger is None:
         return student.constrained(tree, grown)
@@ -117,9 +121,13 @@ def _student(root: Frontier, table: Table, clustering: float, seed: int) -> Stud
     evidence = evidence_objective(problem, root.stats, noise, trust)
     if not len(teacher.places):
         return Student(root.with_recipe(min_split=np.inf), real, evidence, real, evidence)
+    noisy = None
+    if not table.classes:
+        sample = real.take(taught)
+        noisy = replace(sample, y=(sample.y - teacher.held_out[:, 0]) ** 2 / noise)
     screened = root.with_columns(teacher.places)
     if not trust:
-        return Student(screened, real, evidence, real, evidence, teacher.interacting, excess)
+        return Student(screened, real, evidence, real, evidence, teacher.interacting, excess, noisy)
 
     distilling = screened.problem.with_recipe(threshold_penalty=0, subset_penalty=CONFIG.soft_subset_penalty)
     if problem.positive is not None:
@@ -127,7 +135,7 @@ def _student(root: Frontier, table: Table, clustering: float, seed: int) -> Stud
     objective = soft_objective(distilling, root.stats, noise)
     share = CONFIG.observed_weight if objective.decides_classes else CONFIG.observed_weight_for_estimates
     soft = distilled_table(real, taught, teacher, problem.columns, share, rng)
-    return Student(Frontier.of_table(distilling, soft), soft, objective, real, evidence, teacher.interacting, excess)
+    return Student(Frontier.of_table(distilling, soft), soft, objective, real, evidence, teacher.interacting, excess, noisy)
 
 
 def _teachers_rows(root: Frontier, table: Table, seed: int) -> Ints:

@@ -67,6 +67,8 @@ def challenge(root: Frontier, table: Table, champion: ArrayTree, seed: int) -> C
     gains = standing - growth.losses_by_row(alpha, cart)
     gains = gains if units is None else np.bincount(np.unique(units[folds.held_rows], return_inverse=True)[1], gains)
     error = gains.std() * len(gains) ** 0.5
+    if CONFIG.debug:
+        print("   champ", round(standing.sum()/cart.losses[0],3), len(champion.leaves(True)), "cart", round(cart.losses.min()/cart.losses[0],3), cart.losses.argmin(), "further", round(further.losses.min()/cart.losses[0],3), "z", round(gains.sum()/(error+1e-300),2))
     if gains.sum() <= max(CONFIG.clear_errors * error, CONFIG.clear_share * cart.losses[0]):
         return None
     return growth.on_all_rows(float(alpha))

@@ -64,10 +64,13 @@ class SearchConfig:
     alpha_classes_power: float = 0.4  # Many classes need many leaves.
     small_leaf: float = 10  # rows. The mean of fewer is too unsure to quote,
     small_leaf_alphas: float = 4.4  # so such a regression leaf must save this many alphas more.
-    node_counts: int = 4_000_000  # leaves × classes while growing, which bounds the memory
+    node_counts: int = 2_000_000  # leaves × classes while growing, which bounds the memory
 
     # The challenge
     challenge: bool = True
+    noise_cost: float = 1
+    noise_from: float = 1
+    debug: bool = False
     folds: int = 5
     validation_cells: int = 1_000_000  # rows × (columns + classes) × the folds that are held out, from one to all
     alphas: int = 26

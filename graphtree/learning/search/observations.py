@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from graphtree.arrays import Floats
+from graphtree.arrays import Floats, Ints
 from graphtree.learning.copies import find_copies
 from graphtree.learning.cross_validation import deal, has_divisible_rows
 from graphtree.learning.effective_size import design_effect, row_weights
@@ -72,3 +72,11 @@ def winsorised(y: Floats) -> Floats:
     low, middle, high = np.partition(y, places := [few, len(y) // 2, len(y) - 1 - few])[places].tolist()
     inside = np.abs(y - middle) <= 2 * (max(high - middle, middle - low) or np.inf)
     return y if inside.all() else y.clip(y[inside].min(), y[inside].max())
+
+
+def with_slips_capped(y: Floats, leaves: Ints) -> Floats:
+    """The targets, winsorised only where an outlier is alone in its leaf. Those that lie together are a real tail."""
+    capped = winsorised(y)
+    outliers = capped != y
+    alone = outliers & (np.bincount(leaves, outliers)[leaves] == 1)
+    return np.where(alone, capped, y) if alone.any() else y

@@ -33,6 +33,7 @@ class Student:
     evidence: Objective
     interacting: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # features to look ahead for
     excess: Floats | None = None  # by real row: what winsorising took off its target
+    noise: Table | None = None  # some real rows, with the teacher's squared errors as a multiple of their mean
 
     @property
     def has_soft_labels(self) -> bool:
@@ -69,7 +70,7 @@ class Student:
             arrays = refitted(self.root, self.table, self.objective, tree)
             tree = self._to_objective(recounted(problem, self.table, arrays), False)
         tree = supported(problem, self.real, tree)
-        return tree.keeping(self.evidence.decisions(tree, self._outlier_damage(tree)))
+        return tree.keeping(self.evidence.decisions(tree, self._outlier_damage(tree) + self._noise_cost(tree)))
 
     def _to_objective(self, tree: ArrayTree, limited: bool) -> ArrayTree:
         regrets: Floats | float = 0
@@ -77,6 +78,13 @@ class Student:
             regrets = self.objective.regrets(tree.stats, recounted(self.root.problem, self.real, tree.arrays))
         tree = tree.keeping(self.objective.decisions(tree, regrets))
         return within_leaf_limit(self.objective, tree, regrets) if limited else tree
+
+    def _noise_cost(self, tree: ArrayTree) -> Floats | float:
+        """By node, how much more than alpha a leaf costs for being noisier than the table, as chance gains more."""
+        if self.noise is None:
+            return 0.0
+        local = recounted(self.root.problem, self.noise, tree.arrays).stats[:, MEAN]
+        return CONFIG.noise_cost * self.evidence.alpha * np.maximum(local - CONFIG.noise_from, 0)
 
     def _outlier_damage(self, tree: ArrayTree) -> Floats | float:
         """By node, the squared error that outliers add by pulling at its mean. A larger leaf dilutes them."""
