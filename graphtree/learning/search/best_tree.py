@@ -106,7 +106,7 @@ def _student(root: Frontier, table: Table, clustering: float, seed: int) -> Stud
     problem, real = root.problem, guarded(table, clustering)
     if real is not table:
         root = Frontier.of_table(problem, real)
-    excess = None if real.y is table.y else table.y - real.y
+    excess = table.y - real.y if 0 < np.count_nonzero(real.y != table.y) <= 2 * CONFIG.outliers else None
     if len(problem.classes) > CONFIG.teacher_classes:
         evidence = evidence_objective(problem, root.stats, 0, trust=0)
         return Student(root, real, evidence, real, evidence)
@@ -135,7 +135,9 @@ def _student(root: Frontier, table: Table, clustering: float, seed: int) -> Stud
     objective = soft_objective(distilling, root.stats, noise)
     share = CONFIG.observed_weight if objective.decides_classes else CONFIG.observed_weight_for_estimates
     soft = distilled_table(real, taught, teacher, problem.columns, share, rng)
-    return Student(Frontier.of_table(distilling, soft), soft, objective, real, evidence, teacher.interacting, excess, noisy)
+    return Student(
+        Frontier.of_table(distilling, soft), soft, objective, real, evidence, teacher.interacting, excess, noisy
+    )
 
 
 def _teachers_rows(root: Frontier, table: Table, seed: int) -> Ints:

@@ -61,14 +61,14 @@ def challenge(root: Frontier, table: Table, champion: ArrayTree, seed: int) -> C
     standing = further.losses_by_row(np.inf, cart)
     growth = min((cart, further), key=lambda each: each.losses.min())
     lead = standing.sum() - growth.losses.min()
-    if cart.losses.min() <= growth.losses.min() + CONFIG.lead_given_up * lead:
+    if cart.losses.min() <= growth.losses.min() + (
+        slack := min(CONFIG.lead_given_up * max(lead, 0), 0.004 * cart.losses[0])
+    ):
         growth = cart
-    alpha = growth.alphas[np.argmax(growth.losses <= growth.losses.min() + CONFIG.lead_given_up * max(lead, 0))]
+    alpha = growth.alphas[np.argmax(growth.losses <= growth.losses.min() + slack)]
     gains = standing - growth.losses_by_row(alpha, cart)
     gains = gains if units is None else np.bincount(np.unique(units[folds.held_rows], return_inverse=True)[1], gains)
     error = gains.std() * len(gains) ** 0.5
-    if CONFIG.debug:
-        print("   champ", round(standing.sum()/cart.losses[0],3), len(champion.leaves(True)), "cart", round(cart.losses.min()/cart.losses[0],3), cart.losses.argmin(), "further", round(further.losses.min()/cart.losses[0],3), "z", round(gains.sum()/(error+1e-300),2))
     if gains.sum() <= max(CONFIG.clear_errors * error, CONFIG.clear_share * cart.losses[0]):
         return None
     return growth.on_all_rows(float(alpha))
@@ -85,7 +85,7 @@ class _Growth:
         self._leaf_of = leaf_of = leaves_reached(problem, table, stock.arrays)
         found, owners = np.unique(folds.folds * len(stock) + leaf_of[folds.rows], return_inverse=True)
         self._trees = trees = grow(root.with_recipe(thresholds="rough").select(folds.rows, owners))
-        self._risks, self._loss = objective.risks(trees.stats), objective.row_loss(trees)
+        self._risks, self._loss = objective.risks(trees.stats), objective.row_loss(trees, CONFIG.brier)
 
         wanted = folds.held_folds * len(stock) + leaf_of[folds.held_rows]
         places = np.searchsorted(found, wanted).clip(max=len(found) - 1)

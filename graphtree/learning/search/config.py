@@ -16,7 +16,7 @@ class SearchConfig:
     # The teacher
     teacher_rows: int = 10_000  # With more, real rows are plenty, and it learns from a sample.
     teacher_cells: int = 400_000  # the same for rows × (columns + classes), which bounds its time and memory
-    teacher_classes: int = 32  # With more, its leaves would take too much memory.
+    teacher_classes: int = 200  # With more, its leaves would take too much memory.
     trees: int = 64  # With fewer, another seed changes more predictions.
     out_of_bag: int = 26  # trees that each real row asks: all that the share below leaves
     forest_answers: int = 110_000  # synthetic rows × the trees that each asks
@@ -70,7 +70,8 @@ class SearchConfig:
     challenge: bool = True
     noise_cost: float = 1
     noise_from: float = 1
-    debug: bool = False
+    brier: float = 0.25
+    heavy_tails: float = 25  # kurtosis; above it a few rows decide every squared error, so normal scores are used
     folds: int = 5
     validation_cells: int = 1_000_000  # rows × (columns + classes) × the folds that are held out, from one to all
     alphas: int = 26

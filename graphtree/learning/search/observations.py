@@ -1,6 +1,7 @@
 """A table as independent observations, and the guards that hide from the search what it could memorise."""
 
 from dataclasses import replace
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
@@ -50,7 +51,23 @@ def with_unit(table: Table, unit: float) -> Table:
 def guarded(table: Table, clustering: float) -> Table:
     """The table with no more weight than its groups are worth, no rare category, and no outlier in its target."""
     table = _without_rare_categories(table if clustering == 1 else with_unit(table, clustering))
-    return table if table.classes or (y := winsorised(table.y)) is table.y else replace(table, y=y)
+    if table.classes:
+        return table
+    y = winsorised(table.y)
+    return (
+        replace(table, y=_normal_scores(y)) if _has_heavy_tails(y) else table if y is table.y else replace(table, y=y)
+    )
+
+
+def _has_heavy_tails(y: Floats) -> bool:
+    squares = ((y - y.mean()) / (y.std() or 1)) ** 2
+    return bool(squares @ squares > CONFIG.heavy_tails * len(y))
+
+
+def _normal_scores(y: Floats) -> Floats:
+    _, places, counts = np.unique(y, return_inverse=True, return_counts=True)
+    shares = (np.cumsum(counts) - counts / 2) / len(y)
+    return np.array(list(map(NormalDist().inv_cdf, shares.tolist())))[places]
 
 
 def _without_rare_categories(table: Table) -> Table:
