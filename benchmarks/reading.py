@@ -14,6 +14,8 @@ import numpy as np
 import pandas as pd
 
 MOST_TIMES_PANDAS = 5
+MOST_TIMES_PANDAS_IF_WIDE = 4
+WIDE = (120, 6_000)
 MOST_GROWTH = 13  # for ten times the rows
 
 # Each reading has a fresh process, so that the peak memory is its own. A small file loads the libraries first.
@@ -52,6 +54,16 @@ def table(rows: int, mixed: bool) -> pd.DataFrame:
     return frame
 
 
+def wide_tables() -> dict[str, pd.DataFrame]:
+    random = np.random.default_rng(0)
+    decimals = pd.DataFrame(random.normal(size=WIDE).round(4)).add_prefix("gene")
+    return {
+        "decimals": decimals,
+        "decimals, with NA": decimals.mask(random.random(WIDE) < 0.02),
+        "counts": pd.DataFrame(random.integers(0, 500, WIDE)).add_prefix("gene"),
+    }
+
+
 def measure(reader: str, small: Path, path: Path, options: dict[str, str], rows: int) -> np.ndarray:
     """Seconds, megabytes, and seconds for a first small file: the least of three runs."""
     command = [sys.executable, "-c", MEASURE, reader, str(small), str(path), json.dumps(options)]
@@ -87,6 +99,13 @@ def main() -> int:
                 f"| {name} | {ours[0]:.2f} s | {peer:.2f} s | {ratio:.1f} | {ours[1]:,.0f} MB "
                 f"| {growth[0]:.1f} | {growth[1]:.1f} | {ours[2]:.2f} s |"
             )
+        print(f"\n{WIDE[0]} rows by {WIDE[1]:,} columns.\n\n| Table | read_table | read_csv | Ratio |\n|---|---|---|---|")
+        for name, frame in wide_tables().items():
+            frame.to_csv(whole, index=False, na_rep="NA")
+            frame.iloc[:20, :10].to_csv(small, index=False)
+            seconds, peer = (measure(reader, small, whole, {}, WIDE[0])[0] for reader in ("graphtree", "pandas"))
+            missed |= seconds / peer > MOST_TIMES_PANDAS_IF_WIDE
+            print(f"| {name} | {seconds:.2f} s | {peer:.2f} s | {seconds / peer:.1f} |")
     return int(missed)
 
 

@@ -182,11 +182,18 @@ def test_too_many_cells_are_refused(written, monkeypatch):
             read_table(written(kind, TABLE))
 
 
-@pytest.mark.parametrize(
-    ("program", "cause"), [("import os; os.abort()", "crashed"), ("import time; time.sleep(60)", "did not finish")]
-)
-def test_a_reader_that_crashes_or_hangs_is_a_refusal(saved, monkeypatch, apart, program, cause):
-    monkeypatch.setattr(statistical.readstat_process, "__file__", str(saved(program, "reader.py")))
-    monkeypatch.setattr(statistical, "_SECONDS", 60 if cause == "crashed" else 0.1)
-    with pytest.raises(GraphtreeError, match=f"Stata file: its reader {cause}"):
+def test_a_file_that_crashes_the_reader_is_refused(apart):
+    """On this one, which is a sound file with a few bytes changed, pyreadstat 1.3.9 ends its process."""
+    with pytest.raises(GraphtreeError, match=r"Cannot read the SPSS file.*damaged"):
+        read_table(Path(__file__).with_name("crashing.sav"))
+
+
+def test_a_reader_that_never_ends_is_stopped(saved, monkeypatch, apart):
+    monkeypatch.setattr(statistical, "_SECONDS", 0)
+    with pytest.raises(GraphtreeError, match="its reader did not finish"):
         read_table(saved(stata(TABLE)))
+
+
+def test_the_wrong_encoding_is_named(written, apart):
+    with pytest.raises(GraphtreeError, match="--encoding"):
+        read_table(written("sav", {"colour": ["青绿"]}), encoding="ascii")
