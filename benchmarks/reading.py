@@ -99,7 +99,9 @@ def main() -> int:
                 f"| {name} | {ours[0]:.2f} s | {peer:.2f} s | {ratio:.1f} | {ours[1]:,.0f} MB "
                 f"| {growth[0]:.1f} | {growth[1]:.1f} | {ours[2]:.2f} s |"
             )
-        print(f"\n{WIDE[0]} rows by {WIDE[1]:,} columns.\n\n| Table | read_table | read_csv | Ratio |\n|---|---|---|---|")
+        print(
+            f"\n{WIDE[0]} rows by {WIDE[1]:,} columns.\n\n| Table | read_table | read_csv | Ratio |\n|---|---|---|---|"
+        )
         for name, frame in wide_tables().items():
             frame.to_csv(whole, index=False, na_rep="NA")
             frame.iloc[:20, :10].to_csv(small, index=False)

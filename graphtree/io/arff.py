@@ -30,15 +30,12 @@ class _Attribute(NamedTuple):
     omitted: Any  # the value that a sparse row leaves out
 
 
-_WEIGHT = _Attribute("weight", float, "not a number", 1.0)
-
-
 def read_arff(text: str) -> tuple[Any, Ints, str | None]:
     """The file as an Arrow table, the line of each row, and the name of the column of weights if rows have them."""
     attributes: list[_Attribute] = []
     rows: list[list[Any]] = []
     lines, weights = [], {}
-    in_header = True
+    in_header, weight = True, _Attribute("weight", float, "not a number", 1.0)
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         # A line of a sparse file may stand for any number of cells.
         check_shape(len(rows), len(attributes), MAX_BYTES // 20)
@@ -49,7 +46,7 @@ def read_arff(text: str) -> tuple[Any, Ints, str | None]:
                 raise ValueError("opens a quote that is not closed")
             if not in_header:
                 if len(tokens) > 3 and (tokens[-3], tokens[-1]) == ("{", "}"):
-                    weights[len(rows)], tokens = _value(tokens[-2], _WEIGHT), tokens[:-3]
+                    weights[len(rows)], tokens = _value(tokens[-2], weight), tokens[:-3]
                 rows.append(_row(tokens, attributes))
                 lines.append(number)
             elif (keyword := tokens[0].lower()) == "@attribute" and len(tokens) > 2:
@@ -64,7 +61,7 @@ def read_arff(text: str) -> tuple[Any, Ints, str | None]:
     arrays = [pa.array([*(row[at] for row in rows), each.omitted])[:-1] for at, each in enumerate(attributes)]
     names = [attribute.name for attribute in attributes]
     if weights:  # They come first, as the command's target is the last column.
-        arrays.insert(0, pa.array([weights.get(row, 1.0) for row in range(len(rows))], pa.float64()))
+        arrays.insert(0, pa.array([weights.get(row, weight.omitted) for row in range(len(rows))], pa.float64()))
         names.insert(0, "row weight" if "weight" in names else "weight")
     return pa.table(arrays, names), np.array(lines, np.int64), names[0] if weights else None
 

@@ -47,12 +47,9 @@ def parse_column(
     """The column as numbers or dates, or None if it is text, which a column of known `kind` never is."""
     absent = column.absent | (marked := column.holds(MARKERS))
     present = np.flatnonzero(~absent)
-    if not len(present) and not kind and marked.any():
-        return None
     probe = column.take(present[:: max(len(present) // _PROBE, 1)])
-    if not kind and len(present) and not matching(probe.text, r".*\pN.*").any():
-        return None
-    if not (found := kind or _likely_kind(probe, options)):
+    is_words = not matching(probe.text, r".*\pN.*").any() and (len(present) or marked.any())
+    if not (found := kind or (None if is_words else _likely_kind(probe, options))):
         return None
     if found == "number":
         parsed = ParsedColumn(name, column, found, *read_numbers(column, absent, options.decimal))
@@ -96,8 +93,7 @@ def _dates(
     readings = {order: np.full(len(absent), "NaT", "datetime64[us]") for order in found}
     for order, dates in found.items():
         readings[order][~absent] = dates
-    is_date = ~(np.isnat(found[True]) & np.isnat(found[False]))
-    if zoned.any() and (local := is_date & ~zoned).any():
+    if zoned.any() and (local := ~zoned & ~(np.isnat(found[True]) & np.isnat(found[False]))).any():
         row = np.flatnonzero(~absent)[local][0]
         raise GraphtreeError(
             f"Column {name!r} has time zones, but {quoted(column.cell(row))} on {body.place(row)} has none. "
@@ -156,15 +152,13 @@ def _are_strays(parsed: ParsedColumn, read: Flags, others: Flags, notes: list[st
 
 
 def _stray_cells(body: Body, parsed: ParsedColumn, strays: Flags, is_mixed: bool, options: Options) -> GraphtreeError:
-    rows = np.flatnonzero(strays)
-    name = parsed.name
+    name, rows = parsed.name, np.flatnonzero(strays)
     cell = parsed.column.cell(rows[0])
     if not body.unit:
         return GraphtreeError(f"Column {name!r} holds {parsed.kind}s, and {quoted(cell)} is not one.")
     words = pc.unique(parsed.column.text.filter(strays)).to_pylist()
     more = f" It is the first of {len(rows):,} such cells." * (len(rows) > 1)
-    convention = next(iter(parsed.readings))
-    rule = option("decimal" if parsed.kind == "number" else "day_first", convention)
+    rule = option("decimal" if parsed.kind == "number" else "day_first", next(iter(parsed.readings)))
     fault = f"does not follow {rule}" if is_mixed else "is not one"
     as_missing = option("missing", words[:3])
     if parsed.kind == "number" and (len(words) > 3 or max(map(len, words)) > 60):
@@ -172,10 +166,8 @@ def _stray_cells(body: Body, parsed: ParsedColumn, strays: Flags, is_mixed: bool
     last = option("skip_rows", [int(body.lines[rows[0]])])
     as_text = "" if name in options.known else f"keep the column as text with {option('text_columns', [name])}, "
     return GraphtreeError(
-        f"Column {name!r} holds {parsed.kind}s, but {quoted(cell)} on {body.place(rows[0])} "
-        f"{fault}.{more} "
-        f"Correct it, read it as missing with {as_missing}, "
-        f"{as_text}or leave the {body.unit} out with {last}."
+        f"Column {name!r} holds {parsed.kind}s, but {quoted(cell)} on {body.place(rows[0])} {fault}.{more} "
+        f"Correct it, read it as missing with {as_missing}, {as_text}or leave the {body.unit} out with {last}."
     )
 
 

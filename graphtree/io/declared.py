@@ -23,10 +23,6 @@ from graphtree.text import counted, exact
 
 # Arrow's default is nanoseconds, in which Spark's and Hive's 9999-12-31 wraps round to 1816.
 PARQUET_OPTIONS = {"coerce_int96_timestamp_unit": "us"}
-NOT_JSON_LINES = (
-    "The file holds JSON, but not JSON Lines, which has an object for each row on a line of its own. "
-    'From pandas, save it with to_json(path, orient="records", lines=True).'
-)
 _JSON_KEY = re.compile(rb'"(?<!\\")((?:[^"\\]|\\.)*+)"\s*+:')
 
 
@@ -83,8 +79,6 @@ def read_json_lines(text: bytes, notes: list[str]) -> Any:
                 table = read(pa.BufferReader(text), parse_options=as_text).select(table.column_names)
         except pa.ArrowException:
             table = _loose_json_lines(text)
-        if len(table) == 1 and all(isinstance(cell, dict | list) for cell in json.loads(text).values()):
-            raise GraphtreeError(NOT_JSON_LINES)
     return table
 
 

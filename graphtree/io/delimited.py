@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 
 from graphtree.errors import GraphtreeError
-from graphtree.io.cells import Column, Grid, Texts, check_shape, for_each, matching, texts
+from graphtree.io.cells import Column, Grid, check_shape, for_each, matching, texts
 from graphtree.io.options import Options, option, quoted
 from graphtree.io.spellings import tidy
 from graphtree.limits import MAX_ROWS
@@ -81,7 +81,8 @@ def read_grid(data: bytes, options: Options) -> Grid:
         widths = np.asarray(grid.widths)[grid.filled]
         is_ragged = (widths[1:] < widths.max(initial=0)).any()  # R's header alone is short.
         return (is_ragged and b"  " in data and b'"' not in data and _lined_up(data.decode().splitlines())) or grid
-    cut = data.find(b"\n", _HEAD) + 1
+    # Arrow's cost for each column is worth it only past a few hundred rows.
+    cut = head.end() if (head := re.compile(rb"(?:.*+\n){200}").match(data, _HEAD)) else 0
     # Where quotes only wrap whole cells, each on one line, Arrow and `csv` read alike.
     if 0 < cut < len(data) and sep.isascii() and (b'"' not in data or _is_made_of(data, _REGULAR, sep)):
         whole = _with_regular_rows(_parse_rows(data[:cut], sep, options), memoryview(data)[cut:], sep)
@@ -179,8 +180,7 @@ def _parse_rows(data: bytes, sep: str, options: Options) -> Grid:
     records = _records(data.splitlines(keepends=True), sep, options)
     lines: list[int] = []
     widths: list[int] = []
-    batches: list[Texts] = []
-    widest = 0
+    batches, widest = [], 0
     while batch := list(itertools.islice(records, _BATCH)):
         starts, rows = zip(*batch, strict=True)
         lines += starts
@@ -190,8 +190,9 @@ def _parse_rows(data: bytes, sep: str, options: Options) -> Grid:
         batches.append(texts(list(itertools.chain.from_iterable(rows))))
     cells = pa.concat_arrays([*batches, texts([""])])
     counts = np.array(widths, np.int64)
-    firsts = np.cumsum(counts) - counts
-    columns = [Column(cells.take(np.where(at < counts, firsts + at, len(cells) - 1))) for at in range(widest)]
+    places = np.arange(widest)[:, None]
+    cells = cells.take(np.where(places < counts, np.cumsum(counts) - counts + places, len(cells) - 1).ravel())
+    columns = [Column(cells.slice(at * len(lines), len(lines))) for at in range(widest)]
     return Grid(columns, np.array(lines, np.int64), counts, sep)
 
 

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from graphtree.arrays import Ints
 from graphtree.errors import GraphtreeError, listing, unknown
 from graphtree.io import declared
 from graphtree.io.categories import missing_words, ordered, read_known, read_text
@@ -37,19 +36,14 @@ def from_grid(grid: Grid, options: Options, notes: list[str]) -> Reading:
     check_rows(body, options)
     ready = {at: each.values for at, each in body.bare.items()}
     reading = _reading(body, lambda at: typed.columns[at].original(), options, notes, grid.sep, ready)
-    frame = reading.frame
-    if roles:  # The command's target is the last column.
-        frame = frame.iloc[:, frame.columns.isin(roles["c"]).argsort(kind="stable")]
-    return replace(reading, frame=frame, weights=next(iter(roles.get("w", ())), None))
+    if not roles:
+        return reading
+    class_last = reading.frame.columns.isin(roles["c"]).argsort(kind="stable")  # as the command's target is
+    return replace(reading, frame=reading.frame.iloc[:, class_last], weights=next(iter(roles["w"]), None))
 
 
-def from_declared(
-    table: Any, options: Options, notes: list[str], lines: Ints | None = None, types_text: bool = False
-) -> Reading:
-    """A table whose file gives the types. Only `like` and the options about columns overrule them.
-
-    With `types_text`, its text is typed as a CSV's cells are.
-    """
+def from_declared(table: Any, options: Options, notes: list[str], lines: Any = None, as_csv: bool = False) -> Reading:
+    """A table whose file gives the types, which only the options overrule. With `as_csv`, its text is typed too."""
     unit = "row" if lines is None else "line"
     lines = np.arange(len(table)) + 1 if lines is None else lines
     kept = ~skipped_rows(lines, unit, options.counted_from_top(lines))
@@ -69,7 +63,7 @@ def from_declared(
             is_overruled = options.kind(name) not in (None, kind) or name in options.text_columns
             if series is not None and not is_overruled and not options.categories(name):
                 ready[at] = series
-            elif not options.kind(name) and not (types_text and pa.types.is_string(values.type)):
+            elif not options.kind(name) and not (as_csv and pa.types.is_string(values.type)):
                 text.add(name)
             columns.append(Column(texts([])) if at in ready else declared.as_column(values))
     options = replace(options, text_columns=options.text_columns | (text - options.number_columns))

@@ -166,14 +166,18 @@ def find_header(grid: Grid, rows: Ints, options: Options) -> int | None:
     if 2 * max(named) > len(known):
         return int(np.argmax(named))
     at = _below_titles(top, lines, np.zeros_like(rows) if grid.widths is None else grid.widths[rows])
-    if at and grid.sep and not options.sep:
-        _check_separator(top[at - 1 :], grid.sep, int(lines[at - 1]))
+    # Cut at the commas in its cells, a table's header is one narrow cell, just as a title is.
+    for other in "\t;" if at and grid.sep and not options.sep else "":
+        if all(any(other in cell for cell in row) for row in top[at - 1 :]):
+            raise GraphtreeError(
+                f"From line {lines[at - 1]}, either {other!r} or {grid.sep!r} could separate the cells. "
+                f"Say which, as in {option('sep', ';' if other == ';' else 'tab')}."
+            )
     if not named[min(at, len(named) - 1)] and _looks_like_data(top[at], top[at + 1 :]):
-        line = int(lines[at])
         raise GraphtreeError(
-            f"{grid.unit.capitalize()} {line} looks like data, not column names: {listing(top[at], 5)}. "
+            f"{grid.unit.capitalize()} {lines[at]} looks like data, not column names: {listing(top[at], 5)}. "
             f"If the file has no names, pass {option('header_line', 0)}. "
-            f"Otherwise say where they are, as in {option('header_line', line)}."
+            f"Otherwise say where they are, as in {option('header_line', int(lines[at]))}."
         )
     return at
 
@@ -199,16 +203,6 @@ def _below_titles(top: list[tuple[str, ...]], lines: Ints, widths: Ints) -> int:
         if not (is_narrow or is_detail or is_comment or (stands_apart and not has_corner)):
             return at
     return len(top) - 1 if counts[-1] > 1 == max(counts[:-1], default=1) else 0
-
-
-def _check_separator(top: list[tuple[str, ...]], sep: str, line: int) -> None:
-    """Cut at the commas in its cells, a table's header is one narrow cell, just as a title is."""
-    for other, name in (("\t", "tab"), (";", ";")):
-        if all(any(other in cell for cell in row) for row in top):
-            raise GraphtreeError(
-                f"From line {line}, either {other!r} or {sep!r} could separate the cells. "
-                f"Say which, as in {option('sep', name)}."
-            )
 
 
 def _looks_like_data(row: tuple[str, ...], below: list[tuple[str, ...]]) -> bool:
@@ -240,11 +234,12 @@ def orange_header(grid: Grid, options: Options, notes: list[str]) -> tuple[Optio
     """The options that Orange's rows of types and roles amount to, and the columns by their role's first letter."""
     if len(grid.lines) < 4 or options.header_line not in (None, 1) or 2 in options.keep_rows:
         return options, {}
-    types, roles = grid.row(1), grid.row(2)
     # In place of `discrete` may stand the values, with spaces between.
-    are_types = all(not cell or " " in cell or _TYPE.fullmatch(cell) for cell in types)
+    if not all(not (cell := column.cell(1)) or " " in cell or _TYPE.fullmatch(cell) for column in grid.columns):
+        return options, {}
+    types, roles = grid.row(1), grid.row(2)
     are_roles = all(map(_ROLES.fullmatch, roles)) and not all(len(cell) == 1 for cell in roles)
-    if not (are_types and are_roles and (any(map(_TYPE.fullmatch, types)) or "class" in roles)):
+    if not (are_roles and (any(map(_TYPE.fullmatch, types)) or "class" in roles)):
         return options, {}
     names = list(map(tidy, grid.row(0)))
     text = {name for name, kind in zip(names, types, strict=True) if kind not in ("", "c", "continuous", "t", "time")}

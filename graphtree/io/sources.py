@@ -25,6 +25,7 @@ _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ARFF = re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
 # After a few other lines too, so that a title or a comment does not make a CSV of it.
 _JSON_LINES = re.compile(rb'(?:\s*+(?:#|//).*+)*+(?:\s*+[^{[\s].*+){0,3}\s*+\{ *+"[^"].*\}[ \r]*+(?:\n|$)')
+_NESTED_JSON = re.compile(rb'\{"[^"]*+": ?[{[].*[]}]\}\s*+\Z')  # a whole table, as pandas' to_json() writes it
 _JSON = re.compile(rb'\s*+(?:\[?\s*+\{\s*+"|\[\s*+\[)')
 _MARKUP = re.compile(rb"\s*+<(?:!doctype|html|table|\?xml|meta)\b", re.IGNORECASE)
 # Python takes a damaged stream after the first for padding, and stops. So one more is added, which must be reached.
@@ -78,11 +79,12 @@ def read_file(path: Any, **given: Any) -> Reading:
         _refuse_unused(options, "an ARFF file", "sheet", "sep", "header_line")
         table, lines, weights = arff.read_arff(text.decode())
         return replace(from_declared(table, options, notes, lines), weights=weights)
-    if _JSON_LINES.match(text):
+    if _JSON_LINES.match(text) and not _NESTED_JSON.match(text):
         _refuse_unused(options, "JSON Lines", "sheet", "sep", "header_line")
-        return from_declared(declared.read_json_lines(text, notes), options, notes, types_text=True)
+        return from_declared(declared.read_json_lines(text, notes), options, notes, as_csv=True)
     if _JSON.match(text):
-        raise GraphtreeError(declared.NOT_JSON_LINES)
+        advice = 'From pandas, save it with to_json(path, orient="records", lines=True).'
+        raise GraphtreeError(f"The file holds JSON, but not JSON Lines, which has a line for each row. {advice}")
     if _MARKUP.match(text):
         raise GraphtreeError("The file holds HTML or XML. Save the table as CSV or a workbook.")
     _refuse_unused(options, "a text file", "sheet")

@@ -85,25 +85,16 @@ def _fill_down(cells: NDArray[np.object_], merges: list[tuple[int, int, int]], n
 
 
 def _column(cells: NDArray[np.object_]) -> Column:
-    # A stray cell far below the table leaves most of a column empty.
-    filled = cells != None  # noqa: E711
-    values = [_plain(cell) for cell in cells[filled]]
+    filled = cells != None  # noqa: E711 (A stray cell far below the table leaves most of a column empty.)
+    values = [cell.value if type(cell) is CellError else cell for cell in cells[filled]]
+    values = [int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 2**53 else cell for cell in values]
     stored, numbers = cells.copy(), np.full(len(cells), np.nan)
     stored[filled] = np.array(values, object)
     numbers[filled] = [cell if type(cell) in (int, float) else np.nan for cell in values]
-    shown = texts(["", *map(_shown, values)]).take(np.cumsum(filled) * filled)
-    return Column(shown, stored, numbers)
-
-
-def _plain(cell: Any) -> Any:
-    if type(cell) is float and cell.is_integer() and abs(cell) < 2**53:
-        return int(cell)
-    return cell.value if type(cell) is CellError else cell
+    return Column(texts(["", *map(_shown, values)]).take(np.cumsum(filled) * filled), stored, numbers)
 
 
 def _shown(cell: Any) -> str:
-    if isinstance(cell, bool):
-        return "TRUE" if cell else "FALSE"
     if isinstance(cell, dt.time):
         return cell.isoformat().removesuffix(":00")
-    return exact(cell)
+    return str(cell).upper() if isinstance(cell, bool) else exact(cell)

@@ -45,8 +45,7 @@ class Formula:
 
 def check_output_path(path: PathLike) -> str:
     """The format that a file's name asks for."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in _FORMATS:
+    if (suffix := Path(path).suffix.lower()) not in _FORMATS:
         raise GraphtreeError(f"Cannot write {os.fspath(path)!r}: its name must end in {either(_FORMATS)}.")
     return suffix
 
@@ -110,8 +109,7 @@ def _parquet(table: pd.DataFrame) -> bytes:
     from pyarrow import parquet
 
     names = [str(name) or f"Unnamed: {at}" for at, name in enumerate(table.columns)]
-    if len(set(names)) < len(names):
-        twice = sorted({name for name in names if names.count(name) > 1})
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise GraphtreeError(f"Parquet cannot hold two columns named {listing(twice)}. Write .csv or .xlsx.")
     file = io.BytesIO()
     parquet.write_table(pa.table([_arrow(series) for _, series in table.items()], names), file)
@@ -132,8 +130,9 @@ def _arrow(series: "pd.Series[Any]") -> Any:
 def _workbook(table: pd.DataFrame) -> bytes:
     import xlsxwriter
 
-    check_limit(len(table), 2**20 - 1, "rows in a sheet", "Write .csv or .parquet.")
-    check_limit(table.shape[1], 2**14, "columns in a sheet", "Write .csv or .parquet.")
+    advice = "Write .csv or .parquet."
+    check_limit(len(table), 2**20 - 1, "rows in a sheet", advice)
+    check_limit(table.shape[1], 2**14, "columns in a sheet", advice)
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True, "use_zip64": True}) as book:
         sheet = book.add_worksheet()
@@ -146,9 +145,7 @@ def _workbook(table: pd.DataFrame) -> bytes:
             sheet.set_column(at, at, min(widest + 2, 40))
             for row, cell in enumerate([str(name), *cells]):
                 if isinstance(cell, str):
-                    check_limit(
-                        len(cell), MAX_CELL_LENGTH, f"characters in a cell of {name!r}", "Write .csv or .parquet."
-                    )
+                    check_limit(len(cell), MAX_CELL_LENGTH, f"characters in a cell of {name!r}", advice)
                     write_text(sheet, row, at, cell)
                 elif isinstance(cell, Formula):
                     cell.write(sheet, row, at)
@@ -182,8 +179,6 @@ def _sheet_cells(series: "pd.Series[Any]") -> list[Any]:
 def _sheet_cell(cell: Any) -> Any:
     """What Excel cannot hold exactly is written as text."""
     cell = cell.item() if isinstance(cell, np.generic) else cell
-    if isinstance(cell, Formula):
-        return cell
     if is_missing(cell):
         return None
     if isinstance(cell, pd.Timestamp):
@@ -193,6 +188,5 @@ def _sheet_cell(cell: Any) -> Any:
         return cell if is_plain else _text(cell)
     if isinstance(cell, Decimal) and len(cell.as_tuple().digits) <= 15:
         cell = float(cell)
-    if (isinstance(cell, int) and abs(cell) < 10**15) or (isinstance(cell, float) and math.isfinite(cell)):
-        return cell
-    return _text(cell)
+    is_exact = (isinstance(cell, int) and abs(cell) < 10**15) or (isinstance(cell, float) and math.isfinite(cell))
+    return cell if is_exact or isinstance(cell, Formula) else _text(cell)
