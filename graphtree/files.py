@@ -32,9 +32,10 @@ def why_not_replaceable(file: Path) -> str | None:
     return None if mode & 0o222 and os.access(file, os.W_OK) else "it is read-only"
 
 
-def write_atomically(path: PathLike, content: str | bytes) -> None:
-    """Replace the file in one step, keeping its owner and permissions. Text is written as UTF-8."""
+def write_atomically(path: PathLike, content: str | bytes, like: PathLike | None = None) -> None:
+    """Replace the file in one step, with its own owner and permissions or those of `like`. Text is written as UTF-8."""
     target = real_path(path)
+    example = target if like is None else real_path(like)
     draft = target.parent / f".graphtree-{uuid.uuid4().hex}"
     try:
         data = content.encode() if isinstance(content, str) else content
@@ -42,8 +43,8 @@ def write_atomically(path: PathLike, content: str | bytes) -> None:
             raise GraphtreeError(f"Cannot write {os.fspath(path)!r}: {fault}.")
         try:
             with draft.open("xb") as file:
-                if target.exists():
-                    _copy_access(target.stat(), draft)
+                if example.exists():
+                    _copy_access(example.stat(), draft)
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())

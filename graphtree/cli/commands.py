@@ -89,7 +89,7 @@ def edit(
     goal: TargetOptions,
     growing: TreeOptions,
     reading: FileOptions,
-    save: Annotated[str, option("MODEL", "Save the model to this file after every edit.")],
+    save: Annotated[str | None, option("MODEL", "Save every edit to this file. By default, beside DATA.")] = None,
     model: Annotated[str | None, option("MODEL", "Start from this model. By default, from a fit.", "--model")] = None,
     one_leaf: Annotated[bool, option("", "Start from one leaf.", "--one-leaf")] = False,
     validation: Validation = None,
@@ -97,14 +97,18 @@ def edit(
     port: Annotated[int, option("N", "The port to listen on, for this computer alone. By default, any free one.")] = 0,
     no_browser: Annotated[bool, option("", "Only print the address.", "--no-browser")] = False,
 ) -> None:
-    """Grow and edit a tree by pointing, in a browser."""
+    """Grow and edit a tree by pointing, in a browser.
+
+    With no options, a first screen asks for them. The same command goes on with the work that it saved.
+    """
     if model is not None and one_leaf:
         raise typer.BadParameter("give it or --model, not both.", param_hint="--one-leaf")
     scoring = ScoreOptions(None, validation, holdout)
     from graphtree.cli import edit_command
 
-    start = edit_command.Start(model, one_leaf)
-    edit_command.edit(data, start, goal, growing, reading, scoring, save, port, not no_browser)
+    options = {name: value for group in (goal, growing, reading, scoring) for name, value in given(group).items()}
+    options |= without_none({"model": model, "one_leaf": one_leaf or None})
+    edit_command.edit(data, options, save, port, not no_browser)
 
 
 @app.command()

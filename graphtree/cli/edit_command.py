@@ -1,116 +1,202 @@
 """The command that opens the workbench: `edit`."""
 
-from dataclasses import dataclass, fields, replace
+import threading
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
-
+from graphtree.cli.edit_opening import new_work, resumed_work, work_from_file
+from graphtree.cli.edit_options import Options
+from graphtree.cli.first_screen import FirstScreen
 from graphtree.cli.fit_commands import check_validation
-from graphtree.cli.inputs import (
-    TrainingData,
-    as_classes,
-    hold_out,
-    labelled_rows,
-    open_with_parameters,
-    read_data,
-    read_training_data,
-)
-from graphtree.cli.options import FileOptions, ScoreOptions, TargetOptions, TreeOptions, given, refuse_unused
 from graphtree.cli.outputs import check_outputs, is_same_file
 from graphtree.cli.process import tidying_up
-from graphtree.cli.terminal import say, tell, working
-from graphtree.errors import GraphtreeError, prefixing_errors
-from graphtree.io.spellings import tidy
-from graphtree.learning.fitting import fit_tree
-from graphtree.learning.settings import Settings
-from graphtree.table import training_table
-from graphtree.text import counted
-from graphtree.tree import Tree
-from graphtree.workbench import InteractiveEditor
-from graphtree.workbench.saving import ModelFile
+from graphtree.cli.terminal import say, tell
+from graphtree.errors import GraphtreeError
+from graphtree.files import expanded, real_path
+from graphtree.text import counted, visible
+from graphtree.workbench.counted_tree import Json
+from graphtree.workbench.handler import Workbench
+from graphtree.workbench.messages import COMMAND_FIELDS, check_message
+from graphtree.workbench.phrases import Words
+from graphtree.workbench.saving import copy_path, read_work, work_path
 from graphtree.workbench.server import listening, serve
+from graphtree.workbench.work import gathering_warnings
 
-# A saved model has settled these.
-_OF_THE_FIT = ("algorithm", "criterion", "costs", "positive", "monotonic_cst", "categorical_features", "keep_features")
-
-
-@dataclass(frozen=True)
-class Start:
-    """The tree to start from: a saved model, one leaf, or else a fit."""
-
-    model: str | None
-    one_leaf: bool
+# These change no tree, so they neither skip the first screen nor make saved work another's.
+_HARMLESS = ("language", "n_jobs")
 
 
-def edit(
-    data: str,
-    start: Start,
-    goal: TargetOptions,
-    growing: TreeOptions,
-    reading: FileOptions,
-    scoring: ScoreOptions,
-    save: str,
-    port: int,
-    browser: bool,
-) -> None:
-    check_outputs([data, scoring.validation], model=save)
-    check_validation(data, scoring.validation)
+def edit(data: str, options: Options, save: str | None, port: int, browser: bool) -> None:
+    """`options` are those that were given, but for the last three."""
+    if data != "-" and not expanded(data).exists():
+        raise GraphtreeError(f"Cannot read {data!r}: there is no such file.")
+    if save is None and not _is_file(data):
+        raise GraphtreeError(f"{data!r} is not a file to save the work beside. Name a model's file with --save.")
+    path = save or str(Path(data).with_name(f"{Path(data).stem}.tree.json"))
+    inputs = [data, options.get("validation")]
+    check_outputs(inputs, model=path)
+    check_outputs([*inputs, options.get("model")], model=str(work_path(path)))
+    check_validation(data, options.get("validation"))
     with listening(port) as listener:
-        if start.model is None:
-            opened, training = None, read_training_data(data, goal, growing.settings(), reading)
-        else:
-            opened, training = _model_and_rows(start.model, data, goal, growing, reading)
-        validation = None
-        if scoring.holdout is not None:
-            training, X, y = hold_out(training, scoring.holdout)
-            validation = X.assign(**{str(y.name): y})
-        settings = training.settings
-        trees = [opened or fit_tree(training.table, replace(settings, max_depth=0) if start.one_leaf else settings)]
-        if scoring.validation is not None:
-            with prefixing_errors("The validation rows"):
-                validation = _rows_for(trees[0], scoring.validation, reading.for_validation())
-        with working("Counting the rows"):
-            task = training.table.task
-            editor = InteractiveEditor(
-                lambda: trees[-1], trees.append, settings, task, training.X, training.y, None, validation
-            )
-        file = ModelFile(save, opened if start.model is not None and is_same_file(start.model, save) else None)
+        session = Session(data, path, options, names_file=save is not None)
 
         def announce(address: str) -> None:
             tell("The workbench is at this address. To close it, press Done there, or Ctrl-C here.")
             say(address)
 
         with tidying_up():
-            serve(editor.workbench("" if data == "-" else Path(data).name, file), listener, browser, announce)
-    leaves = counted(len(trees[-1].leaves), "leaf", "leaves")
-    if not file.status()["isSaved"]:
-        raise GraphtreeError(file.status()["error"] or f"The tree was not saved, and {save!r} is as it was.")
-    tell(f"{save} holds the tree, with {leaves}.")
+            serve(session, listener, browser, announce)
+    session.finish()
 
 
-def _model_and_rows(
-    model: str, data: str, goal: TargetOptions, growing: TreeOptions, reading: FileOptions
-) -> tuple[Tree, TrainingData]:
-    """The options that are given take the place of the model's own, as limits for `grow`."""
-    tree, saved = open_with_parameters(model)
-    options = given(growing)
-    if tree.algorithm is not None:
-        refuse_unused("a new tree, not --model", **{name: options.get(name) for name in _OF_THE_FIT})
-    if goal.target is not None and tidy(goal.target) != tree.target:
-        raise GraphtreeError(f"The model predicts {tree.target!r}, so --target cannot be {goal.target!r}.")
-    if goal.regression not in (None, not tree.classes):
-        raise GraphtreeError(f"The model is a {tree.task} tree, and no option changes that.")
-    chosen = growing.settings()
-    parameters = saved | {name: getattr(chosen, name) for name in options if hasattr(chosen, name)}
-    settings = Settings(
-        **{field.name: parameters[field.name] for field in fields(Settings) if field.name in parameters}
-    )
-    X = _rows_for(tree, data, reading)
-    y = X.pop(tree.target)
-    return tree, TrainingData(X, y, training_table(X, y, tree.task), replace(settings, categorical_features=None))
+def _is_file(data: str) -> bool:
+    """Whether the table can be read more than once, as a pipe cannot."""
+    return data != "-" and expanded(data).is_file()
 
 
-def _rows_for(tree: Tree, path: str, options: FileOptions) -> pd.DataFrame:
-    """With the target, and with the columns that the tree does not test yet."""
-    rows = labelled_rows(tree, read_data(path, options, tree))
-    return rows.assign(**{tree.target: as_classes(rows[tree.target])}) if tree.classes else rows
+class Session:
+    """One run of the command. It answers the first screen itself, and hands other messages to its workbench."""
+
+    def __init__(self, data: str, save: str, options: Options, names_file: bool) -> None:
+        self._data, self._save, self._names_file = data, save, names_file
+        self._options = options
+        self._workbench: Workbench | None = None
+        self._screen: FirstScreen | None = None
+        self._run = 0  # counts the workbenches, so that a page can tell when it shows an earlier one
+        self._lock = threading.Lock()
+        self.on_done: Callable[[], None] | None = None
+        self._start()
+
+    def _start(self) -> None:
+        """Go on with the saved work if the options say nothing else. With no work and no options, ask."""
+        data, save, options = self._data, self._save, dict(self._options)
+        is_own_model = "model" in options and is_same_file(options["model"], save)
+        if is_own_model:
+            del options["model"]
+        deciding = {name: value for name, value in options.items() if name not in _HARMLESS}
+        work = read_work(save) if real_path(save).exists() else None
+        if (
+            work
+            and work.table == Path(data).name
+            and all(work.options.get(name) == deciding[name] for name in deciding)
+        ):
+            try:
+                self._open(resumed_work(data, save, work._replace(options=work.options | options)))
+                return
+            except GraphtreeError as error:  # The file is no longer that work's model, or the table has changed.
+                tell(f"Cannot go on from {save}: {error.cause}")
+                options = self._options = work.options | options
+        if is_own_model:
+            self._open(work_from_file(data, save, options))
+        elif deciding or self._names_file:
+            self._open(new_work(data, save, options))
+        else:
+            self._screen = FirstScreen(data, self._new_options(), is_new=not work)
+
+    def _open(self, workbench: Workbench, replace: bool = False) -> None:
+        if self._workbench:
+            self._workbench.cancel()
+            workbench.history.version += self._workbench.history.version + 1  # so a page of the old one is stale
+        workbench.on_done = self._close
+        workbench.save(replace)
+        assert workbench.origin.file
+        self._workbench, self._options, self._screen = workbench, workbench.origin.file.work.options, None
+        self._run += 1
+
+    def _close(self) -> None:
+        if self.on_done:
+            self.on_done()
+
+    def _new_options(self) -> Options:
+        """The options to offer for a new tree."""
+        return {name: value for name, value in self._options.items() if name != "model"}
+
+    @property
+    def words(self) -> Words:
+        return (self._workbench or self._first_screen).words
+
+    @property
+    def _first_screen(self) -> FirstScreen:
+        self._screen = self._screen or FirstScreen(self._data, self._new_options(), is_new=False)
+        return self._screen
+
+    def status(self) -> Json:
+        return {"run": self._run, **(self._workbench.status() if self._workbench else {})}
+
+    def cancel(self) -> None:
+        if self._workbench:
+            self._workbench.cancel()
+
+    def handle(self, message: Json) -> Json:
+        kind, workbench = message.get("type"), self._workbench
+        can_read_again = _is_file(self._data)
+        if kind == "hello":
+            own = workbench.handle(message) if workbench else self.words.for_page() | {"isFirstScreen": True}
+            return own | {"run": self._run, "canSetUp": can_read_again, "canResume": can_read_again}
+        if workbench and not (can_read_again and str(kind) in COMMAND_FIELDS):
+            return workbench.handle(message)
+        given = {name: value for name, value in message.items() if name not in ("type", "version", "view")}
+        with self._lock:
+            try:
+                check_message(message, COMMAND_FIELDS)
+                return getattr(self, f"_on_{kind}")(**given) | {"status": self.status()}  # type: ignore[no-any-return]
+            except GraphtreeError as error:
+                return {"error": error.cause}
+            except Exception as error:  # The page must get its answer, or it would wait for ever.
+                return {"error": self.words.say("unexpected", kind=type(error).__name__, message=error)}
+
+    def _on_setup(self, **change: Any) -> Json:
+        with gathering_warnings():  # The reader's notes are in the state.
+            screen = self._first_screen
+            if "field" in change:
+                screen.change(**change)
+        words, name = screen.words, visible(Path(self._save).name)
+        saving = words.say("will_save", file=name)
+        if self._is_worth_a_copy():
+            saving = words.say("will_copy", file=name, copy=visible(copy_path(self._save).name))
+        state = screen.state({"save": self._save} if self._names_file else {})
+        return state | {"words": words.for_page(), "saving": saving, "path": visible(str(real_path(self._save)))}
+
+    def _is_worth_a_copy(self) -> bool:
+        """Whether the file holds more than a tree that this run grew, and the same settings would grow again."""
+        workbench = self._workbench
+        is_fresh = workbench and len(workbench.history.steps) == 1 and workbench.status()["saving"]["isSaved"]
+        return real_path(self._save).exists() and not (is_fresh and not workbench.origin.file.work.start)  # type: ignore[union-attr]
+
+    def _on_begin(self) -> Json:
+        """Start afresh with the first screen's options. That screen has said what becomes of the file."""
+        screen = self._first_screen
+        screen.check()
+        workbench = new_work(self._data, self._save, dict(screen.options))
+        if not self._is_worth_a_copy() and workbench.origin.file:
+            workbench.origin.file.adopt()
+        self._open(workbench, replace=True)
+        return {"isNewRun": True}
+
+    def _on_resume(self) -> Json:
+        """Go on from the file that is in the way, and leave the tree that the page shows."""
+        work = read_work(self._save)
+        if work and work.table == Path(self._data).name:
+            self._open(resumed_work(self._data, self._save, work))
+        else:
+            self._open(work_from_file(self._data, self._save, self._options))
+        return {"isNewRun": True}
+
+    def _on_quit(self) -> Json:
+        self._close()
+        return {"isClosed": True}
+
+    def finish(self) -> None:
+        """Say where the tree is. If its file was taken meanwhile, edits that nobody chose to drop go to another."""
+        workbench = self._workbench
+        if workbench is None or (file := workbench.origin.file) is None:
+            return
+        workbench.save()
+        if file.status()["isInTheWay"] and len(workbench.history.steps) > 1 and not workbench.is_discarded:
+            tell(f"{self._save} holds something else, and is as it was.")
+            file.path = str(Path(self._save).with_name(copy_path(self._save).name))
+            workbench.save()
+        if not (status := file.status())["isSaved"]:
+            raise GraphtreeError(status["error"] or f"The tree was not saved, and {self._save!r} is as it was.")
+        tell(f"{file.path} holds the tree, with {counted(len(workbench.history.step.tree.leaves), 'leaf', 'leaves')}.")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graphtree.cli.terminal import aligned
-from graphtree.language import Language, phrase
+from graphtree.language import ENGLISH, Language, phrase
 from graphtree.learning.held_out_score import Validation
 from graphtree.learning.recipes import SMALL_TABLE
 from graphtree.queries.summaries import chosen_class, event_decimals
@@ -39,18 +39,20 @@ def columns_report(table: Table) -> list[str]:
     rows = [["column", "kind", "missing", "values"]]
     for place, feature in enumerate(table.features[:_MOST_COLUMNS]):
         missing = int(np.isnan(table.values[:, place]).sum())
-        rows.append([feature.name, feature.kind, f"{missing:,}" if missing else "", _values(feature)])
+        rows.append([feature.name, feature.kind, f"{missing:,}" if missing else "", values_of(feature)])
     lines = aligned(rows, right=[2])
     if rest := Counter(feature.kind for feature in table.features[_MOST_COLUMNS:]):
         lines.append(f"and {', '.join(counted(count, f'more {kind} column') for kind, count in rest.items())}")
     return [f"  {line}" for line in lines]
 
 
-def _values(feature: Feature) -> str:
+def values_of(feature: Feature, tr: Language = ENGLISH) -> str:
+    """A column's first categories, or its range."""
     if feature.has_categories:
-        return first_few([_brief(value) for value in feature.categories[:_MOST_VALUES]], len(feature.categories))
+        return tr.first_few([_brief(value) for value in feature.categories[:_MOST_VALUES]], len(feature.categories))
     ends = dict.fromkeys(map(feature.decode, feature.range or ()))
-    return " to ".join(f"{end:.10g}" if isinstance(end, float) else str(end) for end in ends)
+    texts = [f"{end:.10g}" if isinstance(end, float) else str(end) for end in ends]
+    return tr("{low} to {high}", low=texts[0], high=texts[1]) if len(texts) == 2 else "".join(texts)
 
 
 def _brief(value: object) -> str:

@@ -1,7 +1,9 @@
 """The trees that an editor has made, and the Python that makes each from the one before."""
 
 import math
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +30,7 @@ class History:
         self.version = 0  # rises with every change, so that a page can tell whether it shows the present tree
         self.listeners: list[Callable[[], None]] = []
         self._dropped: list[Step] = []
+        self._holder: int | None = None
 
     @property
     def step(self) -> Step:
@@ -37,9 +40,25 @@ class History:
     def lines(self) -> list[str]:
         return [line for step in self.steps[: self.position + 1] for line in step.lines]
 
+    @property
+    def is_replaced(self) -> bool:
+        """Whether the estimator has come to hold a tree that this history did not make."""
+        return self._get_tree() is not self.step.tree
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Refuse other threads while this one makes a long edit, which would take the place of theirs."""
+        self._holder = threading.get_ident()
+        try:
+            yield
+        finally:
+            self._holder = None
+
     def tree(self) -> Tree:
         """The present tree, if it is still the estimator's."""
-        if self._get_tree() is not self.step.tree:
+        if self._holder not in (None, threading.get_ident()):
+            raise GraphtreeError("The workbench is growing this tree. Wait for it, or press Cancel there.")
+        if self.is_replaced:
             raise GraphtreeError(
                 "The tree was replaced since this editor last saw it: by a fit, setTree or another editor. "
                 "Call edit() again."

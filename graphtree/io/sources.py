@@ -9,6 +9,7 @@ import re
 import sys
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import IO, Any
 
@@ -53,7 +54,7 @@ def read_file(path: Any, **given: Any) -> Reading:
     """Read as `read_table` does, with its options, but return the notes and the original cells too."""
     options = checked_options(**given)
     # The content decides the format, since standard input has no name and exports often have a wrong one.
-    data = _unzipped(_unzipped(_decompressed(_load(path))))  # An archive may hold a workbook, which is one too.
+    data = _content(path)
     notes: list[str] = []
     if data.startswith(_WORKBOOK):
         from graphtree.io import workbooks
@@ -91,6 +92,20 @@ def read_file(path: Any, **given: Any) -> Reading:
     grid = delimited.read_grid(text, options)
     del text
     return from_grid(grid, options, notes)
+
+
+def sheet_names(path: Any) -> list[str]:
+    """The visible sheets of a workbook. Any other file, and one that cannot be read, has none."""
+    from graphtree.io import workbooks
+
+    with suppress(GraphtreeError):
+        if (data := _content(path)).startswith(_WORKBOOK):
+            return workbooks.sheet_names(data)
+    return []
+
+
+def _content(path: Any) -> bytes:
+    return _unzipped(_unzipped(_decompressed(_load(path))))  # An archive may hold a workbook, which is one too.
 
 
 def _refuse_unused(options: Options, kind: str, *names: str) -> None:

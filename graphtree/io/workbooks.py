@@ -43,10 +43,19 @@ def read_grid(data: bytes, wanted: str | int | None, notes: list[str]) -> Grid:
     return Grid([_column(column) for column in cells.T], np.arange(len(cells)) + top + 1)
 
 
+def sheet_names(data: bytes) -> list[str]:
+    with refusing_damage("workbook"):
+        return _visible(CalamineWorkbook.from_filelike(io.BytesIO(data)))
+
+
+def _visible(book: CalamineWorkbook) -> list[str]:
+    shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+    return [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown]
+
+
 def _sheet_with_data(book: CalamineWorkbook) -> str:
     """The one visible sheet. A cover sheet, with one row or one column of notes, gives way to a sheet with a table."""
-    shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
-    names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown]
+    names = _visible(book)
     if len(names) > 1:
         sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)  # Each may be large.
         sides = {sheet.name: min(sheet.height, sheet.width) for sheet in sheets}

@@ -7,12 +7,12 @@ import numpy as np
 from graphtree.arrays import Floats
 from graphtree.editing.column_stats import ColumnStats
 from graphtree.table import DAY, SECOND
-from graphtree.text import exact, visible
+from graphtree.text import visible
 
 _BINS = 48
 _STOPS_A_BIN = 5
 _TICKS = 8
-_AXIS_LETTERS, _LONGEST_TICK = 62, 20
+_AXIS_LETTERS, _LONGEST_TICK = 56, 20
 # So much of the rows may lie past each end, in the end bins, so that a few outliers do not flatten the rest.
 _TAIL = 0.005
 _FEW_VALUES = 24
@@ -52,10 +52,6 @@ class Axis:
         """The sums of the rows with a value, in each band between rising thresholds."""
         bands = np.searchsorted(self.ranks(thresholds), np.arange(len(self._column.values)), side="right")
         return self._column.sums(bands, len(thresholds) + 1)[:-1]
-
-    def text(self, threshold: float) -> str:
-        """A threshold as it would be typed."""
-        return exact(self._column.feature.decode(threshold))
 
     def ticks(self) -> list[tuple[float, str]]:
         """The place and text of as many ticks as have room."""

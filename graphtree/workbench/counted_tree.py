@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from graphtree.arrays import Floats
-from graphtree.drawing.diagram import Diagram
 from graphtree.drawing.subject import Subject
 from graphtree.editing.column_stats import ColumnStats
 from graphtree.editing.snapshot import Snapshot
@@ -16,8 +15,8 @@ from graphtree.kernels.partition import MEAN, WEIGHT
 from graphtree.learning.node_stats import NodeStats
 from graphtree.queries.summaries import ranked_class
 from graphtree.table import Feature, encode_column
-from graphtree.text import percent, rounded, visible
-from graphtree.tree import Tree, find_columns
+from graphtree.text import percent, rate_decimals, rounded, visible
+from graphtree.tree import ROOT, Tree, find_columns
 from graphtree.workbench.phrases import Words
 
 Json = dict[str, Any]
@@ -34,10 +33,12 @@ class CountedTree:
         self.snapshot = snapshot
         self.tree = tree
         self.words = Words(tree.language)
-        self.subject = Subject(tree, validation=validation)
+        self.subject = Subject(tree, validation=validation, compact=True)
         self.sample = self.subject.validation
         self.event = ranked_class(tree, tree.positive)  # of two classes, the one whose rate is charted
-        self.diagrams = {direction: Diagram(self.subject, direction) for direction in ("TB", "LR")}
+        # A picture's decimals depend on its leaves, and here would change from edit to edit.
+        overall = self.level(self.training_sums(ROOT)) if self.event is not None else None
+        self.subject.rate_decimals = max(rate_decimals([], overall or 0.5), 1)
         self.validation_column = lru_cache(2)(self.validation_column)  # type: ignore[method-assign]
 
     def keep_colours(self, earlier: "CountedTree") -> None:
@@ -82,6 +83,26 @@ class CountedTree:
             return np.asarray(figures * stats.problem.unit)
         return np.column_stack([figures[:, WEIGHT] * stats.problem.unit, figures[:, MEAN]])
 
+    def training_sums(self, node: int) -> Floats:
+        return np.asarray(self.node_sums(self.snapshot.stats, [node])[0])
+
+    def leaf_texts(self, leaf: int, headline: str) -> tuple[str, str, str, str]:
+        """A leaf's name, the figure that goes with it, its rows, and its validation figure."""
+        own, sums = self.tree.node(leaf), self.training_sums(leaf)
+        names_class = bool(self.tree.classes) and not self.subject.rates
+
+        def figure(sums: Floats) -> str:
+            if not names_class or not self.rows(sums):
+                return self.figure(sums)
+            return percent(sums[self.tree.classes.index(own.prediction)] / sums.sum())
+
+        validation = figure(self.node_sums(self.validation_stats, [leaf])[0]) if self.validation_stats else ""
+        rows = self.words.count("n_rows", self.rows(sums))
+        if self.subject.rates and self.rows(sums):
+            differs = self.subject.sole_prediction is None
+            return figure(sums), f"→ {visible(own.label)}" if differs else "", rows, validation
+        return headline, figure(sums) if names_class else "", rows, validation
+
     def column_sums(self, column: ColumnStats, sums: Floats) -> Floats:
         """A column's sums, in the layout of `node_sums`."""
         if self.tree.classes:
@@ -98,7 +119,7 @@ class CountedTree:
         return float(sums[1] if self.event is None else sums[self.tree.classes.index(self.event)] / sums.sum())
 
     def level_text(self, level: float) -> str:
-        return percent(level, max(self.subject.rate_decimals, 1)) if self.tree.classes else rounded(level)
+        return percent(level, self.subject.rate_decimals) if self.tree.classes else rounded(level)
 
     @property
     def level_name(self) -> str:
@@ -140,6 +161,10 @@ class CountedTree:
         for place in self._bar_order[sums[self._bar_order] > 0].tolist():
             shares[palette.colour(self.tree.classes[place])] += sums[place] / rows
         return [(colour, round(float(share), 4)) for colour, share in shares.items()]
+
+    def class_parts(self, sums: Floats) -> list[tuple[str, float]] | None:
+        """The bar of the classes' shares, if there are classes."""
+        return self.parts(sums) if self.tree.classes else None
 
     @cached_property
     def _bar_order(self) -> Any:

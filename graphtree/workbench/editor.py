@@ -5,14 +5,13 @@ from __future__ import annotations
 from dataclasses import asdict
 from functools import cached_property
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from graphtree.editing import Editor
 
 if TYPE_CHECKING:
     from graphtree.workbench.counted_tree import CountedTree
-    from graphtree.workbench.handler import Workbench
-    from graphtree.workbench.saving import ModelFile
+    from graphtree.workbench.handler import Origin, Workbench
     from graphtree.workbench.widget import WorkbenchWidget
 
 
@@ -40,27 +39,31 @@ class InteractiveEditor(Editor):
             serve(self.workbench(), listener, browser, lambda address: print(address, flush=True))
         return self
 
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        if find_spec("anywidget") is None:
-            from graphtree.drawing import notebook_bundle
-            from graphtree.workbench.phrases import Words
+    def _ipython_display_(self) -> None:
+        from IPython.display import display
 
-            tree = self._history.step.tree.in_language(self._settings.language)
-            return {"text/plain": f"{self!r}\n{Words(tree.language).say('needs_anywidget')}", **notebook_bundle(tree)}
-        data, metadata = self._widget._repr_mimebundle_(**options) or ({}, {})
-        return data | {"text/plain": repr(self)}, metadata
+        if find_spec("anywidget") is not None:
+            self._widget.show()
+            return
+        from graphtree.drawing import notebook_bundle
+
+        workbench = self.workbench()
+        advice = workbench.words.say("needs_anywidget")
+        display({"text/plain": f"{self!r}\n{advice}", **notebook_bundle(workbench.tree)}, raw=True)
 
     @cached_property
     def _widget(self) -> WorkbenchWidget:
+        from IPython import get_ipython
+
         from graphtree.workbench.widget import WorkbenchWidget
 
-        return WorkbenchWidget(self.workbench())
+        return WorkbenchWidget(self.workbench(), get_ipython())
 
-    def workbench(self, source: str = "", file: ModelFile | None = None) -> Workbench:
-        """What answers a page's messages, for a host. `source` names the rows, and each edit is saved to `file`."""
-        from graphtree.workbench.handler import Workbench
+    def workbench(self, origin: Origin | None = None) -> Workbench:
+        """Make what answers a page's messages, for a host."""
+        from graphtree.workbench.handler import Origin, Workbench
 
-        return Workbench(self, self._history, self._counted, asdict(self._settings), source, file)
+        return Workbench(self, self._history, self._counted, asdict(self._settings), origin or Origin())
 
     def _counted(self) -> CountedTree:
         from graphtree.workbench.counted_tree import CountedTree

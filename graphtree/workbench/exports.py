@@ -52,4 +52,6 @@ def _content(counted: CountedTree, parameters: Mapping[str, Any], kind: str, for
         return table_content(rules(counted.tree).reset_index(), f".{form}")[0]
     if form == "excel_probability":
         return to_code(counted.tree, "excel", probability=counted.event)
-    return to_sql(counted.tree, "data", form) if kind == "sql" else to_code(counted.tree, form)
+    if kind == "sql":  # The prediction alone may be one constant, as for a rare event.
+        return to_sql(counted.tree, "data", form, leaf=True, probabilities=bool(counted.tree.classes))
+    return to_code(counted.tree, form)

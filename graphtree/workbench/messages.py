@@ -57,11 +57,18 @@ _COLUMN: dict[str, Check] = {"node": _position, "column": _position}
 _FIELDS: dict[str, dict[str, Check]] = {
     "state": {},
     "save": {"replace?": _is(bool)},
-    "done": {},
+    "done": {"discard?": _is(bool)},
     "node": {"node": _position},
     "rows": {"node": _position, "start?": _position},
     "column": _COLUMN,
-    "preview": {**_COLUMN, "draft": _DRAFT, "active?": _position, "add?": _is(bool), "best?": _is(int, float)},
+    "preview": {
+        **_COLUMN,
+        "draft": _DRAFT,
+        "before?": _DRAFT,
+        "active?": _position,
+        "add?": _is(bool),
+        "best?": _is(int, float),
+    },
     "segments": {},
     "sizes": {},
     "export": {"kind": _is(str), "form": _is(str)},
@@ -84,12 +91,21 @@ _FIELDS: dict[str, dict[str, Check]] = {
 }
 
 
-def check_message(message: Json) -> None:
+# These are for the command alone, which has a table to set up and files to go on from.
+COMMAND_FIELDS: dict[str, dict[str, Check]] = {
+    "setup": {"field?": _is(str), "value?": _is(str), "column?": _is(str)},
+    "begin": {},
+    "resume": {},
+    "quit": {},
+}
+
+
+def check_message(message: Json, fields: Mapping[str, Mapping[str, Check]] = _FIELDS) -> None:
     """Refuse a message of the wrong form. Whether the tree has such a node or column is for the handler."""
     kind = str(message.get("type"))
-    if kind not in _FIELDS:
-        raise unknown("message", kind, _FIELDS)
-    if (field := _misfit(message, _COMMON | _FIELDS[kind])) is not None:
+    if kind not in fields:
+        raise unknown("message", kind, fields)
+    if (field := _misfit(message, {**_COMMON, **fields[kind]})) is not None:
         raise bad_field(field)
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from graphtree.drawing.figures import shortened
-from graphtree.editing.splitting import ranked_splits
+from graphtree.editing.splitting import at_of_branches, ranked_splits
 from graphtree.table import Feature, Value
 from graphtree.text import amount, percent, printable, visible
 from graphtree.tree import Tree, conditions_at
@@ -18,7 +18,7 @@ _PAGE_ROWS = 50
 def node_details(counted: CountedTree, node: int) -> Json:
     tree = counted.tree
     own, is_leaf = tree.node(node), tree.is_leaf(node)
-    [training] = counted.node_sums(counted.snapshot.stats, [node])
+    training = counted.training_sums(node)
     samples = {"training": training}
     if counted.validation_stats:
         [samples["validation"]] = counted.node_sums(counted.validation_stats, [node])
@@ -36,7 +36,7 @@ def node_details(counted: CountedTree, node: int) -> Json:
                 "name": name,
                 "rows": counted.words.count("n_rows", counted.rows(sums)),
                 "figure": counted.figure(sums, training, named=True),
-                "parts": counted.parts(sums) if tree.classes else None,
+                "parts": counted.class_parts(sums),
             }
             for name, sums in samples.items()
         ],
@@ -81,6 +81,12 @@ def _columns(counted: CountedTree, node: int) -> list[Json]:
     for name in counted.columns:
         found.setdefault(name, {"at": counted.words.say("no_split"), "gain": "", "share": 0})
     tested = None if view.is_leaf(node) else view.split(node).feature.name
+    if tested in found:  # It keeps the rank of its best split, but shows the one in use.
+        branches = list(view.split(node).branches.values())
+        listed = [branch for branch in branches if not branch.is_for_missing]
+        gain = counted.tree.node(node).gain or 0
+        at = _at_text(view.features[tested], at_of_branches(listed), counted.words)
+        found[tested] = {"at": at, "gain": gain_text(counted, node, gain), "share": min(gain / best, 1)}
     return [
         {"position": counted.columns[name], "name": visible(name), "isTested": name == tested, **figures}
         for name, figures in found.items()
@@ -90,11 +96,14 @@ def _columns(counted: CountedTree, node: int) -> list[Json]:
 def _at_text(feature: Feature, at: object, words: Words) -> str:
     if at is None:
         return words.say("each_category")
-    if at == math.inf or (isinstance(at, list) and not all(at)):
+    parts = at if isinstance(at, list) else [at]
+    if at == math.inf or [] in parts or (len(parts) == 1 and isinstance(parts[0], list)):
         return words.say("only_missing")
-    if not isinstance(at, list):
-        return f"≤ {visible(at)}"
-    few = min(at, key=len)
+    if not isinstance(parts[0], list):
+        return words.language.first_few([f"≤ {visible(cut)}" for cut in parts[:3]], len(parts))
+    if len(parts) > 2:
+        return words.count("n_branches", len(parts))
+    few = min(parts, key=len)
     return printable(words.language.first_few(feature.words(few[:3], words.language), len(few)))
 
 

@@ -14,6 +14,7 @@ from graphtree.queries.evaluation import evaluation_of, training_score
 from graphtree.queries.summaries import leaf_figure
 from graphtree.text import amount, rounded, visible
 from graphtree.tree import ROOT, Score, regression_score
+from graphtree.workbench.cards import SPACING, SmallDiagram
 from graphtree.workbench.counted_tree import CountedTree, Json
 from graphtree.workbench.phrases import Words
 
@@ -42,7 +43,8 @@ def picture(counted: CountedTree, view: Json) -> Json:
         if opened == "all"
         else _shown(counted, _FIRST_NODES, opened, selected)
     )
-    drawing = drawing_of(counted.diagrams[direction], items, {item.parent for item in items}, has_more=True)
+    drawing = drawing_of(SmallDiagram(counted, direction), items, {item.parent for item in items}, has_more=True)
+    drawing["gaps"] = SPACING
     for node, item in zip(drawing["nodes"], items, strict=True):
         node["isFlagged"] = item.node in subject.flagged and not item.is_bundle
     return {
@@ -77,15 +79,24 @@ def scores(counted: CountedTree) -> Scores:
     return {sample: {name: getattr(score, name) for name in names} for sample, score in samples.items()}
 
 
-def scoreboard(steps: list[Scores]) -> list[Json]:
+def scoreboard(steps: list[Scores], words: Words) -> list[Json]:
     """The last step's scores, each with its change since the step before."""
     now, before = steps[-1], steps[-2] if len(steps) > 1 else {}
-    board: list[Json] = [{"name": name} for name in now["training"]]
+    board: list[Json] = [{"name": name, "title": words.say(name)} for name in now["training"]]
     for sample, own in now.items():
         for entry, (name, score) in zip(board, own.items(), strict=True):
             change = _change(name, before.get(sample, {}).get(name), score)
             entry[sample] = {"text": score_text(name, score), "change": change}
     return board
+
+
+def change_text(before: Scores, now: Scores, words: Words) -> str:
+    """What an edit did to the leading score, on the validation rows if there are any."""
+    sample = list(now)[-1]
+    name = next(iter(now[sample]))
+    texts = [score_text(name, each[sample][name]) for each in (before, now)]
+    key = "score_same" if texts[0] == texts[1] else "score_changed"
+    return words.say(key, score=words.say(name), sample=words.say(sample), before=texts[0], after=texts[1])
 
 
 def _change(name: str, before: float | None, now: float | None) -> Json | None:
@@ -140,7 +151,7 @@ def steps(history: History, scores: list[Scores], words: Words) -> Json:
     return {
         "steps": [
             {
-                "title": _title(step, words),
+                "title": step_title(step, words),
                 "leaves": words.count("n_leaves", len(step.tree.leaves)),
                 "score": _leading(own, words),
             }
@@ -158,8 +169,8 @@ def _leading(scores: Scores, words: Words) -> Json | None:
     return {"sample": sample, "text": f"{words.say(name)} {score_text(name, score)}"}
 
 
-def _title(step: Step, words: Words) -> str:
-    """From the method and the arguments in its line of the script."""
+def step_title(step: Step, words: Words) -> str:
+    """A step's title, from the method and the arguments of its edit."""
     if not step.lines:
         return words.say("step_start")
     call: Any = ast.parse(step.lines[0], mode="eval").body

@@ -1,5 +1,7 @@
 """Every word of the workbench. The page is sent them all, and fills in any `{name}` as `say` does."""
 
+import re
+
 from graphtree.export.sql_dialects import ENGINE_NAMES
 from graphtree.language import Language
 from graphtree.text import amount
@@ -49,9 +51,11 @@ PHRASES = {
     "change_tip": "The change since the step before",
     "done": "Done",
     "done_tip": "Close the workbench",
-    "done_unsaved": "The tree is not saved. Save or export it first, or press Done again to leave without it.",
     "closed": "The workbench is closed. You can close this tab.",
     "close": "Close",
+    "settings": "Settings",
+    "settings_tip": "Choose the columns and the options again",
+    "done_discard": "Leave without saving",
     # Help
     "help": "Help",
     "help_select": "Click a node to select it. Drag to pan, and scroll to zoom.",
@@ -71,15 +75,8 @@ PHRASES = {
     "saved": "Saved to {file}",
     "not_saved": "Not saved",
     "save_now": "Save…",
-    "replace_question": "Replace {file}?",
-    "replace_detail": "That file exists, and this workbench did not write it. Each edit would be saved over it.\n"
-    "To go on from the tree in it, run the command again with\n--model {file}.",
-    "replace": "Replace it",
-    "keep_file": "Keep it, and do not save",
     "forbidden": "Open the whole address that graphtree printed.",
     "lost": "The connection to graphtree is lost. Nothing here can be changed until it is back.",
-    "lost_saved": "The connection to graphtree is lost, and every edit is in {file}. If the command has stopped, "
-    "run it again with --model {file}.",
     "waiting": "Waiting for Python, which is busy or has stopped.",
     "stale": "The tree was changed elsewhere, so that edit was not made. This is the tree as it is now.",
     "busy": "Other work is going on. Try again when it is done.",
@@ -89,6 +86,33 @@ PHRASES = {
     "working": "Working…",
     "cancel": "Cancel",
     "cancelled": "Cancelled. Nothing was changed.",
+    "file_question": "{file} holds something else",
+    "file_detail": "{file} holds other work, or another program has changed it, so this tree is not being saved. If "
+    "you save here, what it holds now is kept as {copy}.",
+    "file_leave": "Do not save",
+    "file_resume": "Go on from that file instead",
+    "file_replace": "Save here, and keep a copy",
+    "resumed": "Going on with the work in {file}. To start afresh, press Settings.",
+    "from_file": "Going on from the tree in {file}, with a new history. The file as it was is kept as {copy}.",
+    "history_lost": "The saved edits no longer lead to the tree in {file}: the table or that file has changed. Going "
+    "on from the tree, with a new history. The work as it was is kept as {copy}.",
+    "rows_seen": "This tree was grown on rows of this table, so none is held out: they would flatter it. To validate "
+    "it, give --validation a file of other rows, or start afresh under Settings.",
+    "rows_maybe_seen": "This tree was grown on other rows than these training rows. If any held-out row was among "
+    "them, the validation figures flatter it.",
+    "other_rows": "The tree had counted other rows. Its figures here are those of these rows.",
+    "lost_kernel": "The kernel has stopped or restarted, so this tree is only a picture. Run the cell again.",
+    "replaced": "The tree was fitted or set anew, so this is its old form. To edit the new one, call edit() again.",
+    "in_memory": "Edits are not saved",
+    "keep_edits": "Keep them…",
+    "keep_detail": "Edits last only as long as Python runs, and running the code above again starts without them. To "
+    "keep them, call save() on the tree, or put these lines after edit():",
+    "stand_in": "This is a picture. To edit the tree, run the cell.",
+    "stand_in_edited": "This is a picture. Running the cell again starts without the edits, which this code makes "
+    "again:",
+    "shown_above": "{step}: {leaves}. To show the workbench here too, end a cell with the editor alone.",
+    "lost_saved": "The connection to graphtree is lost, and every edit is in {file}. If the command has stopped, run "
+    "it again to go on.",
     # The tree
     "tree": "The tree. Arrow keys go from node to node, Space folds, Shift and an arrow pans, and + and - zoom.",
     "zoom_in": "Zoom in",
@@ -99,8 +123,6 @@ PHRASES = {
     "unfold_all": "Unfold all",
     "fold": "Fold",
     "fold_tip": "Fold the smallest branches until the rest can be read",
-    "merge": "Merge leaves",
-    "merge_tip": "Join sibling leaves that predict the same",
     "prune": "Prune",
     "prune_tip": "Collapse every split that does no better than a leaf on the validation rows",
     "needs_validation": "This needs validation rows: --holdout or --validation, or edit(validation=...) in Python.",
@@ -111,6 +133,18 @@ PHRASES = {
     "nothing_pruned": "Every split does better than a leaf on the validation rows.",
     "nothing_grown": "No split here gains enough, within the limits. To force one, choose a column below.",
     "flag_key": "* differs from training beyond chance",
+    "merge": "Merge equal leaves",
+    "merge_tip": "In the whole tree, join sibling leaves that predict the same, whatever their rates",
+    "merged": "Merged across the whole tree, from {before} to {after}.",
+    "score_changed": "{score} ({sample}) went from {before} to {after}.",
+    "score_same": "{score} ({sample}) is still {after}.",
+    "label_freed": "The label that was set by hand at #{node} is gone. Undo brings it back.",
+    "all_by_hand": "Every leaf below #{node} was set by hand. Grow one of them, or collapse the node first.",
+    "over_limit": "What was set by hand below #{node} is already past that limit. Raise it, or collapse the node "
+    "first.",
+    "no_room": "The tree is at its size limit. To grow #{node}, press Grow… and give the levels or the leaves.",
+    "small_leaf": "Leaf #{node} is under the least size of {least}.",
+    "crossed": "This edit breaks the monotone constraint on {column}, between leaves #{one} and #{other}.",
     # A node
     "node": "The selected node",
     "leaf_heading": "#{node} predicts {label}",
@@ -141,6 +175,8 @@ PHRASES = {
     "relabel_to": "Predict",
     "relabel_go": "Set",
     "not_a_number": "{text} is not a number.",
+    "not_a_count": "{text} is not a whole number of at least {least}.",
+    "not_rows": "{text} is neither a number of rows, such as 50, nor a share of them, such as 5%.",
     # The columns
     "columns": "Columns, by their best split",
     "search_columns": "Search {n} columns",
@@ -200,6 +236,11 @@ PHRASES = {
     "applied": "Current split",
     "keeps_subtrees": "Keeps what is below.",
     "replaces": "Replaces {leaves}.",
+    "not_a_date": "{text} is not a date, such as 2024-03-15.",
+    "two_dates": "{text} could be either of two days. Put the year first, as in 2024-03-15.",
+    "same_cut": "Two cuts are at the same value. Move one, or remove it.",
+    "empty_branch": "No training row takes branch {n}.",
+    "sort_tip": "Sort by this",
     # The tabs
     "tab_segments": "Segments",
     "tab_sizes": "Score against size",
@@ -240,6 +281,89 @@ PHRASES = {
     "copy": "Copy Python",
     "copied": "Copied.",
     "copy_by_hand": "The text is selected: press Ctrl+C to copy it.",
+    # The first screen
+    "reading": "Reading the table…",
+    "table_size": "{rows} rows, {columns} columns",
+    "more_columns": "The first {n} columns are listed.",
+    "search_table": "Search the columns",
+    "heading_use": "Use",
+    "heading_name": "Column",
+    "heading_kind": "Read as",
+    "heading_missing": "Missing",
+    "heading_values": "Values",
+    "heading_codes": "Missing codes",
+    "heading_order": "Order, from first to last",
+    "kind_number": "numbers",
+    "kind_date": "dates",
+    "kind_category": "categories",
+    "kind_ordered_category": "ordered",
+    "kind_text": "free text",
+    "as_found": "automatic",
+    "as_number": "numbers",
+    "as_category": "categories",
+    "as_ordered": "ordered",
+    "as_text": "text, as typed",
+    "identifier": "identifier",
+    "section_target": "What to predict",
+    "section_rows": "The rows",
+    "section_tree": "The tree",
+    "section_reading": "Reading the file",
+    "field_sheet": "Sheet",
+    "field_target": "Target",
+    "field_regression": "Predict",
+    "task_classes": "a class",
+    "task_number": "a number",
+    "field_positive": "Event to rank by",
+    "hint_positive": "Each leaf then leads with its rate of this class.",
+    "no_event": "none: predict the class",
+    "none": "none",
+    "field_weight": "Weight",
+    "hint_weight": "How much a row matters, such as a survey weight or an amount",
+    "field_frequency": "Frequency",
+    "hint_frequency": "How many observations a row stands for",
+    "field_groups": "Groups",
+    "hint_groups": "Rows of one group, such as a customer, are held out together",
+    "field_holdout": "Hold out to validate",
+    "hint_holdout": "none, or such as 30%",
+    "not_a_share": "{text} is not a share under 100%, such as 30%.",
+    "field_algorithm": "Algorithm",
+    "algorithm_auto": "the default",
+    "field_one_leaf": "Start from",
+    "grown": "a grown tree",
+    "one_leaf": "one leaf",
+    "field_max_leaf_nodes": "Leaves, at most",
+    "field_max_depth": "Levels, at most",
+    "field_min_samples_leaf": "Rows in a leaf, at least",
+    "hint_max_leaf_nodes": "automatic",
+    "hint_max_depth": "automatic",
+    "hint_min_samples_leaf": "automatic",
+    "field_missing": "Missing codes, all columns",
+    "hint_missing": "such as -99, unknown",
+    "field_header_line": "Line of column names",
+    "field_skip_rows": "Lines to leave out",
+    "field_keep_rows": "Lines to keep",
+    "field_sep": "Separator",
+    "field_encoding": "Encoding",
+    "field_decimal": "Decimal mark",
+    "field_day_first": "01/02/2024 is",
+    "day_first_True": "1 February",
+    "day_first_False": "2 January",
+    "field_language": "Language",
+    "will_save": "Every edit will be saved to {file}.",
+    "will_copy": "Every edit will be saved to {file}. What that holds now will be kept as {copy}.",
+    "command_label": "To skip this screen:",
+    "copy_command": "Copy",
+    "start": "Start",
+    "back": "Back to the tree",
+}
+# The editor's messages that a person can meet here. They speak of Python's parameters, and only in English.
+_REWORDED = {
+    "all_by_hand": r"Every leaf below node (?P<node>\d+) was set by hand",
+    "over_limit": r"What was set by hand below node (?P<node>\d+)",
+    "no_room": r"The tree's own size limit leaves node (?P<node>\d+)",
+    "small_leaf": r"Leaf (?P<node>\d+) has .* least size of (?P<least>.+)\.",
+    "crossed": r"This edit breaks .* as (?P<column>.+) rises: it does from leaf (?P<one>\d+) to leaf (?P<other>\d+)",
+    "other_rows": r"These are not the rows",
 }
 
 
@@ -252,6 +376,16 @@ class Words:
 
     def say(self, key: str, /, *places: object, **names: object) -> str:
         return self.phrases[key].format(*places, **names)
+
+    def reworded(self, message: str) -> str:
+        """An error or a warning in the page's own words, if it has any for it."""
+        for key, pattern in _REWORDED.items():
+            if found := re.match(pattern, message):
+                return self.say(key, **found.groupdict())
+        return message
+
+    def for_page(self) -> dict[str, object]:
+        return {"phrases": self.phrases, "language": self.language.tag}
 
     def count(self, key: str, number: float) -> str:
         """`1 row`, `2.5 rows`."""

@@ -16,13 +16,14 @@ from graphtree.editing.splitting import Plan, at_of_branches, plan
 from graphtree.errors import GraphtreeError
 from graphtree.language import Language
 from graphtree.table import Feature
-from graphtree.text import amount, exact, printable, visible
-from graphtree.tree import Branch, ShownBranch
+from graphtree.text import amount, printable, visible
+from graphtree.tree import Branch, ShownBranch, Split
 from graphtree.workbench.axis import Axis
 from graphtree.workbench.counted_tree import CountedTree, Json
 from graphtree.workbench.messages import bad_field
 from graphtree.workbench.node_panel import gain_text
 from graphtree.workbench.phrases import Words
+from graphtree.workbench.typed import CutSpelling
 
 _MOST_NAMED, _MOST_BRANCHES = 8, 60
 # The level of a handful of rows is noise, so bins are pooled until a point of the line has this share of the rows.
@@ -36,6 +37,7 @@ class SplitPanel:
         self.node = node
         self.feature = feature
         self._column = counted.snapshot.column(node, feature)
+        self._spelling = CutSpelling(self._column, counted.words)
         is_tested = not view.is_leaf(node) and view.split(node).feature.name == feature.name
         self._present = list(view.split(node).branches.values()) if is_tested else []
 
@@ -56,24 +58,49 @@ class SplitPanel:
             "preview": self.preview(draft),
         }
 
-    def revised(self, draft: Json, best: int | None = None, add: bool = False, active: int = 0) -> Json:
-        """The preview of a draft, of the `best` so many branches in its place, or of it with one more cut."""
+    def revised(
+        self, draft: Json, best: int | None = None, add: bool = False, active: int = 0, before: Json | None = None
+    ) -> Json:
+        """The preview of a draft, of the `best` so many branches in its place, or of it with one more cut.
+
+        If missing values were sent down a branch of the draft `before`, they stay with that branch's values.
+        """
         self._check(draft)
+        self._check(before := before or draft)
         if best is not None:
             if not isinstance(best, int) or not 2 <= best <= MOST_BRANCHES:
                 raise GraphtreeError(self._counted.words.say("best_range", most=MOST_BRANCHES))
             found = self._draft_of(plan(self._counted.snapshot, self.node, self.feature.name, most=best).branches)
             if "groups" in draft and "cuts" in found:
                 found = {"groups": self._groups(self._plan(found | {"missing": "auto"}).branches)}
-            draft = found | {"missing": "own" if draft["missing"] == "own" else "auto"}
+            draft = found | {"missing": draft["missing"]}
         elif add and "cuts" in draft:
             gains = self._gains(cuts := self._thresholds(draft))
             free = np.flatnonzero(~np.isin(self._axis.ranks(self._axis.stops), self._axis.ranks(cuts)))
             if not len(free):
                 raise GraphtreeError(self._counted.words.say("no_more_cuts"))
             active = len(cuts)
-            draft = draft | {"cuts": [*draft["cuts"], self._axis.text(self._axis.stops[free[gains[free].argmax()]])]}
+            draft = draft | {
+                "cuts": [*draft["cuts"], self._spelling.rounded(self._axis.stops[free[gains[free].argmax()]])]
+            }
+        if isinstance(draft["missing"], int) and (best or _size(draft) != _size(before)):
+            draft = draft | {"missing": self._heir(before, draft)}
         return self.preview(draft, active)
+
+    def _heir(self, before: Json, draft: Json) -> int | str:
+        """The draft's branch that has most of the values of the one that took missing values before."""
+        try:
+            old, new = (self._values_by_branch(each) for each in (before, draft))
+            chosen = old[int(before["missing"])]
+        except (GraphtreeError, LookupError, ValueError):  # One of them is no split, and has no such branch.
+            return "auto"
+        return max(new, key=lambda place: (len(new[place] & chosen), -abs(place - before["missing"])))
+
+    def _values_by_branch(self, draft: Json) -> dict[int, set[int]]:
+        branches = dict(enumerate(self._plan(draft | {"missing": "auto"}).branches))
+        places = np.arange(len(self._column.values))
+        listed = Split(self.feature, branches).listing(self._column.values)
+        return {position: set(places[own].tolist()) for position, own in listed.items()}
 
     def preview(self, draft: Json, active: int = 0) -> Json:
         """The branches that a draft would give, or its `fault`, and the gain curve of the `active` cut."""
@@ -85,6 +112,7 @@ class SplitPanel:
                 shown["places"] = self._axis.places(cuts).tolist()
                 shown["curve"] = (gains / (gains.max(initial=0) or 1)).round(3).tolist()
                 shown["active"] = active
+                shown["draft"] = draft | {"cuts": [self._spelling.text(cut) for cut in cuts.tolist()]}
             return shown | self._outcome(self._plan(draft))
         except GraphtreeError as error:
             return shown | {"fault": error.cause}
@@ -119,10 +147,9 @@ class SplitPanel:
 
     def _thresholds(self, draft: Json) -> Floats:
         """The encoded cuts in the draft's order, which a dragged cut keeps as it passes another."""
-        cuts = [self.feature.encode(text) for text in draft["cuts"]]
-        for text, cut in zip(draft["cuts"], cuts, strict=True):
-            if not math.isfinite(cut):
-                raise GraphtreeError(self._counted.words.say("no_cut", text=repr(text), column=repr(self.feature.name)))
+        cuts = [self._spelling.threshold(text) for text in draft["cuts"]]
+        if len(set(cuts)) < len(cuts):
+            raise GraphtreeError(self._counted.words.say("same_cut"))
         return np.array(cuts, np.float64)
 
     def _first_draft(self) -> Json:
@@ -155,7 +182,7 @@ class SplitPanel:
         cuts = at if isinstance(at, list) else [] if at == math.inf else [at]
         if self.feature.kind == "category" or any(isinstance(cut, list) for cut in cuts):
             return {"groups": self._groups(listed), "missing": missing}
-        return {"cuts": [exact(cut) for cut in cuts], "missing": missing}
+        return {"cuts": [self._spelling.text(self.feature.encode(cut)) for cut in cuts], "missing": missing}
 
     def _groups(self, branches: list[Branch]) -> list[list[int]]:
         return [[self.feature.codes[value] for value in branch.categories] for branch in branches]
@@ -176,7 +203,7 @@ class SplitPanel:
             }
             for (start, stop), each, size in zip(pairwise(sides), sums, rows, strict=True)
         ]
-        stops = zip(axis.places(axis.stops).tolist(), map(axis.text, axis.stops.tolist()), strict=True)
+        stops = zip(axis.places(axis.stops).tolist(), map(self._spelling.rounded, axis.stops.tolist()), strict=True)
         return {"bins": bins, "stops": list(stops), "ticks": axis.ticks(), "line": self._line(by_bin, np.array(sides))}
 
     def _line(self, by_bin: Floats, sides: Floats) -> Json | None:
@@ -219,6 +246,7 @@ class SplitPanel:
                     "code": code,
                     "name": visible(self.feature.categories[code]),
                     "rows": amount(size),
+                    "size": size,
                     "width": round(size / most, 3),
                     "parts": counted.parts(each),
                     "figure": counted.figure(each),
@@ -262,11 +290,13 @@ class SplitPanel:
             validation = counted.column_sums(held_out, sums[:-1] + shares * sums[-1])
             for row, each, like in zip(rows, validation, training, strict=False):
                 row |= {"validation": counted.figure(each, like), "validationRows": amount(counted.rows(each))}
+        empty = [place for place, sums in enumerate(training) if not counted.rows(sums)]
         has_own_route = np.count_nonzero(shares) == 1 and (
             split.forced_missing or not self._view.recipe.divide_missing or any(row["isOwn"] for row in rows)
         )
         return {
             "branches": rows,
+            "caution": counted.words.say("empty_branch", n=empty[0] + 1) if empty else None,
             "missingRoute": _missing_route(split, self._counted.words),
             "more": self._counted.words.count("n_branches", len(split.branches))
             if len(split.branches) > len(rows)
@@ -300,6 +330,10 @@ class SplitPanel:
             "action": self._counted.words.say("apply_move"),
             "effect": self._counted.words.say("keeps_subtrees") if has_subtrees else "",
         }
+
+
+def _size(draft: Json) -> int:
+    return len(draft["cuts"] if "cuts" in draft else draft["groups"])
 
 
 def _missing_route(split: Plan, words: Words) -> str:

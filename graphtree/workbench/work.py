@@ -37,15 +37,15 @@ class Work(Progress):
 
 
 @contextmanager
-def gathering_warnings() -> Iterator[list[str]]:
+def gathering_warnings(and_show: bool = False) -> Iterator[list[str]]:
     """Gather the warnings that graphtree gives on this thread. In a notebook, others may belong to a cell."""
     gathered: list[str] = []
     thread, show = threading.get_ident(), warnings.showwarning
 
     def gather(message: Any, *details: Any) -> None:
-        if isinstance(message, GraphtreeWarning) and threading.get_ident() == thread:
+        if is_ours := isinstance(message, GraphtreeWarning) and threading.get_ident() == thread:
             gathered.append(message.cause)
-        else:
+        if and_show or not is_ours:
             show(message, *details)
 
     with warnings.catch_warnings(action="always", category=GraphtreeWarning):

@@ -13,6 +13,7 @@ from sklearn.metrics import roc_auc_score
 
 from graphtree import DecisionTree, load, read_table
 from graphtree.cli import run
+from graphtree.text import percent
 from tests.editing.naive import contents
 from tests.workbench.conftest import MARKUP
 
@@ -144,8 +145,8 @@ def test_after_random_clicks_the_figures_are_a_recount_and_the_script_rebuilds_t
         assert page.inner_text(f"[data-score='{name} accuracy']") == f"{accuracy:.1%}"
         for leaf, own in rows.groupby(tree.apply(rows))["bad"]:
             lines = page.locator(f"#n{leaf} text").all_text_contents()
-            count = f"of {len(own)} row" + "s" * (len(own) != 1)
-            assert (f"{(own == 'yes').sum()} {count}" if name == "training" else count) in lines
+            assert percent((own == "yes").mean(), 1) in lines
+            assert name == "validation" or f"{len(own)} row" + "s" * (len(own) != 1) in lines
 
     press(page, "tab-history")
     again = DecisionTree("cart", positive="yes")
@@ -244,7 +245,7 @@ def test_a_killed_server_loses_nothing(loans, tmp_path, open_page):
     with serving(tmp_path, "--algorithm", "cart", "--one-leaf", "--holdout", "0.3") as server:
         page = open_page(server.address)
         assert (tmp_path / "model.json").read_text() == "mine"
-        press(page, "replace")
+        press(page, "file_replace")
         press(page, "apply")
         assert page.inner_text(".saving") == "✓ Saved to model.json"
         scores = page.locator("[data-score]").all_inner_texts()

@@ -15,12 +15,14 @@ import graphtree.workbench
 from graphtree import DecisionTree, GraphtreeWarning, RegressionTree, load
 from graphtree.errors import warn
 from graphtree.text import amount
+from graphtree.workbench.handler import Origin
 from graphtree.workbench.phrases import PHRASES
-from graphtree.workbench.saving import ModelFile
+from graphtree.workbench.saving import ModelFile, SavedWork
 
 
 def asker(editor, file=None):
-    workbench = editor.workbench(file=file)
+    workbench = editor.workbench(Origin(file=file and ModelFile(str(file), SavedWork("rows.csv", {}))))
+    workbench.save()
 
     def ask(kind, /, **given):
         reply = workbench.handle({"type": kind, "version": workbench.status()["version"], **given})
@@ -116,7 +118,7 @@ def test_a_stale_or_refused_edit_changes_nothing_and_a_warning_is_passed_on(loan
     editor.split(0, "grade", "B")
     assert ask("collapse", node=0, version=0)["isStale"]
     assert "needs validation rows" in ask("prune")["error"]
-    assert "max_leaf_nodes must be" in ask("grow", node=0, how="fit", max_leaf_nodes="0.5")["error"]
+    assert "not a whole number" in ask("grow", node=0, how="fit", max_leaf_nodes="0.5")["error"]
     assert "Unknown message" in ask("editor")["error"]
     assert editor.script().count("\n") == 1
     monkeypatch.setattr(editor, "collapse", lambda node: warn("Mind the gap."))
@@ -167,7 +169,7 @@ def test_growing_tells_its_progress_and_can_be_cancelled(loans):
 def test_a_file_that_is_not_the_workbenchs_own_is_kept_until_it_is_told(loans, tmp_path):
     path = tmp_path / "model.json"
     path.write_text("mine")
-    ask = asker(DecisionTree("cart").edit(loans), ModelFile(str(path)))
+    ask = asker(DecisionTree("cart").edit(loans), path)
     assert ask("grow", node=0, how="one")["status"]["saving"]["isInTheWay"]
     assert path.read_text() == "mine"
     assert ask("save", replace=True)["status"]["saving"]["isSaved"]
@@ -185,13 +187,13 @@ def test_a_model_of_other_rows_is_shown_with_these_and_exported_as_it_is(loans, 
     tree = DecisionTree("cart", max_depth=2).fit(loans.iloc[:, :-1], loans["bad"])
     with pytest.warns(GraphtreeWarning, match="not the rows"):
         ask = asker(tree.edit(loans[:250]))
-    assert "of 250 rows" in ask("state")["drawing"]["nodes"][0]["card"]
+    assert "of 250 rows" in ask("state")["drawing"]["nodes"][0]["spoken"]
     starts = {"model json": b"{", "picture svg": b"<svg", "report xlsx": b"PK", "rules xlsx": b"PK", "sql duckdb": b""}
     files = {
         name: base64.b64decode(ask("export", kind=name.split()[0], form=name.split()[1])["content"]) for name in starts
     }
     assert all(files[name].startswith(start) for name, start in starts.items())
-    assert files["sql duckdb"].decode() == tree.to_sql("data", "duckdb")
+    assert files["sql duckdb"].decode() == tree.to_sql("data", "duckdb", leaf=True, probabilities=True)
     (tmp_path / "model.json").write_bytes(files["model json"])
     assert load(tmp_path / "model.json").to_text() == tree.to_text()
     formula = base64.b64decode(ask("export", kind="code", form="excel_probability")["content"]).decode()
@@ -228,7 +230,7 @@ def test_a_chinese_workbench_says_nothing_in_english(example, tmp_path):
 
     melons = example("watermelon2a")
     editor = DecisionTree("cart", language="zh").edit(melons, validation=melons)
-    ask = asker(editor, ModelFile(str(tmp_path / "tree.json")))
+    ask = asker(editor, tmp_path / "tree.json")
     assert ask("hello")["phrases"]["undo"] == "撤销"
     replies = [ask("grow", node=0, how="all"), ask("prune"), ask("state"), ask("segments"), ask("sizes")]
     replies += [ask("node", node=1), ask("rows", node=1), ask("column", node=0, column=0)]

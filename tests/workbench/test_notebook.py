@@ -7,6 +7,8 @@ import subprocess
 import sys
 import urllib.request
 import webbrowser
+from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -86,13 +88,18 @@ def test_a_cell_shows_the_workbench_and_it_changes_the_tree(browser, lab, loans,
 
 def test_without_anywidget_an_editor_shows_as_its_picture(loans, monkeypatch):
     monkeypatch.setattr(editor, "find_spec", lambda name: None)
-    shown = DecisionTree("cart").edit(loans)._repr_mimebundle_()
+    shown = {}
+    monkeypatch.setattr("IPython.display.display", lambda bundle, raw: shown.update(bundle))
+    DecisionTree("cart").edit(loans)._ipython_display_()
     assert "pip install anywidget" in shown["text/plain"]
     assert "600 rows" in shown["image/svg+xml"]
 
 
 def test_open_waits_until_done(loans, monkeypatch, capsys):
-    def visit(address):
+    def visit(page):
+        assert Path(urlsplit(page).path).parent.stat().st_mode & 0o077 == 0
+        address = re.search(r'url=([^"]+)', urllib.request.urlopen(page).read().decode())[1]
+        assert address.split("/")[-2] not in page
         for message in ({"type": "grow", "node": 0, "how": "one", "version": 0}, {"type": "done"}):
             headers = {"Origin": address.rsplit("/", 2)[0]}
             request = urllib.request.Request(f"{address}message", json.dumps(message).encode(), headers)

@@ -18,7 +18,7 @@ export function arrange(boxes, gaps) {
   let end = boxes[0].length + boxes[0].tail;
   for (const level of levels.slice(1)) {
     const swing = greatest(level, (box) => Math.abs(box.across - box.up.across));
-    const curveTo = end + Math.min(28 + swing / 8, 130);
+    const curveTo = end + Math.min((gaps.curve ?? 28) + swing / 8, 130);
     const nearSide = curveTo + greatest(level, (box) => box.label_length) + gaps.stem;
     for (const box of level) {
       box.along = nearSide + box.length / 2;

@@ -17,9 +17,8 @@ export class TreeView {
   selected = null;
   // Until the reader moves it, the tree keeps to the room that it has.
   isUntouched = true;
-  // The least zoom at which a tree is shown whole, and that which folding aims for.
-  leastWholeZoom = READABLE_ZOOM;
-  foldedZoom = READABLE_ZOOM;
+  // Only the reader zooms out further than this.
+  readableZoom = READABLE_ZOOM;
   #painted = null;
   #isPrinting = false;
 
@@ -84,12 +83,15 @@ export class TreeView {
   // Unless the whole tree fits, closes the folds of fewest rows until the rest can be read.
   // The root, a highlighted path and the selected node stay open.
   foldToFit() {
-    const mayClose = (box) => box.up && !box.node.onPath && [box, ...box.below].every((each) => each.node !== this.selected);
+    const mayClose = (box) =>
+      box.up && !box.node.onPath && [box, ...box.below].every((each) => each.node !== this.selected);
     const isLast = (box) => box.below.length && mayClose(box) && box.below.every((child) => !child.below.length);
-    if (this.fittingZoom() >= this.leastWholeZoom || this.boxes.length > MANY_BOXES) return;
+    if (this.fittingZoom() >= this.readableZoom || this.boxes.length > MANY_BOXES) return;
     const closed = [];
-    while (this.fittingZoom() < this.foldedZoom) {
-      const last = this.boxes.filter(isLast).sort((one, other) => one.ribbon - other.ribbon || other.depth - one.depth);
+    while (this.fittingZoom() < this.readableZoom) {
+      const last = this.boxes
+        .filter(isLast)
+        .sort((one, other) => one.ribbon - other.ribbon || other.depth - one.depth);
       if (!last.length) return;
       closed.unshift(last[0].node);
       this.#setOpen(last[0].node, false);
@@ -98,7 +100,7 @@ export class TreeView {
     for (const node of closed) {
       if (!node.box) continue;
       this.#setOpen(node, true);
-      if (this.fittingZoom() < this.foldedZoom) this.#setOpen(node, false);
+      if (this.fittingZoom() < this.readableZoom) this.#setOpen(node, false);
     }
   }
 
@@ -109,13 +111,13 @@ export class TreeView {
 
   fit() {
     this.#frame(this.fittingZoom(), this.nodes[0]);
-    this.isUntouched = this.camera.zoom >= this.leastWholeZoom;
+    this.isUntouched = this.camera.zoom >= this.readableZoom;
   }
 
   // Shows the whole tree or, if that could not be read, the part around one node.
   fitReadably(node = this.selected?.box ? this.selected : this.nodes[0]) {
     const fitting = this.fittingZoom();
-    this.#frame(fitting >= this.leastWholeZoom ? fitting : READABLE_ZOOM, node);
+    this.#frame(Math.max(fitting, this.readableZoom), node);
     this.isUntouched = true;
   }
 
@@ -129,7 +131,8 @@ export class TreeView {
       for (const boxes of withBranches ? [[node.box, ...node.box.below], [node.box]] : [[node.box]]) {
         const ends = boxes.map((box) => this.#extentOf(box, axis));
         // To lean towards branches that are far out of sight would only push the node to an edge.
-        if (boxes.length > 1 && greatest(ends, ([, high]) => high) + greatest(ends, ([low]) => -low) > 2 * room) continue;
+        if (boxes.length > 1 && greatest(ends, ([, high]) => high) + greatest(ends, ([low]) => -low) > 2 * room)
+          continue;
         shift += Math.min(0, room - MARGIN - greatest(ends, ([, high]) => high) - shift);
         shift += Math.max(0, MARGIN + greatest(ends, ([low]) => -low) - shift);
       }
@@ -260,11 +263,15 @@ export class TreeView {
     const held = focused && this.find(focused.dataset.name);
     const heldAt = boxes.indexOf(held?.box);
     const isKept = (box, at) => box.node === this.selected || (heldAt >= 0 && Math.abs(at - heldAt) <= 1);
-    const isNear = (box) => this.#centreOf(box.node).every((at, axis) => Math.abs(at - middle[axis]) < 1.5 * room[axis]);
+    const isNear = (box) =>
+      this.#centreOf(box.node).every((at, axis) => Math.abs(at - middle[axis]) < 1.5 * room[axis]);
     const near = boxes.filter((box, at) => !isLarge || isKept(box, at) || (!isWordless && isNear(box)));
-    const branches = boxes.slice(1).sort((one, other) => one.node.onPath - other.node.onPath || other.ribbon - one.ribbon);
+    const branches = boxes
+      .slice(1)
+      .sort((one, other) => one.node.onPath - other.node.onPath || other.ribbon - one.ribbon);
     layer.classList.toggle("wordless", isWordless);
-    layer.innerHTML = branches.map((box) => this.#ribbon(box)).join("") + near.map((box) => this.#pieces(box)).join("");
+    layer.innerHTML =
+      branches.map((box) => this.#ribbon(box)).join("") + near.map((box) => this.#pieces(box)).join("");
     for (const element of layer.querySelectorAll("[role=button]")) {
       const node = this.nodes[element.dataset.node];
       const tagName = node.open && node.children.length ? node.foldName : node.unfoldName;
@@ -301,15 +308,21 @@ export class TreeView {
 
   #pieces(box) {
     const { node, tag } = box;
-    const at = (along, attributes, markup) =>
-      `<g transform="translate(${this.#turned(box.across, along)})" data-node="${node.position}" ${attributes}>${markup}</g>`;
+    const at = (along, attributes, markup) => {
+      const place = this.#turned(box.across, along);
+      return `<g transform="translate(${place})" data-node="${node.position}" ${attributes}>${markup}</g>`;
+    };
     const button = `tabindex="${this.walks ? -1 : 0}" role="button"`;
     const isOpen = Boolean(node.open && node.children.length);
     const toggle = node.children.length || this.onMore ? `class="toggle" ${button} aria-expanded="${isOpen}"` : "";
     const tagAlong = box.along + (box.length + box.tail - this.drawing.tagOverlap) / 2;
     return (
       (box.up ? at(box.labelAlong, "", node.label) : "") +
-      at(box.along, `class="node${node.isFlagged ? " flagged" : ""}" style="--own:${node.colour}" ${button}`, node.card) +
+      at(
+        box.along,
+        `class="node${node.isFlagged ? " flagged" : ""}" style="--own:${node.colour}" ${button}`,
+        node.card,
+      ) +
       (tag ? at(tagAlong, toggle, `<circle class="reach" r="14"/>${tag.markup}`) : "")
     );
   }
@@ -350,7 +363,7 @@ export class TreeView {
   }
 
   #onKey(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && event.key === "Enter")) return;
     const arrow = ARROWS[event.key];
     const node = this.#nodeOf(event.target) ?? (this.selected?.box ? this.selected : this.nodes[0]);
     if (arrow && this.walks && !event.shiftKey) this.#walk(node, this.#turned(...arrow));
@@ -398,8 +411,8 @@ export class TreeView {
     // The first click of a double click may have moved something else under the pointer.
     canvas.addEventListener("click", (event) => !dragged && event.detail < 2 && this.#activate(event.target));
     const onWheel = (event) => {
-      // Inside a longer page, the wheel scrolls that page until the tree has the focus.
-      if (this.isEmbedded && !event.ctrlKey && !canvas.matches(":focus-within")) return;
+      // Inside a longer page, the wheel scrolls that page, and zooms only with Ctrl, as a pinch does.
+      if (this.isEmbedded && !event.ctrlKey && !event.metaKey) return;
       event.preventDefault();
       this.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), ...placeOf(event));
     };

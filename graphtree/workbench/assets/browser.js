@@ -1,18 +1,19 @@
 // In a browser, this stands in for the model that anywidget gives the front end in a notebook.
 
-import { render } from "./app.js";
+import { render } from "./frame.js";
 
 class ServerModel {
-  #listeners = { "msg:custom": new Set(), "change:status": new Set() };
-  #status = {};
+  #listeners = {};
+  #values = { isPage: true, status: {} };
   #timer = null;
+  #isClosed = false;
 
   get(name) {
-    return name === "status" ? this.#status : name === "isPage";
+    return this.#values[name];
   }
 
   on(event, listener) {
-    this.#listeners[event].add(listener);
+    (this.#listeners[event] ??= new Set()).add(listener);
   }
 
   off(event, listener) {
@@ -22,18 +23,18 @@ class ServerModel {
   async send({ id, message }) {
     if (message.type === "grow") this.watch(150);
     const reply = await this.#fetched("message", { method: "POST", body: JSON.stringify(message) });
-    if (!reply) this.#setStatus({ ...this.#status, isLost: true });
-    if (reply && message.type === "done") this.isClosed = true;
-    for (const listener of this.#listeners["msg:custom"]) listener({ id, reply: reply ?? { isLost: true } });
+    this.#isClosed ||= reply?.isClosed;
+    if (!reply || reply.isNewRun) this.#setStatus(reply?.status);
+    this.#emit("msg:custom", { id, reply: reply ?? { isLost: true } });
   }
 
   // By asking, since a browser allows a server only six open streams, whatever the number of tabs.
   watch(delay) {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(async () => {
-      if (this.isClosed) return;
+      if (this.#isClosed) return;
       const status = await this.#fetched("status", { signal: AbortSignal.timeout(8000) });
-      this.#setStatus(status ?? { ...this.#status, isLost: true });
+      this.#setStatus(status);
       this.watch(Number.isInteger(status?.progress) ? 200 : 1000);
     }, delay);
   }
@@ -47,9 +48,14 @@ class ServerModel {
     }
   }
 
+  // With none, the server is gone.
   #setStatus(status) {
-    this.#status = status;
-    for (const listener of this.#listeners["change:status"]) listener();
+    this.#values.status = status ?? { ...this.#values.status, isLost: true };
+    this.#emit("change:status");
+  }
+
+  #emit(event, detail) {
+    for (const listener of this.#listeners[event] ?? []) listener(detail);
   }
 }
 

@@ -1,10 +1,11 @@
 // A histogram with cuts to drag, and under it the gain that the active cut would have at each place.
 
-import { button, fill, html, say, svg } from "./dom.js";
+import { button, fill, html, say, SLIDER_STEPS, svg } from "./dom.js";
 
-const PLOT = { width: 400, left: 6, right: 394, top: 24 };
-const LOW_PLOT = { base: 90, gainTop: 108, gainBase: 130 };
-const TALL_PLOT = { base: 140, gainTop: 159, gainBase: 195 };
+// As wide as the narrowest panel, so that its text is never scaled down.
+const PLOT = { width: 372, left: 6, right: 366, top: 24 };
+const LOW_PLOT = { base: 76, gainTop: 94, gainBase: 112 };
+const TALL_PLOT = { base: 125, gainTop: 144, gainBase: 175 };
 const across = (place) => PLOT.left + place * (PLOT.right - PLOT.left);
 
 export class CutsEditor {
@@ -18,10 +19,18 @@ export class CutsEditor {
     this.handles = svg("g");
     this.plot = svg(
       "svg",
-      { class: "histogram", viewBox: `0 0 ${PLOT.width} ${this.gainBase + 2}`, role: "group", "aria-label": chart.name },
+      {
+        class: "histogram",
+        viewBox: `0 0 ${PLOT.width} ${this.gainBase + 2}`,
+        role: "group",
+        "aria-label": chart.name,
+      },
       chart.bins.map((bin) => this.#bin(bin)),
       this.#levels(),
-      svg("path", { class: "axis", d: `M${PLOT.left},${this.base}H${PLOT.right}M${PLOT.left},${this.gainBase}H${PLOT.right}` }),
+      svg("path", {
+        class: "axis",
+        d: `M${PLOT.left},${this.base}H${PLOT.right}M${PLOT.left},${this.gainBase}H${PLOT.right}`,
+      }),
       chart.ticks.map(([place, text]) => this.#tick(place, text)),
       this.curve,
       svg("text", { class: "caption gain", x: PLOT.right, y: 10, "text-anchor": "end" }, `◢ ${say("gain_curve")}`),
@@ -34,8 +43,14 @@ export class CutsEditor {
 
   show(preview, isLatest) {
     if (preview.curve) {
-      const points = preview.curve.map((gain, i) => [across(this.chart.stops[i][0]), this.gainBase - gain * (this.gainBase - this.gainTop)]);
-      this.curve.setAttribute("d", points.length ? `M${points[0][0]},${this.gainBase}L${points.join("L")}V${this.gainBase}` : "");
+      const points = preview.curve.map((gain, i) => [
+        across(this.chart.stops[i][0]),
+        this.gainBase - gain * (this.gainBase - this.gainTop),
+      ]);
+      this.curve.setAttribute(
+        "d",
+        points.length ? `M${points[0][0]},${this.gainBase}L${points.join("L")}V${this.gainBase}` : "",
+      );
     }
     if (!isLatest) return;
     this.#cuts = [...preview.draft.cuts];
@@ -69,7 +84,7 @@ export class CutsEditor {
   }
 
   #tick(place, text) {
-    const room = (text.length * 2.8) / PLOT.width;
+    const room = (text.length * 3.1) / PLOT.width;
     const anchor = place < room ? "start" : place > 1 - room ? "end" : "middle";
     return [
       svg("path", { class: "axis", d: `M${across(place)},${this.base}v3` }),
@@ -80,9 +95,15 @@ export class CutsEditor {
   // The elements stay while their number does, so that dragging and typing go on undisturbed.
   #draw() {
     if (this.handles.children.length !== this.#cuts.length || !this.inputs.children.length) {
-      fill(this.handles, this.#cuts.map((_, i) => this.#handle(i)));
-      const add = button("add-cut", say("add_cut"), (control) => this.onChange({}, { add: true }, control), { title: say("add_cut_tip") });
-      fill(this.inputs, this.#cuts.map((_, i) => this.#input(i)), add);
+      fill(
+        this.handles,
+        this.#cuts.map((_, i) => this.#handle(i)),
+      );
+      const addCut = (control) => this.onChange({}, { request: { add: true }, control });
+      const add = button("add-cut", say("add_cut"), addCut, { title: say("add_cut_tip") });
+      const fields = this.#cuts.map((_, i) => this.#input(i));
+      // The style puts the button first, where more cuts do not move it.
+      fill(this.inputs, fields, add);
     }
     this.#cuts.forEach((text, i) => {
       const [handle, field] = [this.handles.children[i], this.inputs.children[i]];
@@ -100,7 +121,7 @@ export class CutsEditor {
 
   #handle(i) {
     const onkeydown = (event) => {
-      const step = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10, Home: -Infinity, End: Infinity }[event.key];
+      const step = SLIDER_STEPS[event.key];
       if (step) this.#step(i, event.shiftKey ? 10 * step : step);
       else if (event.key === "Delete" || event.key === "Backspace") this.#remove(i);
       else return;
@@ -108,7 +129,15 @@ export class CutsEditor {
     };
     return svg(
       "g",
-      { class: "cut", role: "slider", tabindex: 0, "data-key": `cut-${i}`, "aria-label": say("cut", { n: i + 1 }), onkeydown, onfocus: () => this.#activate(i) },
+      {
+        class: "cut",
+        role: "slider",
+        tabindex: 0,
+        "data-key": `cut-${i}`,
+        "aria-label": say("cut", { n: i + 1 }),
+        onkeydown,
+        onfocus: () => this.#activate(i),
+      },
       svg("title", {}, say("cut_tip")),
       svg("rect", { class: "grip", x: -7, width: 14, y: 10, height: this.gainBase - 10 }),
       svg("path", { d: `M0,18V${this.base}M0,${this.gainTop - 2}V${this.gainBase}` }),
@@ -119,12 +148,19 @@ export class CutsEditor {
   #input(i) {
     const onchange = ({ target }) => {
       this.active = i;
+      target.dataset.shown = target.value;
       this.onChange({ cuts: this.#cuts.with(i, target.value.trim()) });
     };
     return html(
       "span",
       { class: "joined" },
-      html("input", { "data-key": `cut-text-${i}`, "aria-label": say("cut", { n: i + 1 }), autocomplete: "off", spellcheck: "false", onchange }),
+      html("input", {
+        "data-key": `cut-text-${i}`,
+        "aria-label": say("cut", { n: i + 1 }),
+        autocomplete: "off",
+        spellcheck: "false",
+        onchange,
+      }),
       button(`remove-${i}`, "×", () => this.#remove(i), { "aria-label": say("remove_cut", { n: i + 1 }) }),
     );
   }
@@ -144,7 +180,7 @@ export class CutsEditor {
     this.onChange({ cuts: [...this.#cuts] });
   }
 
-  // Those that no other cut is at.
+  // The stops that no other cut is at.
   #freeStops(i) {
     return this.chart.stops.filter(([, text]) => this.#cuts.every((cut, other) => other === i || cut !== text));
   }
@@ -155,12 +191,14 @@ export class CutsEditor {
     this.#moveTo(i, beyond[Math.min(Math.abs(steps), beyond.length) - 1]);
   }
 
-  #moveTo(i, stop) {
-    if (!stop || stop[1] === this.#cuts[i]) return;
+  // Returns whether the cut moved. With `amends`, that is part of the move before.
+  #moveTo(i, stop, amends = false) {
+    if (!stop || stop[1] === this.#cuts[i]) return false;
     [this.#places[i], this.#cuts[i]] = stop;
     this.active = i;
     this.#draw();
-    this.onChange({ cuts: [...this.#cuts] });
+    this.onChange({ cuts: [...this.#cuts] }, { amends });
+    return true;
   }
 
   // A press takes the nearest cut there. On a handle, the cut stays put until it is dragged.
@@ -170,16 +208,18 @@ export class CutsEditor {
       const { x } = new DOMPoint(event.clientX, event.clientY).matrixTransform(plot.getScreenCTM().inverse());
       return (x - PLOT.left) / (PLOT.right - PLOT.left);
     };
-    const nearest = (places, place) => places.reduce((best, each, i) => (Math.abs(each - place) < Math.abs(places[best] - place) ? i : best), 0);
+    const nearest = (places, place) =>
+      places.reduce((best, each, i) => (Math.abs(each - place) < Math.abs(places[best] - place) ? i : best), 0);
     const follow = (event) => {
       const stops = this.#freeStops(held);
-      this.#moveTo(held, stops[nearest(stops.map(([place]) => place), placeOf(event))]);
+      const places = stops.map(([place]) => place);
+      if (this.#moveTo(held, stops[nearest(places, placeOf(event))], hasMoved)) hasMoved = true;
     };
-    let held = null;
+    let [held, hasMoved] = [null, false];
     plot.addEventListener("pointerdown", (event) => {
       if (event.button) return;
       event.preventDefault();
-      held = nearest(this.#places, placeOf(event));
+      [held, hasMoved] = [nearest(this.#places, placeOf(event)), false];
       plot.setPointerCapture(event.pointerId);
       if (!event.target.closest(".cut")) follow(event);
       this.handles.children[held]?.focus({ preventScroll: true });

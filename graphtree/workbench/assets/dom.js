@@ -1,5 +1,17 @@
 // Building elements. Every child that is not an element is set as text, so users' text stays text.
 
+// How far each key moves a slider.
+export const SLIDER_STEPS = {
+  ArrowLeft: -1,
+  ArrowDown: -1,
+  ArrowRight: 1,
+  ArrowUp: 1,
+  PageDown: -10,
+  PageUp: 10,
+  Home: -Infinity,
+  End: Infinity,
+};
+
 const phrases = {};
 
 export function setPhrases(given) {
@@ -14,7 +26,8 @@ function built(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name.startsWith("aria-") && typeof value === "boolean") element.setAttribute(name, String(value));
-    else if (value !== false && value !== null && value !== undefined) element.setAttribute(name, value === true ? "" : value);
+    else if (value !== false && value !== null && value !== undefined)
+      element.setAttribute(name, value === true ? "" : value);
   }
   element.append(...present(children));
   return element;
@@ -57,7 +70,8 @@ export function walkable(list, selector, onMove) {
     const steps = { ArrowUp: -1, ArrowDown: 1, PageUp: -8, PageDown: 8, Home: -Infinity, End: Infinity };
     if (!(event.key in steps) || !items.length || event.target.matches("input")) return;
     event.preventDefault();
-    const next = items[Math.min(Math.max(items.indexOf(event.target.closest(selector)) + steps[event.key], 0), items.length - 1)];
+    const next =
+      items[Math.min(Math.max(items.indexOf(event.target.closest(selector)) + steps[event.key], 0), items.length - 1)];
     next.focus();
     onMove?.(next);
   });

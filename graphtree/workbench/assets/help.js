@@ -15,7 +15,14 @@ const HELP_KEYS = [
 ];
 
 export function helpSheet() {
-  const keys = HELP_KEYS.map(([names, action]) => [html("dt", {}, names.map((name) => html("kbd", {}, name))), html("dd", {}, say(`key_${action}`))]);
+  const keys = HELP_KEYS.map(([names, action]) => [
+    html(
+      "dt",
+      {},
+      names.map((name) => html("kbd", {}, name)),
+    ),
+    html("dd", {}, say(`key_${action}`)),
+  ]);
   const steps = HELP_STEPS.map((step) => html("li", {}, say(`help_${step}`)));
   return html("div", { class: "help", tabindex: 0 }, html("ol", {}, steps), html("dl", {}, keys));
 }

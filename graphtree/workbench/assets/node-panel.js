@@ -8,6 +8,8 @@ const MOST_COLUMNS_LISTED = 300;
 export class NodePanel {
   details = null;
   #column = null;
+  // Resolves once the panel shows what was last chosen.
+  #shown = null;
 
   constructor(app) {
     this.app = app;
@@ -27,10 +29,29 @@ export class NodePanel {
       first.click();
     });
     const finder = html("div", { class: "row finder" }, this.search, this.gainName);
-    this.element = html("aside", { "aria-label": say("node") }, this.summary, this.actions, finder, this.list, this.splitPanel.element);
+    this.element = html(
+      "aside",
+      { "aria-label": say("node") },
+      this.summary,
+      this.actions,
+      finder,
+      this.list,
+      this.splitPanel.element,
+    );
   }
 
-  async show(node) {
+  show(node) {
+    return (this.#shown = this.#load(node));
+  }
+
+  // Makes the split of the selected node, which the panel may not be showing yet.
+  async submit() {
+    const node = this.app.selected;
+    await this.#shown;
+    if (node === this.app.selected && node === this.details?.node) this.splitPanel.submit();
+  }
+
+  async #load(node) {
     this.element.classList.toggle("passing", node !== this.details?.node);
     const details = await this.app.ask("node", { type: "node", node });
     if (!details || node !== this.app.selected) return;
@@ -54,18 +75,25 @@ export class NodePanel {
 
   #summarise() {
     const { details } = this;
-    const rule = details.rule.map((condition, i) => [i > 0 && html("em", {}, ` ${say("and")} `), html("span", {}, condition)]);
-    const samples = details.samples.map(({ name, rows, figure, parts }) =>
+    const rule = details.rule.map((condition, i) => [
+      i > 0 && html("em", {}, ` ${say("and")} `),
+      html("span", {}, condition),
+    ]);
+    const samples = details.samples.map(({ name, rows, weight, figure, parts }) =>
       html(
         "tr",
         { class: name },
         html("th", { scope: "row" }, say(name)),
         html("td", {}, rows),
+        weight !== undefined && html("td", {}, weight),
         html("td", { class: "wide" }, parts && bar(parts)),
         html("td", {}, figure, name === "validation" && details.isFlagged && html("b", { class: "flag" }, " *")),
       ),
     );
-    const tags = [details.isByHand && html("span", { class: "tag" }, say("set_by_hand")), details.isFlagged && html("span", { class: "tag flag" }, say("flagged"))];
+    const tags = [
+      details.isByHand && html("span", { class: "tag" }, say("set_by_hand")),
+      details.isFlagged && html("span", { class: "tag flag" }, say("flagged")),
+    ];
     fill(
       this.summary,
       html("div", { class: "row" }, html("h2", { title: details.heading }, details.heading), tags),
@@ -76,14 +104,18 @@ export class NodePanel {
 
   #offerActions() {
     const { node, isLeaf, isByHand } = this.details;
-    const edit = (message) => (control) => this.app.edit({ ...message, node }, control);
+    const edit = (message) => (control) => node === this.app.selected && this.app.edit({ ...message, node }, control);
     const collapse = isLeaf ? "free_label" : "collapse";
     fill(
       this.actions,
-      isLeaf && button("grow-one", say("grow_one"), edit({ type: "grow", how: "one" }), { title: say("grow_one_tip") }),
-      button("grow", say(isLeaf ? "grow" : "regrow"), (control) => this.#offerGrowing(control), { "aria-expanded": false }),
+      isLeaf &&
+        button("grow-one", say("grow_one"), edit({ type: "grow", how: "one" }), { title: say("grow_one_tip") }),
+      button("grow", say(isLeaf ? "grow" : "regrow"), (control) => this.#offerGrowing(control), {
+        "aria-expanded": false,
+      }),
       isLeaf && button("relabel", say("relabel"), (control) => this.#offerLabels(control), { "aria-expanded": false }),
-      (!isLeaf || isByHand) && button("collapse", say(collapse), edit({ type: "collapse" }), { title: say(`${collapse}_tip`) }),
+      (!isLeaf || isByHand) &&
+        button("collapse", say(collapse), edit({ type: "collapse" }), { title: say(`${collapse}_tip`) }),
     );
   }
 
@@ -93,13 +125,25 @@ export class NodePanel {
       event.preventDefault();
       this.app.edit({ ...compose(Object.fromEntries(new FormData(event.target))), node: this.details.node }, submit);
     };
-    this.app.openMenu(control, html("form", { onsubmit }, fields, submit));
+    this.app.popups.openMenu(control, html("form", { onsubmit }, fields, submit));
   }
 
   #offerGrowing(control) {
     const ways = ["fit", ...(this.app.state.hasValidation ? ["validated"] : []), "all"];
-    const way = (how) => html("label", {}, html("input", { type: "radio", name: "how", value: how, checked: how === "fit" }), say(`grow_${how}`));
-    const limit = (name, phrase) => html("label", { class: "field" }, say(phrase), html("input", { name, inputmode: "decimal", autocomplete: "off" }));
+    const way = (how) =>
+      html(
+        "label",
+        {},
+        html("input", { type: "radio", name: "how", value: how, checked: how === "fit" }),
+        say(`grow_${how}`),
+      );
+    const limit = (name, phrase) =>
+      html(
+        "label",
+        { class: "field" },
+        say(phrase),
+        html("input", { name, inputmode: "decimal", autocomplete: "off" }),
+      );
     const fields = [
       ways.map(way),
       limit("max_depth", "grow_most_levels"),
@@ -113,7 +157,9 @@ export class NodePanel {
   #offerLabels(control) {
     const { classes, prediction } = this.details;
     const options = classes.map((name, value) => html("option", { value, selected: value === prediction }, name));
-    const input = classes.length ? html("select", { name: "label" }, options) : html("input", { name: "label", value: prediction, autocomplete: "off" });
+    const input = classes.length
+      ? html("select", { name: "label" }, options)
+      : html("input", { name: "label", value: prediction, autocomplete: "off" });
     const compose = ({ label }) => ({ type: "relabel", prediction: classes.length ? Number(label) : label });
     this.#openForm(control, html("label", { class: "field" }, say("relabel_to"), input), "relabel_go", compose);
   }
@@ -121,7 +167,6 @@ export class NodePanel {
   #listColumns() {
     const found = matching(this.details?.columns ?? [], this.search.value);
     const listed = found.filter((column, i) => i < MOST_COLUMNS_LISTED || column.position === this.#column);
-    this.list.style.setProperty("--found", Math.max(listed.length, 1.5));
     const stop = listed.find((column) => column.position === this.#column) ?? listed[0];
     const items = listed.map((column) =>
       html(
@@ -140,12 +185,15 @@ export class NodePanel {
         html("span", { class: "figure" }, column.gain),
       ),
     );
-    fill(this.list, items.length ? items : html("p", { class: "muted" }, say(this.search.value ? "no_match" : "no_columns")));
+    fill(
+      this.list,
+      items.length ? items : html("p", { class: "muted" }, say(this.search.value ? "no_match" : "no_columns")),
+    );
   }
 
   #choose(column, item) {
     this.#column = column.position;
     for (const each of this.list.children) each.setAttribute("aria-selected", each === item);
-    this.splitPanel.show(this.details.node, column.position);
+    this.#shown = this.splitPanel.show(this.details.node, column.position);
   }
 }

@@ -8,8 +8,9 @@ const TAB_NAMES = ["segments", "sizes", "rows", "history"];
 const LEAST_HEIGHT_FOR_TABS = 740;
 
 export class Tabs {
-  constructor(app) {
-    this.app = app;
+  // The tree's `legend` shares the bar, to leave the tree more room.
+  constructor(app, legend) {
+    Object.assign(this, { app, legend });
     this.bar = html("div", { class: "row tab-bar" });
     this.body = html("div", { class: "tab-body", tabindex: -1 });
     this.element = html("section", { class: "tabs" }, this.bar, this.body);
@@ -19,8 +20,17 @@ export class Tabs {
   show() {
     if (this.name === undefined) this.name = this.app.root.clientHeight >= LEAST_HEIGHT_FOR_TABS ? "segments" : null;
     const name = this.name;
-    const tabs = TAB_NAMES.map((each) => button(`tab-${each}`, say(`tab_${each}`), () => this.#open(each === name ? null : each), { "aria-expanded": each === name }));
-    fill(this.bar, tabs, html("span", { class: "spacer" }), name && button("hide", say("hide_tabs"), () => this.#open(null), { class: "plain" }));
+    const tabs = TAB_NAMES.map((each) =>
+      button(`tab-${each}`, say(`tab_${each}`), () => this.#open(each === name ? null : each), {
+        "aria-expanded": each === name,
+      }),
+    );
+    fill(
+      this.bar,
+      tabs,
+      this.legend,
+      name && button("hide", say("hide_tabs"), () => this.#open(null), { class: "plain" }),
+    );
     this.body.hidden = !name;
     this.sizes = null;
     if (name === "segments") this.#showSegments();
@@ -51,21 +61,39 @@ export class Tabs {
     const rows = found.rows.map(({ node, colour, rule, cells }, i) =>
       html(
         "tr",
-        { tabindex: i ? -1 : 0, "data-key": `segment-${node}`, onclick: () => this.app.select(node), onkeydown: (event) => event.key === "Enter" && this.app.select(node) },
+        {
+          tabindex: i ? -1 : 0,
+          "data-key": `segment-${node}`,
+          onclick: () => this.app.select(node),
+          onkeydown: (event) => event.key === "Enter" && this.app.select(node),
+        },
         html("th", { scope: "row" }, html("i", { class: "swatch", style: `background:${colour}` }), `#${node}`),
         html("td", { class: "words", title: rule }, rule),
         cells.map((cell) => html("td", {}, cell)),
       ),
     );
-    const headings = [say("leaf"), say("rule"), ...found.headings].map((text, i) => html("th", { scope: "col", class: i < 2 && "left" }, text));
-    const table = html("table", { class: "grid-table segments" }, html("thead", {}, html("tr", {}, headings)), html("tbody", {}, rows));
-    const list = html("div", { class: "scroller" }, walkable(table, "tbody tr", (row) => row.click()), found.more && html("p", { class: "muted" }, found.more));
+    const headings = [say("leaf"), say("rule"), ...found.headings].map((text, i) =>
+      html("th", { scope: "col", class: i < 2 && "left" }, text),
+    );
+    const table = html(
+      "table",
+      { class: "grid-table segments" },
+      html("thead", {}, html("tr", {}, headings)),
+      html("tbody", {}, rows),
+    );
+    const list = html(
+      "div",
+      { class: "scroller" },
+      walkable(table, "tbody tr", (row) => row.click()),
+      found.more && html("p", { class: "muted" }, found.more),
+    );
     fill(this.body, list, found.gains && gainsChart(found.gains));
     this.#markSegment();
   }
 
   #markSegment() {
-    for (const row of this.body.querySelectorAll("tbody tr")) row.setAttribute("aria-current", row.dataset.key === `segment-${this.app.selected}`);
+    for (const row of this.body.querySelectorAll("tbody tr"))
+      row.setAttribute("aria-current", row.dataset.key === `segment-${this.app.selected}`);
     scrollWithin(this.body.querySelector(".scroller"), this.body.querySelector("[aria-current=true]"), 24);
   }
 
@@ -83,20 +111,57 @@ export class Tabs {
   async #showRows(start) {
     const found = await this.#asked({ type: "rows", node: this.app.selected, start });
     if (!found) return;
-    const turn = (way) => button(way, say(way), () => this.#showRows(found[way]), { "aria-disabled": found[way] === null });
+    const turn = (way) =>
+      button(way, say(way), () => this.#showRows(found[way]), { "aria-disabled": found[way] === null });
     const table = html(
       "table",
       { class: "grid-table" },
-      html("thead", {}, html("tr", {}, found.headings.map((text, i) => html("th", { scope: "col", class: found.isText[i] && "left" }, text)))),
-      html("tbody", {}, found.rows.map((cells) => html("tr", {}, cells.map((cell, i) => html("td", { class: found.isText[i] && "left" }, cell))))),
+      html(
+        "thead",
+        {},
+        html(
+          "tr",
+          {},
+          found.headings.map((text, i) => html("th", { scope: "col", class: found.isText[i] && "left" }, text)),
+        ),
+      ),
+      html(
+        "tbody",
+        {},
+        found.rows.map((cells) =>
+          html(
+            "tr",
+            {},
+            cells.map((cell, i) => html("td", { class: found.isText[i] && "left" }, cell)),
+          ),
+        ),
+      ),
     );
-    const paging = html("div", { class: "row paging" }, html("span", { class: "muted" }, found.title), turn("previous"), turn("next"));
-    fill(this.body, html("div", { class: "stack" }, html("div", { class: "scroller", tabindex: 0, "aria-label": found.title }, table), paging));
+    const paging = html(
+      "div",
+      { class: "row paging" },
+      html("span", { class: "muted" }, found.title),
+      turn("previous"),
+      turn("next"),
+    );
+    fill(
+      this.body,
+      html(
+        "div",
+        { class: "stack" },
+        html("div", { class: "scroller", tabindex: 0, "aria-label": found.title }, table),
+        paging,
+      ),
+    );
   }
 
   #showHistory() {
     const { steps, position, script } = this.app.state;
-    const words = ({ title, leaves, score }) => [html("span", { title }, title), html("span", { class: "muted" }, leaves), score && html("span", { class: score.sample, title: say(score.sample) }, score.text)];
+    const words = ({ title, leaves, score }) => [
+      html("span", { title }, title),
+      html("span", { class: "muted" }, leaves),
+      score && html("span", { class: score.sample, title: say(score.sample) }, score.text),
+    ];
     const items = steps.map((step, i) =>
       button(`step-${i}`, words(step), (control) => this.app.edit({ type: "go", position: i }, control), {
         class: i > position ? "step undone" : "step",
@@ -106,19 +171,10 @@ export class Tabs {
     );
     const list = walkable(html("div", { class: "scroller steps" }, items), ".step");
     const code = html("pre", { class: "scroller", tabindex: 0 }, script || say("script_none"));
-    const copy = button("copy", say("copy"), (control) => this.#copy(script, code, control), { "aria-disabled": !script });
+    const copy = button("copy", say("copy"), (control) => this.app.popups.copy(script, code, control), {
+      "aria-disabled": !script,
+    });
     fill(this.body, list, html("div", { class: "stack script" }, code, copy));
     scrollWithin(list, items[position]);
-  }
-
-  async #copy(script, code, control) {
-    try {
-      await navigator.clipboard.writeText(script);
-      this.app.tellBeside(control, say("copied"), "note");
-    } catch {
-      // A notebook that is served without HTTPS has no clipboard.
-      getSelection().selectAllChildren(code);
-      this.app.tellBeside(control, say("copy_by_hand"), "note");
-    }
   }
 }

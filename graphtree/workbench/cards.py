@@ -1,0 +1,88 @@
+"""The tree in small cards, so that a laptop shows many at a size that can be read. The panel has the other figures."""
+
+from graphtree.drawing.cards import ribbon_colour, ribbon_width
+from graphtree.drawing.diagram import Diagram, Pieces
+from graphtree.drawing.figures import Figure, Pen, boxed, column, packed, paragraph, rectangle, row, shortened, written
+from graphtree.drawing.folding import Item
+from graphtree.drawing.palette import INK, MUTED, OUTLINE, VALIDATION, WHITE, mixed
+from graphtree.drawing.wording import branch_words, node_words
+from graphtree.workbench.counted_tree import CountedTree
+
+# As `gaps` in layout.js: tighter than a picture's.
+SPACING = {"sibling": 8, "cousin": 12, "stem": 6, "curve": 12}
+_NAME, _PLAIN = Pen(13, bold=True), Pen(12)
+_WIDEST, _MOST_LINES, _MOST_LETTERS = 110, 2, 36
+_BAR_HEIGHT = 4
+
+
+class SmallDiagram(Diagram):
+    """A decision has one line, and a leaf two. Each has the rest of its words as a tooltip."""
+
+    def __init__(self, counted: CountedTree, direction: str) -> None:
+        super().__init__(counted.subject, direction)
+        self._counted = counted
+
+    def pieces(self, item: Item) -> Pieces:
+        if item not in self._pieces:
+            label = None if item.parent is None else self._label(item)
+            ribbon = ribbon_width(self.subject, item), ribbon_colour(self.subject, item)
+            self._pieces[item] = Pieces(self._card(item), label, None, *ribbon)
+        return self._pieces[item]
+
+    def _card(self, item: Item) -> Figure:
+        subject, words = self.subject, node_words(self.subject, item)
+        is_leaf = subject.tree.is_leaf(item.node) and not item.is_bundle
+        if item.is_bundle:
+            content = written(words.name, _NAME)
+        else:
+            content = self._leaf(item.node, words.headline) if is_leaf else self._decision(item.node, words.name)
+        if is_leaf:
+            edge = mixed(subject.palette.leaf_colour(item.node), INK, 0.2)
+            card = boxed(content, 8, 3, rx=14, fill=subject.palette.leaf_fill(item.node), stroke=edge, stroke_width=1.6)
+        else:
+            card = boxed(content, 6, 4, rx=3, fill=WHITE, stroke=OUTLINE, stroke_width=1.3)
+        card.role, card.name = "fold" if item.is_bundle else "leaf" if is_leaf else "decision", item.name
+        card.tooltip = "\n".join([shortened(words.headline), *words.figures, *words.notes, " ".join(words.validation)])
+        return card
+
+    def _decision(self, node: int, name: str) -> Figure:
+        heading = _heading(node, name, "")
+        if not (parts := self._counted.class_parts(self._counted.training_sums(node))):
+            return heading
+        shapes, left = "", -heading.width / 2
+        for colour, share in parts:
+            shapes += rectangle(share * heading.width, _BAR_HEIGHT, left + share * heading.width / 2, fill=colour)
+            left += share * heading.width
+        return column([heading, Figure(heading.width, _BAR_HEIGHT, shapes)], 1)
+
+    def _leaf(self, node: int, headline: str) -> Figure:
+        name, share, rows, validation = self._counted.leaf_texts(node, headline)
+        figures = [written(rows, _PLAIN), *([written(validation, _PLAIN.coloured(VALIDATION))] if validation else [])]
+        return column([_heading(node, name, share), row(figures, 6)])
+
+    def _label(self, item: Item) -> Figure:
+        """The branch's first values, in at most two lines."""
+        words = branch_words(self.subject, item)
+        for count in range(min(len(words.values), 12), 0, -1):
+            text = self.subject.language.first_few([_brief(each) for each in words.values[:count]], len(words.values))
+            pieces = text.replace(words.comma, words.comma + "\n").replace(" ", " \n").split("\n")
+            if len(lines := packed(pieces, _PLAIN, 1.3 * _WIDEST)) <= _MOST_LINES:
+                break
+        else:
+            lines = lines if words.values else []
+        figures = [written(line, _PLAIN) for line in lines]
+        for note in (written(text, Pen(11.5, MUTED, italic=True)) for text in words.notes):
+            fits = figures and figures[-1].width + note.width < _WIDEST
+            figures.append(row([figures.pop(), note], 4) if fits else note)
+        label = boxed(column(figures), 4, 1, rx=6, fill=WHITE, stroke=ribbon_colour(self.subject, item))
+        label.role, label.name, label.tooltip = "label", f"to-{item.name}", shortened(str(words))
+        return label
+
+
+def _heading(node: int, name: str, figure: str) -> Figure:
+    parts = [written(f"#{node}", _PLAIN.coloured(MUTED)), column(paragraph(_brief(name), _NAME, 1.3 * _WIDEST))]
+    return row([*parts, *([written(figure, _PLAIN)] if figure else [])], 4)
+
+
+def _brief(text: str) -> str:
+    return text if len(text) <= _MOST_LETTERS else text[: _MOST_LETTERS - 1] + "…"
