@@ -46,6 +46,7 @@ class CutSpelling:
 
     def __init__(self, column: ColumnStats, words: Words) -> None:
         self._feature = feature = column.feature
+        self._values = column.values
         self._words = words
         self._rest_of_day = 0  # from midnight to the last moment that the column can hold
         if feature.kind == "date" and not feature.whole:
@@ -59,10 +60,9 @@ class CutSpelling:
         return day if threshold % DAY == self._rest_of_day else f"{day} {time or '00:00:00'}"
 
     def rounded(self, threshold: float) -> str:
-        """The text of a round threshold. Midnight is put as the end of the day before."""
-        return self.text(
-            threshold - DAY + self._rest_of_day if self._rest_of_day and not threshold % DAY else threshold
-        )
+        """The text of a round threshold. Midnight is put as the end of the day before, if a row is that early."""
+        is_midnight = self._rest_of_day and not threshold % DAY and threshold > self._values[0]
+        return self.text(threshold - DAY + self._rest_of_day if is_midnight else threshold)
 
     def threshold(self, text: str) -> float:
         feature = self._feature

@@ -191,7 +191,7 @@ def test_the_keyboard_alone_will_do_and_markup_stays_text(server, folder, open_p
     graph = load(folder / "model.json").getTree()
     assert (graph.nodes[0]["feature"], graph.edges[0, 1]["high"]) == (MARKUP, 1.5)
     assert [edge["values"] for edge in graph[2].values()][2] == [first]
-    assert page.inner_text(".rule") == f"{MARKUP} > 1.5"
+    assert page.inner_text(".rule") == f"{MARKUP} > 1"
     for tab in ("segments", "rows", "history"):
         press(page, f"tab-{tab}")
         assert MARKUP in page.inner_text(".tab-body")

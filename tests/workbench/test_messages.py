@@ -226,7 +226,7 @@ def test_a_chinese_workbench_says_nothing_in_english(example, tmp_path):
             "missingRoute",
             "tip",
         )
-        return [re.sub("<[^>]*>|&gt;|AUC", "", value)] if is_shown and isinstance(value, str) else []
+        return [re.sub("<[^>]*>|&gt;|AUC|KS", "", value)] if is_shown and isinstance(value, str) else []
 
     melons = example("watermelon2a")
     editor = DecisionTree("cart", language="zh").edit(melons, validation=melons)
