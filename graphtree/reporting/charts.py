@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from graphtree.drawing.captions import flowed
 from graphtree.drawing.figures import Figure, Pen, column, element, number, paragraph, rectangle, row, written
 from graphtree.drawing.palette import INK, MUTED, OUTLINE, TRACK, WHITE
 from graphtree.reporting.document import Axis, Chart, Format, Series
@@ -11,7 +12,7 @@ from graphtree.reporting.document import Axis, Chart, Format, Series
 # A chart fits a phone without shrinking.
 _WIDTH = 334
 _TEXT_WIDTH = 310
-_HEIGHT = 175
+_HEIGHT = 160
 _BAR_PITCH = 17
 _MOST_STEPS = 6
 _SMALL = Pen(12, MUTED)
@@ -59,8 +60,7 @@ def scales_of(chart: Chart) -> tuple[Scale, Scale]:
 def chart_figure(chart: Chart) -> Figure:
     """Bars lie on their side, one segment to a line, so that each has room for its name."""
     side, foot = (chart.x, chart.y) if chart.categories else (chart.y, chart.x)
-    keys = [_key(series) for series in chart.series]
-    legend = row(keys, 12) if row(keys, 12).width <= _WIDTH else column(keys, 2, flush_left=True)
+    legend = column(flowed([_key(series) for series in chart.series], _WIDTH), 2)
     heading = [*paragraph(chart.title, Pen(15, bold=True), _TEXT_WIDTH), *paragraph(side.title, _SMALL, _TEXT_WIDTH)]
     plot = column([_Plot(chart).figure(), *paragraph(foot.title, _SMALL, _TEXT_WIDTH), legend], 4)
     content = column([column(heading, 3, flush_left=True), plot], 6, flush_left=True)

@@ -144,6 +144,10 @@ class Section:
     title: str
     blocks: Sequence[Block] = field(default_factory=list)
 
+    @property
+    def is_upright(self) -> bool:
+        return any(isinstance(block, Picture) and block.is_upright for block in self.blocks)
+
 
 @dataclass(frozen=True)
 class Document:

@@ -35,8 +35,7 @@ def page_text(document: Document) -> str:
 
 
 def _section(number: int, section: Section) -> str:
-    is_upright = any(isinstance(block, Picture) and block.is_upright for block in section.blocks)
-    kind = ' class="upright"' if is_upright else ""
+    kind = ' class="upright"' if section.is_upright else ""
     blocks = "\n".join(map(_block, section.blocks))
     return f'<section id="section-{number}"{kind}>\n<h2>{escape(section.title)}</h2>\n{blocks}\n</section>\n'
 
@@ -62,7 +61,7 @@ def _table(table: Table) -> str:
         for kind, column in zip(kinds, table.columns, strict=True)
     )
     rows = [f"<tr{_depth(row)}>{''.join(map(_cell, row, table.columns, kinds))}</tr>\n" for row in table.rows]
-    total = f"<tfoot>{rows.pop()}</tfoot>" if table.has_total else ""
+    total = f'<tbody class="total">{rows.pop()}</tbody>' if table.has_total else ""
     body = f"<thead><tr>{headings}</tr></thead>\n<tbody>\n{''.join(rows)}</tbody>{total}"
     outline = f' class="outline" style="--deepest:{table.deepest}"' if table.deepest else ""
     return f'<div class="table" tabindex="0"><table{outline}>{body}</table></div>'

@@ -34,7 +34,7 @@ def pdf_bytes(document: Document) -> bytes:
         "contents": tr("Contents"),
         "table": {"size": _TEXT_SIZE, "inset": _INSET},
         "sections": [
-            {"title": section.title, "blocks": [_block(block, tr) for block in section.blocks]}
+            {"title": section.title, "upright": section.is_upright, "blocks": [_block(block, tr) for block in section.blocks]}
             for section in document.sections
         ],
     }

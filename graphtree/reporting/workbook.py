@@ -98,8 +98,10 @@ class _Sheet:
         self._sheet = sheet = book.add_worksheet(section.title)
         self._row = 0
         sheet.hide_gridlines(2)
-        sheet.set_landscape()
+        if not section.is_upright:
+            sheet.set_landscape()
         sheet.set_paper(9)  # A4
+        sheet.set_margins(left=0.4, right=0.4, top=0.5)
         drawn = [_drawn_width(block) for block in section.blocks if isinstance(block, Picture | Charts)]
         tables = [map(_column_width, block.columns) for block in section.blocks if isinstance(block, Table)]
         sheet.fit_to_pages(1, 1 if drawn and not tables else 0)

@@ -36,8 +36,8 @@
   words
 }
 
-#let fitted(figure, height) = layout(room => {
-  let factor = calc.min(room.width.pt() / figure.width, height / figure.height, 0.85)
+#let fitted(figure, height, largest) = layout(room => {
+  let factor = calc.min(room.width.pt() / figure.width, height / figure.height, largest)
   scale(factor * 100%, reflow: true, picture(figure))
 })
 
@@ -108,9 +108,9 @@
 #let shown(item) = if item.kind == "table" {
   item.parts.map(tabled).join()
 } else if item.kind == "picture" {
-  block(width: 100%, breakable: false, align(center, fitted(item.figure, if item.upright { 705 } else { 462 })))
+  block(width: 100%, breakable: false, align(center, fitted(item.figure, if item.upright { 705 } else { 462 }, 0.85)))
 } else if item.kind == "charts" {
-  grid(columns: (1fr, 1fr, 1fr), gutter: 10pt, ..item.figures.map(figure => fitted(figure, 470)))
+  grid(columns: (1fr, 1fr, 1fr), gutter: 10pt, ..item.figures.map(figure => fitted(figure, 470, 0.66)))
 } else if item.kind == "heading" {
   subtitled(item.text)
 } else if item.kind == "note" {
@@ -133,7 +133,7 @@
 #for (place, section) in data.sections.enumerate() {
   let body = [#titled(section.title) #section.blocks.map(shown).join()]
   let is-long = section.blocks.any(item => item.kind == "table" and item.parts.first().rows.len() > 30)
-  if section.blocks.any(item => item.at("upright", default: false)) {
+  if section.upright {
     page(flipped: false, body)
   } else if is-long or place == 0 {
     body
