@@ -42,10 +42,10 @@ _MEASURE = """
 """
 
 
-def typesetter(program: str, data: Any) -> typst.Compiler:
-    """Users' text goes in as `data`, never as part of the program."""
+def typesetter(program: str, data: Any, folder: Path | None = None) -> typst.Compiler:
+    """Users' text goes in as `data`, never as part of the program. It may read the files in `folder`."""
     source = (_TEXT_RULES + program).encode()
-    return typst.Compiler(source, font_paths=_fonts(), sys_inputs={"data": json.dumps(data)})
+    return typst.Compiler(source, folder, font_paths=_fonts(), sys_inputs={"data": json.dumps(data)})
 
 
 @lru_cache(maxsize=50_000)

@@ -1,10 +1,10 @@
 """A report as one HTML file, with no script and nothing to fetch."""
 
 from html import escape
-from importlib.resources import files
 
 from graphtree.drawing.fonts import CSS_FAMILIES, font_face
 from graphtree.drawing.rendering import svg_element
+from graphtree.drawing.tree_view import asset
 from graphtree.reporting.charts import chart_figure
 from graphtree.reporting.document import Block, Cell, Charts, Column, Document, Picture, Section, Table
 
@@ -25,7 +25,7 @@ def page_text(document: Document) -> str:
         f'<nav aria-label="{document.language("Contents")}">{links}</nav>\n'
         + "".join(_section(number, section) for number, section in numbered)
     )
-    style = (files("graphtree.reporting") / "assets" / "report.css").read_text(encoding="utf-8")
+    style = asset("reporting/assets/report.css")
     return (
         f'<!DOCTYPE html>\n<html lang="{document.language.tag}">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'

@@ -1,11 +1,15 @@
 """A report as a PDF, set by Typst on A4 sheets that lie on their side."""
 
-from collections.abc import Iterator, Sequence
-from importlib.resources import files
+import re
+from collections.abc import Iterator
+from itertools import count, groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, cast
 
 from graphtree.drawing.fonts import SQUARE, ems, typesetter
 from graphtree.drawing.rendering import TYPST_PICTURE, typst_data, warn_of_missing_fonts
+from graphtree.drawing.tree_view import asset
 from graphtree.language import Language
 from graphtree.reporting.charts import chart_figure
 from graphtree.reporting.document import Block, Cell, Charts, Column, Document, Picture, Table
@@ -18,41 +22,81 @@ _BAR_WIDTH = 260
 _WIDEST_WORDS = 190
 _NARROWEST_PROSE = 230
 _INDENT, _WIDEST_INDENT = 11, 160
-# Typst takes 16 kB for each cell of a table. Past this many, rows are set as lines of text, which look the same.
+# Typst takes 16 kB for each cell of a table, and keeps what its last ten runs made. Past this many cells, a table is
+# set in small runs.
 _MOST_CELLS = 1500
+_ROWS_IN_STRIP, _STRIPS_AT_ONCE = 2, 5
+_TALL_LINES = 18
+# A line may break beside any Chinese character.
+_LONG_WORD = re.compile(rf"[^\s{SQUARE}]{{30,}}")
 # About six pages. Nobody copies more code than that from paper, and setting it takes longer than all the rest.
 _LONGEST_CODE = 30_000
 
 
 def pdf_bytes(document: Document) -> bytes:
+    warn_of_missing_fonts([str(document)])
     tr = document.language
-    data = {
-        "language": tr.code,
-        "square": f"[{SQUARE}]+",
-        "title": document.title,
-        "subtitle": document.subtitle,
-        "contents": tr("Contents"),
-        "table": {"size": _TEXT_SIZE, "inset": _INSET},
-        "sections": [
-            {"title": section.title, "upright": section.is_upright, "blocks": [_block(block, tr) for block in section.blocks]}
+    with TemporaryDirectory() as folder:
+        setter = _Setter(tr, Path(folder))
+        sections = [
+            {"title": section.title, "upright": section.is_upright, "blocks": list(map(setter.block, section.blocks))}
             for section in document.sections
-        ],
-    }
-    warn_of_missing_fonts([document.title, str(data["sections"])])
-    program = (files("graphtree.reporting") / "assets" / "report.typ").read_text(encoding="utf-8")
-    return cast(bytes, typesetter(TYPST_PICTURE + program, data).compile(format="pdf"))
+        ]
+        data = {
+            "title": document.title,
+            "subtitle": document.subtitle,
+            "contents": tr("Contents"),
+            "sections": sections,
+        }
+        return setter.compiled(TYPST_PICTURE + asset("reporting/assets/report.typ"), data)
 
 
-def _block(block: Block, tr: Language) -> dict[str, Any]:
-    if isinstance(block, Table):
-        return {"kind": "table", "parts": [_part(block, columns) for columns in _runs(block)]}
-    if isinstance(block, Picture):
-        return {"kind": "picture", "figure": typst_data(block.figure), "upright": block.is_upright}
-    if isinstance(block, Charts):
-        return {"kind": "charts", "figures": [typst_data(chart_figure(chart)) for chart in block.charts]}
-    if block.role == "code" and len(block.text) > _LONGEST_CODE:
-        return {"kind": "note", "text": tr("The code is too long to print. The .xlsx and .html reports have it.")}
-    return {"kind": block.role, "text": block.text}
+class _Setter:
+    """Makes the data of report.typ, keeping the strips of long tables in a folder."""
+
+    def __init__(self, tr: Language, folder: Path) -> None:
+        self._tr = tr
+        self._folder = folder
+        self._files = (f"{number}.pdf" for number in count())
+
+    def compiled(self, program: str, data: dict[str, Any]) -> bytes:
+        common = {"language": self._tr.code, "square": f"[{SQUARE}]+", "table": {"size": _TEXT_SIZE, "inset": _INSET}}
+        compiler = typesetter(asset("reporting/assets/table.typ") + program, common | data, self._folder)
+        return cast(bytes, compiler.compile(format="pdf"))
+
+    def block(self, block: Block) -> dict[str, Any]:
+        tr = self._tr
+        if isinstance(block, Table):
+            parts = [self._in_strips(_part(block, columns)) for columns in _runs(block)]
+            return {"kind": "table", "parts": parts, "rows": len(block.rows)}
+        if isinstance(block, Picture):
+            return {"kind": "picture", "figure": typst_data(block.figure), "upright": block.is_upright}
+        if isinstance(block, Charts):
+            return {"kind": "charts", "figures": [typst_data(chart_figure(chart)) for chart in block.charts]}
+        if block.role == "code" and len(block.text) > _LONGEST_CODE:
+            return {"kind": "note", "text": tr("The code is too long to print. The .xlsx and .html reports have it.")}
+        return {"kind": block.role, "text": block.text}
+
+    def _in_strips(self, part: dict[str, Any]) -> dict[str, Any]:
+        """A long table's rows are set a few at a time, and the report embeds the results. Their text stays text."""
+        rows, columns = part["rows"], part["columns"]
+        if len(rows) * len(columns) <= _MOST_CELLS:
+            return part
+        set_rows: list[Any] = []
+        for is_tall, run in groupby(rows, lambda row: any("tall" in cell for cell in row)):
+            if is_tall:
+                set_rows += run
+                continue
+            for groups in _batched(_batched(list(run), _ROWS_IN_STRIP), _STRIPS_AT_ONCE):
+                file = next(self._files)
+                content = self.compiled("#strips(data.columns, data.groups)", {"columns": columns, "groups": groups})
+                (self._folder / file).write_bytes(content)
+                set_rows += [{"file": file, "page": page + 1} for page in range(len(groups))]
+        return part | {"rows": set_rows}
+
+
+def _batched(items: list[Any], size: int) -> list[list[Any]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def _runs(table: Table) -> Iterator[list[tuple[Column, float]]]:
@@ -76,34 +120,27 @@ def _part(table: Table, columns: list[tuple[Column, float]]) -> dict[str, Any]:
     for column, least in columns:
         width = least + spare * column.wraps - _BAR_WIDTH * column.has_bars
         heads.append({"heading": column.heading, "numbers": column.holds_numbers, "width": width})
-        cells.append([_cell(cell, indent) for cell in column.cells])
+        cells.append([_cell(cell, width, indent) for cell in column.cells])
         if column.has_bars:
             heads.append({"heading": "", "numbers": False, "width": _BAR_WIDTH})
             cells.append([{"bar": cell.value} for cell in column.cells])
-    rows: list[Any] = list(zip(*cells, strict=True))
+    rows = list(zip(*cells, strict=True))
     total = rows.pop() if table.has_total else ()
-    if is_long := len(rows) * len(heads) > _MOST_CELLS:
-        rows = [_line(row, heads) for row in rows]
-    return {"columns": heads, "rows": rows, "total": total, "long": is_long, "outline": table.deepest > 0}
+    return {"columns": heads, "rows": rows, "total": total}
 
 
-def _cell(cell: Cell, indent: float) -> dict[str, Any]:
-    fill = {"fill": cell.fill} if cell.fill else {}
-    return {"text": str(cell), **fill} | ({"depth": cell.depth, "indent": indent} if cell.depth else {})
-
-
-def _line(row: Sequence[dict[str, Any]], heads: Sequence[dict[str, Any]]) -> list[Any]:
-    """A row as gaps, numbers and boxes. A gap sets the number after it to the right of its column."""
-    pieces: list[Any] = []
-    owed = 0.0
-    for cell, head in zip(row, heads, strict=True):
-        if head["numbers"] and "fill" not in cell:
-            pieces += [round(owed + head["width"] - _INSET - ems(cell["text"]) * _TEXT_SIZE, 2), cell["text"]]
-            owed = _INSET
-        else:
-            pieces += [owed, cell | {"width": head["width"]}]
-            owed = 0.0
-    return pieces
+def _cell(cell: Cell, width: float, indent: float) -> dict[str, Any]:
+    text = str(cell)
+    room = (width - cell.depth * indent - 2 * _INSET) / _TEXT_SIZE  # in ems
+    looks = {
+        "fill": cell.fill,
+        "depth": cell.depth,
+        "indent": cell.depth and indent,
+        # It may fill half a page, so it may run on to the next, which a strip cannot. A byte takes about half an em.
+        "tall": len(text.encode()) / 2 > _TALL_LINES * room,
+        "cramped": any(ems(word) > room for word in _LONG_WORD.findall(text)),
+    }
+    return {"text": text} | {name: look for name, look in looks.items() if look}
 
 
 def _least_width(column: Column) -> float:

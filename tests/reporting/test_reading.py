@@ -91,9 +91,9 @@ def test_every_bar_is_named(reports):
 def test_a_long_table_reads_as_a_short_one_does(reports, tmp_path, monkeypatch):
     tree, path = reports[25]
     monkeypatch.setattr(pdf, "_MOST_CELLS", 0)
-    tree.report(tmp_path / "lines.pdf", houses(1, 300))
-    in_lines, in_cells = (text_of(each).split() for each in (tmp_path / "lines.pdf", path.with_suffix(".pdf")))
-    assert sorted(in_lines) == sorted(in_cells)
+    tree.report(tmp_path / "strips.pdf", houses(1, 300))
+    in_strips, in_cells = (text_of(each).split() for each in (tmp_path / "strips.pdf", path.with_suffix(".pdf")))
+    assert sorted(in_strips) == sorted(in_cells)
 
 
 def test_columns_that_overflow_a_page_follow_with_their_rows_names(tmp_path):
@@ -103,3 +103,12 @@ def test_columns_that_overflow_a_page_follow_with_their_rows_names(tmp_path):
     text = text_of(tmp_path / "wide.pdf")
     assert text.count("#7") == 2
     assert all(f"1,000,000,{place:03}" in text for place in range(20))
+
+
+def test_a_rule_longer_than_a_page_is_printed_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(pdf, "_MOST_CELLS", 0)
+    towns = [f"town{number}" for number in range(2000)]
+    rules = Column("Rule", [Cell("first"), Cell(" ".join(towns)), Cell("last")], wraps=True)
+    table = Table([Column("Segment", [Cell("#1"), Cell("#2"), Cell("#3")]), rules])
+    (tmp_path / "tall.pdf").write_bytes(pdf.pdf_bytes(Document("", "", [Section("Towns", [table])], ENGLISH)))
+    assert re.findall(r"first|town\d+|last", text_of(tmp_path / "tall.pdf")) == ["first", *towns, "last"]
