@@ -25,8 +25,8 @@ _INDENT, _WIDEST_INDENT = 11, 160
 # Typst takes 16 kB for each cell of a table, and keeps what its last ten runs made. Past this many cells, a table is
 # set in small runs.
 _MOST_CELLS = 1500
-_ROWS_IN_STRIP, _STRIPS_AT_ONCE = 2, 5
-_TALL_LINES = 18
+_ROWS_IN_STRIP, _STRIPS_AT_ONCE = 3, 3
+_TALL_LINES = 12
 # A line may break beside any Chinese character.
 _LONG_WORD = re.compile(rf"[^\s{SQUARE}]{{30,}}")
 # About six pages. Nobody copies more code than that from paper, and setting it takes longer than all the rest.
@@ -136,7 +136,7 @@ def _cell(cell: Cell, width: float, indent: float) -> dict[str, Any]:
         "fill": cell.fill,
         "depth": cell.depth,
         "indent": cell.depth and indent,
-        # It may fill half a page, so it may run on to the next, which a strip cannot. A byte takes about half an em.
+        # It may fill a third of a page, so it may run on to the next, which a strip cannot. A byte takes about half an em.
         "tall": len(text.encode()) / 2 > _TALL_LINES * room,
         "cramped": any(ems(word) > room for word in _LONG_WORD.findall(text)),
     }
