@@ -84,7 +84,8 @@ class Column:
         """The cells in `rows`, which ascend. An unbroken run of them is not copied."""
         unbroken = len(rows) > 0 and rows[-1] - rows[0] == len(rows) - 1
         raw = self.raw.slice(rows[0], len(rows)) if unbroken else self.raw.take(rows)
-        return Column(raw, *(None if each is None else each[rows] for each in (self.stored, self.numbers)))
+        stored = None if self.stored is None else self.stored[rows]
+        return Column(raw, stored, None if self.numbers is None else self.numbers[rows])
 
 
 @dataclass

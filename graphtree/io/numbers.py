@@ -98,9 +98,9 @@ def read_bare_columns(columns: Sequence[Column]) -> dict[int, BareColumn]:
     numbers = np.full(len(cells), np.nan)
     numbers[is_number] = _cast(cells if is_number.all() else cells.filter(is_number))
     others = cells.take(places := np.flatnonzero(~is_number))
-    is_bare = is_number.reshape(shape).any(axis=1)
+    is_bare: Any = is_number.reshape(shape).any(axis=1)
     is_bare[places[~among(others, ["", *MARKERS])] // shape[1]] = False
-    has_point = (mask(pc.match_substring(cells, ".")) & is_number).reshape(shape).any(axis=1)
+    has_point: Any = (mask(pc.match_substring(cells, ".")) & is_number).reshape(shape).any(axis=1)
     heads = np.arange(len(cells)).reshape(shape)[:, :20]
     may_group = matching(cells.take(heads.ravel()), _SPELLINGS[","]).reshape(heads.shape) | ~is_number[heads]
     is_bare &= ~(has_point & may_group.all(axis=1))

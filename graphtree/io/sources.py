@@ -148,7 +148,7 @@ def _decompressed(data: bytes) -> bytes:
                 size = sum(map(len, _blocks(opener(io.BytesIO(data)), "bytes in the unpacked file")))
                 if not (data := opener(io.BytesIO(data)).read(size)).endswith(_LAST):
                     raise EOFError("it cannot be unpacked to its end")
-                return data.removesuffix(_LAST)
+                return bytes(data.removesuffix(_LAST))
     return data
 
 

@@ -47,6 +47,10 @@ COLUMNS = {
     "decimals": (["0.1", "0.3", "0.7"], {}, "REAL"),
     "NA among numbers": (["-1", "0", "2.5", ("NA", "n/a")], {}, "TEXT"),
     "a number for a gap": (["-100", "1", "9", "-99"], {"missing": ["-99"]}, "INTEGER"),
+    "a gap written two ways": (["-100", "1", "9", ("-99.0", "-99.00")], {"missing": [-99]}, "REAL"),
+    "a gap in one column": (["-100", "1", "9", "3"], {"missing": {"c": [3]}}, "INTEGER"),
+    "a marker among text": (["red", "blue", "?"], {}, "TEXT"),
+    "spaces and width": ([("New York", "New\xa0York", "New  York"), ("甲(1)", "甲（１）")], {}, "TEXT"),
     "dates": (["2024-01-31", "2024-02-01", "2024-12-01"], {}, "DATE"),
     "a date for a gap": (["2024-01-31", "2024-02-01", "9999-12-31"], {"missing": ["9999-12-31"]}, "DATE"),
 }
@@ -75,6 +79,18 @@ def test_every_loader(engine, name, tmp_path):
         typed.reset_index().to_parquet(tmp_path / "rows.parquet")
         engine.load_parquet(tmp_path / "rows.parquet")
         assert engine.predictions(tree) == expected
+
+
+def test_times_with_zones_from_json_lines(engine, tmp_path):
+    times = ["2024-01-31T23:30:00-05:00", "2024-02-01T10:00:00+08:00"] * 2  # The first is the later.
+    rows = pd.DataFrame({"c": times, "y": ["late", "early"] * 2})
+    rows.to_json(path := tmp_path / "rows.jsonl", orient="records", lines=True)
+    tree = fitted_on(read_table(path))
+    assert tree.predict(rows).tolist() == rows["y"].tolist()
+    rows.to_csv(path := tmp_path / "rows.csv", index_label="place", lineterminator="\n")
+    if isinstance(engine, DuckDB | PostgreSQL):
+        engine.load_csv(path, {"c": "TIMESTAMPTZ"})
+        assert engine.predictions(tree) == rows["y"].tolist()
 
 
 @pytest.mark.parametrize("name", ["lenses", "tennis", "penguins", "watermelon2a"])

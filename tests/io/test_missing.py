@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from graphtree import DecisionTree, GraphtreeError, GraphtreeWarning, RegressionTree, load, read_table
+from tests.io.test_other_tools import rows
 
 
 def gaps(frame):
@@ -45,7 +46,7 @@ def test_declared_columns_keep_their_types(saved):
 def test_codes_by_column(saved):
     path = saved("income,visits,y\n-1,-1,a\n99,99,b\n5,0,none\n")
     frame = read_table(path, missing={"income": [-1], "visits": 99, None: ["none"]})
-    assert frame.fillna(7).to_numpy().tolist() == [[7, -1, "a"], [99, 7, "b"], [5, 0, 7]]
+    assert rows(frame) == [[None, -1, "a"], [99, None, "b"], [5, 0, None]]
     with pytest.raises(GraphtreeError, match="Did you mean 'income'"):
         read_table(path, missing={"incme": [-1]})
 
