@@ -15,7 +15,8 @@ from graphtree.cli.inputs import as_classes, task_of
 from graphtree.cli.options import FileOptions
 from graphtree.cli.wording import values_of
 from graphtree.errors import GraphtreeError, unknown
-from graphtree.io import Reading, read_file, sheet_names
+from graphtree.io import Reading, read_file
+from graphtree.io.sources import sheet_names
 from graphtree.language import find_language
 from graphtree.learning.identifiers import identifier_columns
 from graphtree.learning.settings import ALGORITHMS

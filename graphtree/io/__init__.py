@@ -9,19 +9,10 @@ from graphtree.errors import warn
 from graphtree.files import PathLike
 from graphtree.io.cells import Reading
 from graphtree.io.frames import read_row
-from graphtree.io.sources import read_file, sheet_names
+from graphtree.io.sources import read_file
 from graphtree.io.writing import check_output_path, csv_text, write_table
 
-__all__ = [
-    "Reading",
-    "check_output_path",
-    "csv_text",
-    "read_file",
-    "read_row",
-    "read_table",
-    "sheet_names",
-    "write_table",
-]
+__all__ = ["Reading", "check_output_path", "csv_text", "read_file", "read_row", "read_table", "write_table"]
 
 
 def read_table(

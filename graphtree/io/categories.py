@@ -16,9 +16,8 @@ from graphtree.io.numbers import read_numbers
 from graphtree.io.options import Options, keeping_text, option
 from graphtree.io.spellings import alike, are_spelt_one_way, category_finder, tidy
 from graphtree.table import Value
-from graphtree.text import exact
+from graphtree.text import exact, first_few
 
-_SHOWN = 5
 _MAY_BE_REAL = {word for word in MARKERS if word.lower() in ("na", "none", "nan", "nat", "missing")} - {"NaN"}
 
 
@@ -36,15 +35,11 @@ def read_text(name: str, column: Column, notes: list[str], merge: bool) -> "pd.S
         for members in merged:
             canonical[list(members)] = next(iter(members))
         positions = canonical[positions]
-        if pairs := [f"{listing(others)} into {kept!r}" for kept, *others in map(dict.values, merged)]:
-            notes.append(f"Column {name!r}: merged {_some(pairs)}. {keeping_text(name)}")
-        if apart:
-            notes.append(f"Column {name!r}: kept these apart, though they look alike: {_some([*map(listing, apart)])}.")
+        if pairs := [f"{' and '.join(map(repr, rest))} into {kept!r}" for kept, *rest in map(dict.values, merged)]:
+            notes.append(f"Column {name!r}: merged {first_few(pairs[:5], len(pairs))}. {keeping_text(name)}")
+        if groups := first_few([" and ".join(map(repr, group[:5])) for group in apart[:5]], len(apart)):
+            notes.append(f"Column {name!r}: kept these apart, though they look alike: {groups}.")
     return text_series(values.take(pa.array(positions, mask=absent)))
-
-
-def _some(groups: list[str]) -> str:
-    return "; ".join(groups[:_SHOWN]) + f"; and {len(groups) - _SHOWN:,} more" * (len(groups) > _SHOWN)
 
 
 def missing_words(column: Column, numbers: list[Column]) -> list[str]:
@@ -78,7 +73,7 @@ def read_known(
             found[at] = matches.pop() if len(matches) == 1 else cell
     if respelt:
         speller = "its order" if options.order.get(name) else "the tree"
-        notes.append(f"Column {name!r}: read {_some(respelt)}, as {speller} spells it.")
+        notes.append(f"Column {name!r}: read {first_few(respelt[:5], len(respelt))}, as {speller} spells it.")
     kinds = {type(value) for value in found if value is not None}
     if kinds <= {str}:
         return text_series(texts(found).take(positions))

@@ -74,11 +74,8 @@ def _moments(parts: dict[str, Texts], day_first: bool) -> Dates:
         day, month = (_integers(parts[name]) for name in ("first", "other")[:: 1 if day_first else -1])
     else:
         day = _integers(parts["day"]) if "day" in parts else np.ones_like(year)
-        month = (
-            _integers(parts["month"])
-            if "month" in parts
-            else pc.index_in(parts["name"], texts(_MONTHS)).to_numpy() // 3 + 1
-        )
+        named = pc.index_in(parts["name"], texts(_MONTHS)).to_numpy() // 3 + 1 if "name" in parts else None
+        month = _integers(parts["month"]) if named is None else named
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
     days = months.astype("datetime64[D]") + (day - 1)
     valid = (year > 0) & (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)

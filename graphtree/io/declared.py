@@ -55,6 +55,8 @@ def with_plain_types(table: Any, parquet_schema: Any) -> Any:
         elif pa.types.is_fixed_size_binary(cells.type) and "INTERVAL" in stored_as[name]:
             spans = (cell and struct.unpack("<3I", cell) for cell in cells.to_pylist())
             cells = texts([span and f"P{span[0]}M{span[1]}DT{span[2] / 1000:.10g}S" for span in spans])  # ISO 8601
+        elif pa.types.is_binary(cells.type) and "JSON" in stored_as[name]:  # as older versions of Arrow give it
+            cells = cells.cast(pa.string())
         if cells.type != table.field(at).type:
             table = table.set_column(at, name, cells)
     return table

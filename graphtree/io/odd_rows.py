@@ -96,8 +96,7 @@ def _units(body: Body, options: Options) -> Iterator[tuple[int, str]]:
 
 def _footnotes(body: Body, options: Options) -> Iterator[tuple[int, str]]:
     """Last rows with a first cell alone, which are set apart or say what they are."""
-    end = len(body.lines)
-    start = end
+    start = end = len(body.lines)
     while start > max(end - 2 * _ENDS, 1) and not any(column.cell(start - 1) for column in body.columns[1:]):
         start -= 1
     if start == end or len(body.columns) == 1 or not any(column.cell(start - 1) for column in body.columns[1:]):

@@ -54,7 +54,7 @@ def read_file(path: Any, **given: Any) -> Reading:
     """Read as `read_table` does, with its options, but return the notes and the original cells too."""
     options = checked_options(**given)
     # The content decides the format, since standard input has no name and exports often have a wrong one.
-    data = _content(path)
+    data = _unpacked(_load(path))
     notes: list[str] = []
     if data.startswith(_WORKBOOK):
         from graphtree.io import workbooks
@@ -69,9 +69,7 @@ def read_file(path: Any, **given: Any) -> Reading:
         return from_declared(*statistical.read_statistical(data, mark, options, notes), notes)
     for kind, mark in _UNREAD.items():
         if re.match(mark, data, re.DOTALL):
-            raise GraphtreeError(
-                f"The file is {kind}, which graphtree does not read. Save the table as CSV or Parquet."
-            )
+            raise GraphtreeError(f"The file is {kind}, which graphtree does not read. Save the table as CSV.")
     text = delimited.decode(data, options.encoding, notes)
     del data
     if not text or text.isspace():
@@ -96,16 +94,11 @@ def read_file(path: Any, **given: Any) -> Reading:
 
 def sheet_names(path: Any) -> list[str]:
     """The visible sheets of a workbook. Any other file, and one that cannot be read, has none."""
-    from graphtree.io import workbooks
+    from graphtree.io.workbooks import opened, visible_sheets
 
-    with suppress(GraphtreeError):
-        if (data := _content(path)).startswith(_WORKBOOK):
-            return workbooks.sheet_names(data)
+    with suppress(GraphtreeError), refusing_damage("workbook"):
+        return visible_sheets(opened(io.BytesIO(_unpacked(_load(path)))))
     return []
-
-
-def _content(path: Any) -> bytes:
-    return _unzipped(_unzipped(_decompressed(_load(path))))  # An archive may hold a workbook, which is one too.
 
 
 def _refuse_unused(options: Options, kind: str, *names: str) -> None:
@@ -139,21 +132,17 @@ def _blocks(file: IO[Any], what: str = "bytes") -> Iterator[bytes]:
         yield block.encode() if isinstance(block, str) else block
 
 
-def _decompressed(data: bytes) -> bytes:
+def _unpacked(data: bytes, depth: int = 2) -> bytes:
+    """The one file in an archive, or in an archive inside it. A workbook, which is an archive too, is only checked."""
     for mark, (opener, compress) in _STREAMS.items():
-        if re.match(mark, data):
+        if re.match(mark, data) and depth:
             with refusing_damage("compressed file"):
                 data += compress(_LAST)
                 # A stream does not state its size, so a first pass counts its bytes and keeps none.
                 size = sum(map(len, _blocks(opener(io.BytesIO(data)), "bytes in the unpacked file")))
                 if not (data := opener(io.BytesIO(data)).read(size)).endswith(_LAST):
                     raise EOFError("it cannot be unpacked to its end")
-                return bytes(data.removesuffix(_LAST))
-    return data
-
-
-def _unzipped(data: bytes) -> bytes:
-    """The one file in a zip archive. A workbook is only checked."""
+            return _unpacked(data.removesuffix(_LAST), depth - 1)
     if not data.startswith(b"PK\x03\x04"):
         return data
     with refusing_damage("workbook or zip archive"), zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -164,6 +153,6 @@ def _unzipped(data: bytes) -> bytes:
             return data
         # Folders, and the hidden files that macOS adds, are not what the user packed.
         names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)\.[^./]", name)]
-        if len(names) != 1:
+        if len(names) != 1 or not depth:
             raise GraphtreeError(f"The archive holds {listing(names) or 'no file'}. Unpack the one with the table.")
-        return archive.open(names[0]).read(size)
+        return _unpacked(archive.open(names[0]).read(size), depth - 1)

@@ -18,11 +18,12 @@ from graphtree.io.options import option
 from graphtree.text import counted, exact
 
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+opened = CalamineWorkbook.from_filelike
 
 
 def read_grid(data: bytes, wanted: str | int | None, notes: list[str]) -> Grid:
     with refusing_damage("workbook"):
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        book = opened(io.BytesIO(data))
         names = book.sheet_names
         name = _sheet_with_data(book) if wanted is None else str(wanted)
         if type(wanted) is int and -len(names) <= wanted < len(names):
@@ -43,20 +44,14 @@ def read_grid(data: bytes, wanted: str | int | None, notes: list[str]) -> Grid:
     return Grid([_column(column) for column in cells.T], np.arange(len(cells)) + top + 1)
 
 
-def sheet_names(data: bytes) -> list[str]:
-    with refusing_damage("workbook"):
-        return _visible(CalamineWorkbook.from_filelike(io.BytesIO(data)))
-
-
-def _visible(book: CalamineWorkbook) -> list[str]:
+def visible_sheets(book: CalamineWorkbook) -> list[str]:
     shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
     return [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown]
 
 
 def _sheet_with_data(book: CalamineWorkbook) -> str:
     """The one visible sheet. A cover sheet, with one row or one column of notes, gives way to a sheet with a table."""
-    names = _visible(book)
-    if len(names) > 1:
+    if len(names := visible_sheets(book)) > 1:
         sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)  # Each may be large.
         sides = {sheet.name: min(sheet.height, sheet.width) for sheet in sheets}
         names = [name for name in names if sides[name] > 1] or [name for name in names if sides[name]]

@@ -71,8 +71,7 @@ def csv_text(table: pd.DataFrame, sep: str = ",") -> tuple[str, list[str]]:
     escaped: Counter[str] = Counter()
     for name, series in table.items():
         cells = pa.concat_arrays([texts([str(name)]), _shown(series)])
-        runs = matching(cells, _FORMULA)
-        if runs.any() and (runs := runs & ~matching(cells, _HARMLESS)).any():
+        if (runs := matching(cells, _FORMULA)).any() and (runs := runs & ~matching(cells, _HARMLESS)).any():
             cells = pc.if_else(runs, joined("'", cells), cells)
             escaped[str(name)] += int(runs.sum())
         # A spreadsheet may split at a semicolon or a tab, whatever the separator.
@@ -81,12 +80,11 @@ def csv_text(table: pd.DataFrame, sep: str = ",") -> tuple[str, list[str]]:
             cells = pc.if_else(wrapped, joined('"', pc.replace_substring(cells, '"', '""'), '"'), cells)
         columns += [sep, cells]
     text = "".join(joined(*columns[1:], "\n").to_pylist()) if columns else ""
-    if not escaped:
-        return text, []
-    return text, [
-        f"Put an apostrophe before {counted(sum(escaped.values()), 'cell')} in column {listing(escaped)}, "
+    note = (
+        f"Put an apostrophe before {counted(escaped.total(), 'cell')} in column {listing(escaped)}, "
         "which a spreadsheet would run as a formula. An .xlsx or .parquet file keeps such cells as they are."
-    ]
+    )
+    return text, [note] if escaped else []
 
 
 def _shown(series: "pd.Series[Any]") -> Texts:

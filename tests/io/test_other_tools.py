@@ -61,6 +61,7 @@ SAME = {
     "zipped Parquet": zipped(t=TABLE.to_parquet()),
     "JSON Lines": TABLE.to_json(orient="records", lines=True),
     "JSON Lines of text": TABLE.astype(str).to_json(orient="records", lines=True).replace("\n", "\r\n\r\n"),
+    "a zip in a gzip": gzip.compress(zipped(t=CSV)),
     "a zipped workbook": zipped(t=workbook(TABLE)),
     "several streams of xz": b"".join(lzma.compress(line.encode(), preset=0) for line in CSV.splitlines(True)),
     "single quotes": TABLE.to_csv(index=False, quoting=1, quotechar="'"),
