@@ -17,7 +17,7 @@ from graphtree.export.code import to_code
 from graphtree.text import exact
 from tests.export.engines import ENGINES
 from tests.export.runtimes import in_libreoffice, in_node, in_python
-from tests.export.samples import ALGORITHMS, CLASSES, fitted, mixed_table
+from tests.export.samples import ALGORITHMS, CLASSES, RISKY, fitted, mixed_table, senders
 
 pytestmark = pytest.mark.filterwarnings("ignore:Categories that the tree never met", "ignore:Values are missing where")
 UNSEEN = {"end\\": "never met", "code": 2**60, "size": "XXL"}
@@ -196,5 +196,11 @@ def new_grades():
             yield tree, pd.DataFrame({"grade": [new, None]}), ["bad", "good"]
 
 
+def unnamed_categories():
+    X, y = senders()
+    rows = pd.DataFrame({"sender": [RISKY[0], "regular1@example", "once0@example", "new", None], "age": 20})
+    yield DecisionTree(max_leaf_nodes=3).fit(X, y), rows, ["bad"] + ["good"] * 4
+
+
 def test_new_categories_go_the_same_way_everywhere(tmp_path):
-    assert_all_agree([*new_grades()], tmp_path)
+    assert_all_agree([*new_grades(), *unnamed_categories()], tmp_path)

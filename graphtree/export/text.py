@@ -93,4 +93,6 @@ def _key(branch: Branch) -> Hashable:
     """A category, a tuple of them, an interval as text, or None for the branch that lists nothing."""
     if branch.interval:
         return branch.label
-    return branch.categories if len(branch.categories) > 1 else next(iter(branch.categories), None)
+    # The categories that a tree does not name go with the missing values.
+    values = (*branch.categories, *[None] * (branch.feature.has_others and branch.missing_share == 1))
+    return values if len(values) > 1 else next(iter(values), None)

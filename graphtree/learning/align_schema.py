@@ -22,7 +22,7 @@ from graphtree.table import (
     training_table,
     warn_of_unseen,
 )
-from graphtree.tree import Graph, Tree, find_columns, labelled_rows, number
+from graphtree.tree import Graph, Tree, find_columns, labelled_rows, list_others, number
 
 
 def with_targets(tree: Tree, X: Any, y: Any) -> "tuple[Frame, pd.Series[Any]]":
@@ -154,6 +154,7 @@ def aligned_graph(tree: Tree, table: Table) -> Graph:
     graph = tree.copy_graph()
     described = {entry["name"]: entry for entry in graph.graph["features"]}
     graph.graph["features"] = [described.get(f.name, {}) | f.to_attributes() for f in table.features]
+    list_others(graph, tree.features)
     if table.classes != tree.classes:
         graph.graph["classes"] = list(table.classes)
         filled = [(graph.graph, "costs", 1.0)]

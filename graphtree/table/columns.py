@@ -250,7 +250,8 @@ def check_same_type(feature: Feature, unseen: list[Value]) -> None:
 
 
 def warn_of_unseen(unseen: Sequence[tuple[Feature, list[Value]]]) -> None:
-    if unseen:
+    """Of a column whose categories the tree does not all name, it cannot tell which are new."""
+    if unseen := [(feature, values) for feature, values in unseen if not feature.has_others]:
         found = "; ".join(f"{listing(values, 5)} in column {feature.name!r}" for feature, values in unseen)
         warn(f"Categories that the tree never met go where missing values go: {found}.")
 

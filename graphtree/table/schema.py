@@ -29,6 +29,8 @@ _CONDITION_WORDS = re.compile(
 )
 _SHORTEST_RUN = 4  # of ordered categories that is written as `C1 to G5`
 _MOST_ROWS_OF_AN_EXERCISE = 50
+# With fewer rows for each, the next sample has new categories anyway. A year has 53 weeks, and the US 56 state codes.
+_ROWS_OF_A_CATEGORY, _ALWAYS_FEW, _MOST_IN_A_LIST = 20, 20, 60
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,18 @@ class Feature:
     spellings: tuple[tuple[str, Value], ...] = ()  # cells as they were typed, each with the category that it means
     missing_markers: tuple[str, ...] = ()  # cells that mean a gap
     gap_share: float = 0.0  # of the training rows; 0 also where it is not known
+    has_others: bool = False  # training had more categories, which go where new ones go and are not named
     rows: float = field(default=math.inf, compare=False)  # in training; the tree knows them, and not the column's entry
 
     @property
     def has_categories(self) -> bool:
         return self.kind in ("category", "ordered category")
+
+    @property
+    def has_many(self) -> bool:
+        """Whether the categories are too many, or too thinly met, to be a fixed list such as a country's states."""
+        most = min(max(self.rows / _ROWS_OF_A_CATEGORY, _ALWAYS_FEW), _MOST_IN_A_LIST)
+        return self.kind == "category" and (self.has_others or len(self.categories) > most)
 
     @property
     def is_flag(self) -> bool:
@@ -219,7 +228,7 @@ class Feature:
         )
 
 
-FLAGS = ("has_missing", "whole", "utc", "float32")
+FLAGS = ("has_missing", "whole", "utc", "float32", "has_others")
 # The keys of a column's entry that tell of its training values.
 PROFILE = frozenset({"categories", "range", "spellings", "missing_markers", "gap_share", *FLAGS})
 

@@ -14,6 +14,7 @@ from graphtree.tree.costs import TIE, favouring, least_costly
 from graphtree.tree.hand_changes import given_tree, lend_graph
 from graphtree.tree.model import ROOT, Attributes, Graph, Node, Records, Tree, TreeView, find_class, find_positive
 from graphtree.tree.monotonicity import crossed_leaves, violations
+from graphtree.tree.other_categories import list_others
 from graphtree.tree.predicting import Routed, class_array, find_columns, labelled_rows
 from graphtree.tree.routing import RowParts, flatten, ranges, route_to_leaves, route_undivided
 from graphtree.tree.scores import (
@@ -79,6 +80,7 @@ __all__ = [
     "least_costly",
     "leaves_reached",
     "lend_graph",
+    "list_others",
     "log_loss_of",
     "number",
     "path_conditions",

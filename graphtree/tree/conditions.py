@@ -61,6 +61,13 @@ class Condition:
     def alternatives(self, tr: Language = ENGLISH) -> list[str]:
         """The ways to pass, each to follow the column's name, or to stand after "or"."""
         feature, name = self.feature, self.feature.name
+        left_out = len(feature.categories) - len(self.categories)
+        is_shorter = feature.has_others or 2 * left_out < len(self.categories) - 1
+        if feature.kind == "category" and self.missing == 1 and left_out and is_shorter:
+            others = feature.words((value for value in feature.categories if value not in self.categories), tr)
+            rest = tr("anything but {values}", values=tr.either(others))
+            ways = [tr("missing"), rest] if feature.has_missing else [rest]
+            return [tr("{name} is {value}", name=name, value=ways[0]), *ways[1:]]
         if not self.admits_values:
             if not self.missing:
                 return [tr("{name} has no possible value", name=name)]
@@ -69,12 +76,6 @@ class Condition:
                 return [test]
             return [tr("{test} ({share} of such a row)", test=test, share=percent(self.missing))]
         if feature.has_categories:
-            left_out = len(feature.categories) - len(self.categories)
-            if feature.kind == "category" and self.missing == 1 and 0 < 2 * left_out < len(self.categories) - 1:
-                others = feature.words((value for value in feature.categories if value not in self.categories), tr)
-                rest = tr("anything but {values}", values=tr.either(others))
-                ways = [tr("missing"), rest] if feature.has_missing else [rest]
-                return [tr("{name} is {value}", name=name, value=ways[0]), *ways[1:]]
             passing = sorted(self.categories, key=feature.codes.__getitem__)
             ways = feature.words((value for value in passing if self.categories[value] == 1), tr)
             ways += [

@@ -12,6 +12,7 @@ from graphtree.language import Language, find_language
 from graphtree.table import PROFILE, Feature, Task, Value, find_column, plain, spelling
 from graphtree.text import counted, rate_decimals
 from graphtree.tree.costs import favouring
+from graphtree.tree.other_categories import forget_others
 from graphtree.tree.routing import FlatTree, flatten
 from graphtree.tree.split import Branch, Split
 
@@ -167,6 +168,7 @@ class Tree(TreeView):
     """
 
     def __init__(self, graph: Graph) -> None:
+        forget_others(graph)
         super().__init__(graph)
         # A single row asks for the same few nodes again and again.
         self.node, self.split = cache(self.node), cache(self.split)  # type: ignore[method-assign]

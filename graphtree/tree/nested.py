@@ -56,7 +56,10 @@ def graph_of_nested(nested: Any, earlier: Tree | None) -> Graph:
 
 
 def _listing(key: Any) -> Attributes:
-    return {"values": [] if is_missing(key) else list(key) if isinstance(key, tuple) else [key]}
+    if not isinstance(key, tuple):
+        return {"values": [] if is_missing(key) else [key]}
+    values = [value for value in key if value is not None]
+    return {"values": values} | ({"missing_share": 1} if len(values) < len(key) else {})
 
 
 def _intervals(branches: Mapping[Any, Any]) -> list[Attributes] | None:

@@ -80,6 +80,7 @@ class ShownBranches:
             passing = self._conditions[child][split.feature.name]
             branch = split.branches[child]
             categories = tuple(value for value in branch.categories if value in passing.categories)
+            has_others = len(passing.categories) > len(categories) or (split.feature.has_others and passing.missing > 0)
             self._shown[child] = ShownBranch(
                 Branch(
                     split.feature,
@@ -87,6 +88,6 @@ class ShownBranches:
                     branch.interval if passing.admits_values else None,
                     branch.missing_share if passing.missing else 0.0,
                 ),
-                takes_others=branch.missing_share == 1 and len(passing.categories) > len(categories),
+                takes_others=branch.missing_share == 1 and has_others,
                 language=self._tree.language,
             )

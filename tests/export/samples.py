@@ -72,6 +72,19 @@ def mixed_table(seed, rows=70, missing=0.12):
     return X.mask(random.random(X.shape) < missing), score
 
 
+RISKY = [f"regular{each}@example" for each in range(0, 30, 3)]
+
+
+def senders(seed=0):
+    """30 regular addresses, of which ten are risky, and 600 that are seen once."""
+    random = np.random.default_rng(seed)
+    regular = [f"regular{each}@example" for each in random.integers(0, 30, 2400)]
+    once = [f"once{600 * seed + each}@example" for each in range(600)]
+    X = pd.DataFrame({"sender": regular + once, "age": random.integers(18, 80, 3000)})
+    risk = 0.1 + 0.6 * X["sender"].isin(RISKY) + 0.2 * (X["age"] > 60)
+    return X, pd.Series(np.where(random.random(3000) < risk, "bad", "good"), name="y")
+
+
 CLASSES = [["no", "yes"], [False, True], [3, 1, 2], ["it's", "end\\", "晴", "a", "A"], [1.0, 2.0]]
 
 

@@ -1,0 +1,101 @@
+"""A model does not name those of a column's many categories that go wherever a new one would go.
+
+Such a column may hold people's addresses. One of few categories keeps them all, to tell a new one from a known one.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from graphtree.table import PROFILE, Feature, Value
+from graphtree.text import exact
+from graphtree.tree.split import Branch
+
+if TYPE_CHECKING:
+    from graphtree.tree.model import Graph
+
+Edges = list[dict[str, Any]]  # of one decision
+
+
+def forget_others(graph: "Graph") -> None:
+    """Take them off the graph's edges and columns. Every row goes where it went."""
+    for entry, feature in _columns_of_many(graph):
+        decisions = [[*graph.succ[node].values()] for node, name in graph.nodes(data="feature") if name == feature.name]
+        named = _naming(feature, _needed(feature, decisions))
+        if len(named.categories) == len(feature.categories):
+            continue
+        for key in PROFILE:
+            entry.pop(key, None)
+        entry.update(named.to_attributes())
+        for edges in decisions:
+            for edge in edges:
+                _list(edge, named, [category for category in edge["values"] if category in named.codes])
+
+
+def list_others(graph: "Graph", named: Mapping[str, Feature]) -> None:
+    """Put back those that the graph's columns have gained since they were `named`, on the edges that they take.
+
+    The editor then shows and moves them as any other category, and they stay when missing values are moved.
+    """
+    for _, feature in _columns_of_many(graph):
+        if feature.name not in named or not named[feature.name].has_others:
+            continue
+        others = feature.codes.keys() - named[feature.name].codes.keys()
+        waiting = [0]
+        while waiting:
+            node = waiting.pop()
+            is_tested = graph.nodes[node].get("feature") == feature.name
+            for child, edge in graph.succ[node].items():
+                if is_tested and edge["missing_share"] == 1:
+                    _list(edge, feature, sorted([*edge["values"], *others], key=feature.codes.__getitem__))
+                if not is_tested or edge["missing_share"]:
+                    waiting.append(child)
+
+
+def _columns_of_many(graph: "Graph") -> Iterator[tuple[dict[str, Any], Feature]]:
+    rows = graph.nodes[0].get("rows")
+    for entry in filter(lambda entry: entry.get("categories"), graph.graph["features"]):
+        # In a pickle of format 1, which is not migrated yet, any other key may be the user's own.
+        known = {key: entry.get(key) for key in ("name", "kind", "categories", "has_others")}
+        if Feature.from_attributes(known, rows).has_many:
+            yield entry, Feature.from_attributes(entry, rows)
+
+
+def _list(edge: dict[str, Any], feature: Feature, categories: list[Value]) -> None:
+    edge.update(Branch(feature, tuple(categories), None, edge["missing_share"]).to_edge())
+
+
+def _needed(feature: Feature, decisions: list[Edges]) -> set[Value]:
+    """The categories that some decision sends another way than a new one."""
+    needed: set[Value] = set()
+    for edges in decisions:
+        # Only one edge may list nothing.
+        has_empty = not all(edge["values"] for edge in edges)
+        needed.update(value for edge in edges if has_empty or edge["missing_share"] < 1 for value in edge["values"])
+    # Text among numbers, or a number among texts, would be refused as a wrong column.
+    types = {isinstance(category, str) for category in needed}
+    return needed | {category for category in feature.categories if isinstance(category, str) not in types}
+
+
+def _naming(feature: Feature, needed: set[Value]) -> Feature:
+    """The column with those categories, and any that would be taken for one of them, as `7` would for `007`."""
+    cells = [*zip(feature.categories, feature.categories, strict=True), *feature.spellings]
+    while True:
+        named = replace(
+            feature,
+            categories=tuple(category for category in feature.categories if category in needed),
+            spellings=tuple((cell, category) for cell, category in feature.spellings if category in needed),
+            has_others=True,
+        )
+        folded = set(map(_folded, needed))
+        others = ((cell, own) for cell, own in cells if own not in needed)
+        alike = {own for cell, own in others if _folded(cell) in folded or not math.isnan(named.encode(cell))}
+        if not alike:
+            return named
+        needed = needed | alike
+
+
+def _folded(cell: Value) -> str:
+    """What the spellings have in common that the file reader merges."""
+    return " ".join(exact(cell).casefold().split())
