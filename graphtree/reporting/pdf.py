@@ -136,7 +136,7 @@ def _cell(cell: Cell, width: float, indent: float) -> dict[str, Any]:
         "fill": cell.fill,
         "depth": cell.depth,
         "indent": cell.depth and indent,
-        # It may fill a third of a page, so it may run on to the next, which a strip cannot. A byte takes about half an em.
+        # A tall cell may run on to the next page, which a strip cannot. A byte takes about half an em.
         "tall": len(text.encode()) / 2 > _TALL_LINES * room,
         "cramped": any(ems(word) > room for word in _LONG_WORD.findall(text)),
     }
