@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -72,7 +72,9 @@ class Column:
     def holds(self, values: Collection[str]) -> Flags:
         """Which cells are one of `values`."""
         values = [value for value in values if self.alphabet.issuperset(value.encode(errors="surrogatepass"))]
-        return among(self.text, values) if values else np.zeros(len(self.raw), bool)
+        # Comparing is quicker than hashing for a value or two, such as the `.` that any column of decimals may hold.
+        found = [among(self.text, values)] if len(values) > 2 else [mask(pc.equal(self.text, each)) for each in values]
+        return reduce(np.logical_or, found, np.zeros(len(self.raw), bool))
 
     def cell(self, row: int | np.integer[Any]) -> str:
         return str(self.raw[int(row)].as_py()).strip(PADDING)

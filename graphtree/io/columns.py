@@ -107,7 +107,7 @@ def _are_labels(parsed: ParsedColumn, read: Flags, notes: list[str]) -> bool:
     name, column = parsed.name, parsed.column
     as_numbers = f"To read them as numbers, pass {option('number_columns', [name])}."
     numbers = next(iter(parsed.readings.values()))[read]
-    if (numbers != np.floor(numbers)).any():
+    if any((part != np.floor(part)).any() for part in (numbers[:_PROBE], numbers)):
         return False
     if parsed.unit:
         return not re.fullmatch(_MEASURES, parsed.unit) and len(np.unique(numbers)) <= _FEW
@@ -195,7 +195,7 @@ def settle(
             notes.append(f"Column {parsed.name!r}: read cells such as {example}.{advice}")
     if parsed.kind == "date":
         return pd.Series(values).dt.tz_localize("UTC" if parsed.zoned else None)
-    return narrowest(values[None])[0]
+    return narrowest(values[None])[0] if values[0].is_integer() else values
 
 
 def _usual_convention(

@@ -1,8 +1,10 @@
-"""From the file to the printed tree. tests/reading covers the reader's rules one by one."""
+"""From the file to the printed tree. tests/io covers the reader's rules one by one."""
 
 from pathlib import Path
 
 import pytest
+
+from graphtree import load, read_table
 
 ROWS = "{0},AA,007,1.5,yes\n{0},Aa,012,2.5,no\n{1},aa,007,NA,None\n{1},AA,012,4.5,no\n{0},aa,012,3.5,yes\n"
 WESTERN = "città,gene,code,größe,y\n" + ROWS.format("Zürich", "Málaga")
@@ -38,3 +40,11 @@ def test_the_option_that_a_refusal_names_settles_it(command, refusal, text, plac
     assert place in message
     assert option in message
     command(f"fit t.csv {option}")
+
+
+def test_missing_codes_for_one_column_and_for_all(command):
+    Path("t.csv").write_text("income,visits,y\n" + "-1,99,a\n99,-1,b\n5,=NA(),b\n" * 2)
+    command("fit t.csv --algorithm cart --missing income=-1 --missing visits=99 --missing '=NA()' --save m.json")
+    rows = read_table("t.csv", like=load("m.json"), ignore=["visits"])
+    assert rows["income"].isna().tolist() == [True, False, False] * 2
+    assert "income is missing" in command("explain m.json income=-1.0 visits=3").out
