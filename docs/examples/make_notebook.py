@@ -8,8 +8,8 @@ HERE = Path(__file__).parent
 
 
 def cells(page):
-    """The notebook sits beside the tables, and shows its own outputs and pictures."""
-    page = re.sub(r"^```text\n.*?^```\n|^!\[[^\n]*\n", "", page, flags=re.MULTILINE | re.DOTALL)
+    """The notebook sits beside the tables, and shows its own outputs, tables and pictures."""
+    page = re.sub(r"^```text\n.*?^```\n|^(!\[|\|)[^\n]*\n", "", page, flags=re.MULTILINE | re.DOTALL)
     page = re.sub(r"^本教程的代码.*\n", "", page, flags=re.MULTILINE).replace("docs/examples/", "")
     for place, text in enumerate(re.split(r"^```python\n(.*?)^```\n", page, flags=re.MULTILINE | re.DOTALL)):
         if place % 2:

@@ -18,9 +18,11 @@ from graphtree.workbench import editor
 CELLS = [
     "import pandas as pd, graphtree\n"
     "tree = graphtree.DecisionTree('cart')\n"
-    "editor = tree.edit(pd.read_parquet('loans.parquet'))\n"
+    "rows = pd.read_parquet('loans.parquet')\n"
+    "editor = tree.edit(rows)\n"
     "editor",
-    "print('has', tree.getNumLeafs(), 'leaves')\neditor.undo();",
+    "print('has', tree.getNumLeafs(), 'leaves')\neditor.undo()",
+    "tree.fit(rows.iloc[:, :-1], rows['bad']);",
 ]
 
 
@@ -44,11 +46,10 @@ def lab(tmp_path):
         try:
             yield next(found[0] for line in process.stderr if (found := re.search(r"http://127\S+token=\w+", line)))
         finally:
-            process.terminate()
-            process.communicate()
+            process.kill()  # Its kernel ends by itself once it has no parent.
 
 
-def test_a_cell_shows_the_workbench_and_it_changes_the_tree(browser, lab, loans, tmp_path):
+def test_a_cell_shows_the_workbench_while_it_can_and_then_its_picture_and_its_edits(browser, lab, loans, tmp_path):
     loans.to_parquet(tmp_path / "loans.parquet")
     cells = [
         {"cell_type": "code", "source": source, "metadata": {}, "outputs": [], "execution_count": None}
@@ -58,7 +59,7 @@ def test_a_cell_shows_the_workbench_and_it_changes_the_tree(browser, lab, loans,
     notebook = {"nbformat": 4, "nbformat_minor": 4, "metadata": kernel, "cells": cells}
     (tmp_path / "tree.ipynb").write_text(json.dumps(notebook))
     page = browser.new_page(viewport={"width": 1500, "height": 1100})
-    page.set_default_timeout(90_000)
+    page.set_default_timeout(30_000)
     page.goto(lab.replace("/lab?", "/lab/tree/tree.ipynb?"))
     page.wait_for_selector(".jp-StatusBar-TextItem:has-text('(ipykernel) | Idle')")
 
@@ -79,10 +80,36 @@ def test_a_cell_shows_the_workbench_and_it_changes_the_tree(browser, lab, loans,
     page.wait_for_selector(".workbench:not([data-busy]) h3:text-is('grade')")
     page.click("[data-key=apply]")
     page.wait_for_selector("[data-score=leaves]:text-is('3')")
-    assert page.locator(".jp-Cell").count() == 2
+    assert page.locator(".jp-Cell").count() == 3
+    assert not page.locator(".jp-RenderedHTML img").is_visible()
+    tree = page.get_attribute("#view", "transform")
+    page.hover("#n0")
+    page.mouse.wheel(0, 100)
+    page.wait_for_function("document.querySelector('.jp-WindowedPanel-outer').scrollTop > 0")
+    assert page.get_attribute("#view", "transform") == tree
+    page.click("[data-key=keep-edits]")
+    assert page.inner_text(".keeping pre").count("editor.") == 2
     run_cell(1)
     page.wait_for_selector(".jp-OutputArea-output:has-text('has 3 leaves')")
     page.wait_for_selector("[data-score=leaves]:text-is('2')")
+    page.wait_for_selector(".jp-OutputArea-output:has-text('Grow #0: 2 leaves.')")
+    assert page.locator(".graphtree-workbench").count() == 1
+    run_cell(2)
+    page.wait_for_selector(".banner:has-text('call edit() again')")
+
+    page.click("[data-key=help]")
+    with page.expect_response(lambda response: response.request.method == "PUT" and "tree.ipynb" in response.url):
+        page.keyboard.press("Control+s")
+    page.get_by_role("button", name="Restart the kernel").first.click()
+    page.click(".jp-Dialog .jp-mod-accept")
+    page.wait_for_selector(".banner:has-text('Run the cell again')")
+    page.wait_for_selector(".jp-StatusBar-TextItem:has-text('(ipykernel) | Idle')")
+    page.reload()
+    page.wait_for_selector(".jp-RenderedHTML img")
+    page.wait_for_selector(".jp-OutputArea-output:has-text('Error displaying widget')", state="attached")
+    shown = page.locator(".jp-OutputArea").first.inner_text()
+    assert "editor.grow(0" in shown
+    assert "Error" not in shown
     page.close()
 
 
