@@ -22,3 +22,16 @@ Floats2D = Annotated[Floats, Layout("float64", 2)]
 Ints2D = Annotated[Ints, Layout("int64", 2)]
 Int32s = Annotated[Ints, Layout("int32")]
 Int16s = Annotated[Ints, Layout("int16")]
+
+
+def ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
+    """The ranges laid end to end: which range each number is from, and the numbers."""
+    owners = np.repeat(np.arange(len(starts)), lengths)
+    return owners, np.arange(len(owners)) + (starts - np.cumsum(lengths) + lengths)[owners]
+
+
+def ratio(above: Floats, below: Floats | float) -> Floats:
+    """NaN unless the divisor is positive, and the result within the range of a float."""
+    with np.errstate(over="ignore"):
+        ratios = above / np.where(np.asarray(below) > 0, below, np.nan)
+    return np.where(np.isinf(ratios), np.nan, ratios)

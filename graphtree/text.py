@@ -28,6 +28,12 @@ def visible(value: object) -> str:
     return text if is_plain(text) else quoted(text)
 
 
+def brief(value: object, most: int = 20) -> str:
+    """A user's value, cut to so many characters."""
+    text = visible(value)
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
 def class_name(label: object) -> str:
     """For use beside figures, where a bare number would be one more figure."""
     text = visible(label)

@@ -40,7 +40,7 @@ def reached(graph, row, known=None):
         if known is None or column in known:
             parts = {child: float(takes(edge, row[column])) for child, edge in edges.items()}
         else:
-            parts = {child: graph.nodes[child]["rows"] for child in edges}
+            parts = {child: graph.nodes[child].get("weight", graph.nodes[child]["rows"]) for child in edges}
         if not any(parts.values()):
             parts = {child: edge["missing_share"] for child, edge in edges.items()}
         shares |= {child: shares[node] * (part / sum(parts.values())) for child, part in parts.items() if part}

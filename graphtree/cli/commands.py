@@ -15,6 +15,7 @@ from graphtree.cli.options import (
     Model,
     ModelLanguage,
     PictureOptions,
+    RoleOptions,
     ScoreOptions,
     Style,
     Table,
@@ -138,6 +139,7 @@ def evaluate(
     model: Model,
     data: Data,
     reading: FileOptions,
+    roles: RoleOptions,
     output: Annotated[str | None, option("FILE", f"Write every leaf's figures to a {_TABLE_TYPES} file.")] = None,
     positive: Annotated[str | None, option("CLASS", "The class whose rate, lift and AUC to give.")] = None,
     language: ModelLanguage = None,
@@ -148,7 +150,7 @@ def evaluate(
     """
     from graphtree.cli import model_commands
 
-    model_commands.evaluate(model, data, reading, output, positive, language)
+    model_commands.evaluate(model, data, reading, roles, output, positive, language)
 
 
 @app.command()

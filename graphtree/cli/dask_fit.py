@@ -15,18 +15,18 @@ from graphtree.cli.options import FileOptions, TargetOptions, given, refuse_unus
 from graphtree.cli.process import tidying_up
 from graphtree.cli.terminal import tell, working
 from graphtree.distributed.partitions import Partitions, connected, require_dask
-from graphtree.distributed.predicting import outcome_on_dask
+from graphtree.distributed.predicting import scored_on_dask
 from graphtree.distributed.training import check_settings, fit_on_dask
 from graphtree.errors import GraphtreeError, listing
 from graphtree.files import expanded
 from graphtree.io.declared import PARQUET_OPTIONS, with_plain_types
 from graphtree.io.spellings import tidy
-from graphtree.learning.held_out_score import Guess, Plan, Validation
+from graphtree.learning.held_out_score import Plan, Validation
 from graphtree.learning.settings import Settings
 from graphtree.limits import MAX_CLASSES
-from graphtree.table import Task, as_frame, find_column
+from graphtree.table import as_frame, find_column
 from graphtree.text import counted, exact
-from graphtree.tree import ROOT, Tree
+from graphtree.tree import ROOT, Tree, recorded_tally
 
 _PLAN = Plan(folds=5, rounds=1)
 _PARTITION_BYTES = 64 * 2**20
@@ -36,30 +36,28 @@ _PARTITION_BYTES = 64 * 2**20
 class DaskTrainingData:
     table: Any  # a Dask DataFrame, with the target
     target: str
-    task: Task
+    task: str
     settings: Settings
+    weight: str | None = None  # a column
 
     def fit(self) -> Tree:
         return fit_on_dask(
-            self.table.drop(columns=self.target), self.table[self.target], None, self.task, self.settings
+            self.table.drop(columns=self.target),
+            self.table[self.target],
+            {"sample_weight": self.weight},
+            self.task,
+            self.settings,
         )
 
     def validate(self, tree: Tree) -> Validation | None:
         """Fit again without a fifth of the rows, and score on those. None if there are too few."""
         seed = self.settings.random_state or 0
         rest, held = (self.table.map_partitions(_share, seed, held, meta=self.table._meta) for held in (False, True))
-        if not 0 < (rows := len(held)) < (tree.node(ROOT).rows or 0):
+        if not 0 < len(held) < (tree.node(ROOT).rows or 0):
             return None
         other = replace(self, table=rest).fit()
-        outcome = outcome_on_dask(other, held, held[self.target])
-
-        def guess(prediction: Any) -> Guess:
-            return Guess(prediction, outcome.of_guess(other, prediction).score(other))
-
-        root = other.node(ROOT)
-        plain = max(root.counts, key=root.counts.__getitem__) if root.counts else root.prediction
-        cheapest = guess(root.prediction) if other.attribute("costs") else None
-        return Validation(_PLAN, rows, outcome.score(other), guess(plain), cheapest)
+        scored = scored_on_dask(other, held, held[self.target], None if self.weight is None else held[self.weight])
+        return Validation.of(_PLAN, other, scored, recorded_tally(other, [ROOT]).sums[0])
 
 
 def _share(part: pd.DataFrame, seed: int, held: bool, partition_info: Any = None) -> pd.DataFrame:
@@ -73,6 +71,9 @@ def dask_training_data(
 ) -> Iterator[DaskTrainingData]:
     """The files, with a cluster to learn them on."""
     refuse_unused("a single file, and no --scheduler", **given(replace(options, ignore=None)))
+    refuse_unused(
+        "a single file, and no --scheduler", **given(replace(goal, target=None, regression=None, weight=None))
+    )
     check_settings(settings, "classification")
     require_dask()
     import dask.config
@@ -88,7 +89,8 @@ def dask_training_data(
             tell(f"Found {len(names) + len(ignored):,} columns in {path}.")
             target = choose_target(goal, names, ignored)
             with tidying_up(), connected(scheduler, settings.n_jobs):
-                yield _training_data(table, target, goal.regression, settings)
+                training = _training_data(table, target, goal.regression, settings)
+                yield replace(training, weight=goal.weight and tidy(goal.weight))
     except (pa.ArrowException, OSError) as error:
         raise GraphtreeError(f"Cannot read {path!r} as Parquet: {error}") from error
 

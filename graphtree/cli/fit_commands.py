@@ -24,7 +24,7 @@ from graphtree.learning.settings import Settings
 from graphtree.progress import notice
 from graphtree.queries.evaluation import evaluation_of
 from graphtree.queries.sample import Sample
-from graphtree.table import as_frame
+from graphtree.table import as_frame, cast_roles
 from graphtree.tree import Tree
 
 _FOR_CLASSES_ONLY = ("criterion", "confidence", "costs", "positive")
@@ -117,7 +117,9 @@ def _present(
     if settings.pruning == "cv" and (cp := tree.attribute("cp")) is not None:
         tell(f"Cross-validation chose --cp {cp}.")
     parameters = {
-        name: value for name, value in asdict(settings).items() if tree.classes or name not in _FOR_CLASSES_ONLY
+        name: value
+        for name, value in asdict(settings).items()
+        if not tree.outcome.criterion or name not in _FOR_CLASSES_ONLY
     }
     # The files come first, so that neither a closed pipe nor Ctrl-C during the scoring loses them.
     if outputs.model is not None:
@@ -139,14 +141,15 @@ def _present(
 
 
 def _score(tree: Tree, training: TrainingData, folds: int | None) -> None:
-    if len(training.table) < 2:
+    if training.table.observations < 2:
         tell("One row is too few to cross-validate.")
         return
     say("")
-    plan = plan_for(len(training.table), folds)
+    plan = plan_for(training.table.observations, folds)
     if plan.rounds == 1:
         tell("The table is large, so the score is from one more fit, with a fifth held out. For more, pass --folds.")
-    say(wording.score_report(cross_validate(training.X, training.table, tree, training.settings, plan), tree.language))
+    given = cast_roles(as_frame(training.X), training.y, training.roles)
+    say(wording.score_report(cross_validate(given, training.table, tree, training.settings, plan), tree.language))
 
 
 def steps(
@@ -159,7 +162,7 @@ def steps(
     tree = fit_tree(training.table, training.settings).in_language(settings.language)
     tell(wording.tree_report(tree))
     with working("Scoring every column"):
-        scores = working_of(tree, training.settings, training.X, training.y, every_cut=every_cut)
+        scores = working_of(tree, training.settings, training.X, training.y, training.roles, every_cut)
     if output is not None:
         save_table(scores, output)
     else:

@@ -1,23 +1,24 @@
 """What commands read: tables, the target to learn from them, models, and rows typed as arguments."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
 from graphtree.cli.options import CellOptions, FileOptions, TargetOptions
 from graphtree.cli.terminal import tell, working
-from graphtree.cli.wording import columns_report, target_report
+from graphtree.cli.wording import columns_report, roles_report, target_report
 from graphtree.errors import GraphtreeError, listing, prefixing_errors, warn
 from graphtree.io import Reading, read_file, read_row
 from graphtree.io.spellings import tidy
 from graphtree.learning.settings import Settings
+from graphtree.outcomes import find_class, find_positive, training_table
 from graphtree.queries.sample import Sample
-from graphtree.table import Table, Task, as_frame, find_column, training_table
-from graphtree.text import counted, exact
-from graphtree.tree import Tree, find_class, find_positive
+from graphtree.table import Table, as_frame, find_column
+from graphtree.text import amount, counted, exact
+from graphtree.tree import Tree
 
 
 def read_data(path: str, options: FileOptions, like: Tree | None = None, unused: Sequence[str] = ()) -> Reading:
@@ -44,10 +45,10 @@ def with_target(reading: Reading, target: str) -> pd.DataFrame:
     return frame[known]
 
 
-def read_for(tree: Tree, data: str, options: FileOptions, *unused: str) -> Reading:
-    """The file as the tree knows it, with every column that the tree tests."""
-    tested = {feature.name for feature in tree.tested}
-    reading = read_data(data, options, tree, [name for name in (*unused, *tree.features) if name not in tested])
+def read_for(tree: Tree, data: str, options: FileOptions, *unused: str, roles: Iterable[str] = ()) -> Reading:
+    """The file as the tree knows it, with every column that the tree tests, and any of its own or these `roles`."""
+    needed = {*(feature.name for feature in tree.tested), *tree.roles.values(), *roles}
+    reading = read_data(data, options, tree, [name for name in (*unused, *tree.features) if name not in needed])
     absent = [feature.name for feature in tree.tested if feature.name not in reading.frame]
     if absent and not tree.positional:
         if ignored := [name for name in absent if name in map(tidy, options.ignore or ())]:
@@ -83,6 +84,7 @@ def labelled_rows(tree: Tree, reading: Reading) -> pd.DataFrame:
 
 
 def read_validation(tree: Tree, path: str, options: FileOptions) -> Sample:
+    options = replace(options, ignore=[name for name in options.ignore or () if tidy(name) not in tree.roles.values()])
     with prefixing_errors("The validation rows"):
         X = labelled_rows(tree, read_for(tree, path, options))
         y = X.pop(tree.target)
@@ -128,16 +130,24 @@ _FEWEST_AMOUNTS = 4
 
 @dataclass(frozen=True)
 class TrainingData:
-    X: pd.DataFrame
+    X: pd.DataFrame  # with the columns of the roles
     y: "pd.Series[Any]"
     table: Table  # the two, encoded
     settings: Settings  # with costs keyed by the table's own classes
+    roles: Mapping[str, str] = field(default_factory=dict)  # columns of `X`
 
 
 def read_training_data(path: str, goal: TargetOptions, settings: Settings, options: FileOptions) -> TrainingData:
     """Read a file, and say what was found in it."""
+    from graphtree.learning.identifiers import is_identifier_name, with_groups
+
     ignored = ignored_columns(goal, options)
-    reading = read_data(path, options)
+    roles = {role: tidy(name) for role, name in goal.roles().items()}
+    # A column may be ignored as a feature and still have a role.
+    ignored = [name for name in ignored if name not in roles.values()]
+    reading = read_data(path, replace(options, ignore=ignored))
+    if (weights := reading.weights) in reading.frame and not {"sample_weight", weights} & {*roles, *roles.values()}:
+        roles["sample_weight"] = str(weights)
     names = list(reading.frame.columns)
     if len(names) < 2:
         raise GraphtreeError(
@@ -146,37 +156,52 @@ def read_training_data(path: str, goal: TargetOptions, settings: Settings, optio
         )
     source = "standard input" if path == "-" else path
     tell(f"Read {counted(len(reading.frame))} and {len(names) + len(ignored):,} columns from {source}.")
-    target = choose_target(goal, names, ignored)
+    target = choose_target(goal, [name for name in names if goal.target or name not in roles.values()], ignored)
     frame = with_target(reading, target)
     task = task_of(frame[target], len(frame), goal.regression)
     X, y = frame.drop(columns=target), frame[target] if task == "regression" else as_classes(frame[target])
     categorical = [find_column(tidy(name), list(X.columns)) for name in settings.categorical_features or ()] or None
-    table = training_table(X, y, task, None, categorical)
-    tell(*columns_report(table), target_report(table))
+    table = training_table(X, y, task, roles, categorical)
+    if len(table) < len(X):
+        tell(f"Left out {counted(len(X) - len(table))} of weight or frequency 0.")
+        X, y = X.loc[table.row_labels], y.loc[table.row_labels]
+    tell(*columns_report(table), target_report(table), *roles_report(table))
+    identifiers = {
+        name: reading.original(reading.names.index(name)).set_axis(reading.lines).loc[X.index].replace("", None)
+        for name in ignored
+        if is_identifier_name(name) and name in reading.names
+    }
+    table = with_groups(table, settings, identifiers)
+    if (name := table.roles.get("groups")) in identifiers:
+        X, roles = X.assign(**{str(name): table.groups}), roles | {"groups": str(name)}
     if len(table.classes) > max(_MOST_NUMBER_CLASSES, len(table) / 2):
         warn(f"Most rows have a class of their own in {target!r}. Is it the right --target?")
     positive = find_positive(settings.positive and tidy(settings.positive), table.classes)
     costs = settings.costs
-    if isinstance(costs, dict) and table.classes:
+    if isinstance(costs, dict) and not table.outcome.criterion:
         costs = {find_class(tidy(label), table.classes): cost for label, cost in costs.items()}
-    return TrainingData(
-        X, y, table, replace(settings, costs=costs, positive=positive, categorical_features=categorical)
-    )
+    settings = replace(settings, costs=costs, positive=positive, categorical_features=categorical)
+    return TrainingData(X, y, table, settings, roles)
 
 
 def hold_out(data: TrainingData, share: float) -> tuple[TrainingData, pd.DataFrame, "pd.Series[Any]"]:
     """The rows to learn from, and then the columns and the target of those that are set aside."""
-    from graphtree.learning.holdout import held_out_rows
+    from graphtree.learning import holdout
 
-    settings = data.settings
-    held = held_out_rows(data.table, share, settings.random_state or 0, settings.n_jobs)
-    X, y = data.X[~held], data.y[~held]
+    settings, whole = data.settings, data.table
+    dealt = holdout.hold_out(whole.outcome.for_kernels(whole), share, settings.random_state or 0, settings.n_jobs)
+    X, y, held = data.X.iloc[dealt.rows], data.y.iloc[dealt.rows], dealt.folds == 1
+    if dealt.table.frequency is not None:  # The observations of one row may be on both sides.
+        X = X.assign(**{data.roles["frequency"]: dealt.table.frequency})
     # Encoded afresh, so that the tree knows no category or range of the held rows.
-    table = training_table(X, y, data.table.task, None, settings.categorical_features)
-    if lost := [label for label in data.table.classes if label not in table.classes]:
+    table = training_table(X[~held], y[~held], whole.outcome, data.roles, settings.categorical_features)
+    if whole.groups is not None:
+        table = replace(table, groups=whole.groups[dealt.rows][~held], roles=whole.roles)
+    if lost := [label for label in whole.classes if label not in table.classes]:
         raise GraphtreeError(f"--holdout would leave no row of class {listing(lost)} to learn from: it has too few.")
-    tell(f"Held out {counted(int(held.sum()))} for validation, which leaves {len(X):,} to learn from.")
-    return TrainingData(X, y, table, settings), data.X[held], data.y[held]
+    aside, left = counted(whole.observations - table.observations), amount(table.observations)
+    tell(f"Held out {aside} for validation, which leaves {left} to learn from.")
+    return replace(data, X=X[~held], y=y[~held], table=table), X[held], y[held]
 
 
 def ignored_columns(goal: TargetOptions, options: FileOptions) -> list[str]:
@@ -195,7 +220,7 @@ def choose_target(goal: TargetOptions, names: list[str], ignored: list[str]) -> 
     return target
 
 
-def task_of(y: "pd.Series[Any]", rows: int, regression: bool | None) -> Task:
+def task_of(y: "pd.Series[Any]", rows: int, regression: bool | None) -> str:
     """`y` need hold each of the target's values only once."""
     numbers = y.dtype.kind in "if"
     if regression and not numbers:

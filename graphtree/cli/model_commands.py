@@ -16,7 +16,7 @@ from graphtree.cli.inputs import (
     typed_row,
     with_target,
 )
-from graphtree.cli.options import CellOptions, FileOptions
+from graphtree.cli.options import CellOptions, FileOptions, RoleOptions
 from graphtree.cli.outputs import check_outputs, save_picture, save_report, save_table
 from graphtree.cli.terminal import say, tell, working
 from graphtree.cli.wording import changes_report, regions_report, rules_report
@@ -125,13 +125,20 @@ def _beside(cells: pd.DataFrame, added: Sequence[tuple[str, Any]]) -> pd.DataFra
 
 
 def evaluate(
-    model: str, data: str, options: FileOptions, output: str | None, positive: str | None, language: str | None
+    model: str,
+    data: str,
+    options: FileOptions,
+    roles: RoleOptions,
+    output: str | None,
+    positive: str | None,
+    language: str | None,
 ) -> None:
     from graphtree.queries.evaluation import evaluate as evaluation_of
 
     check_outputs([model, data], table=output)
     tree = open_model(model, language)
-    reading = read_for(tree, data, options)
+    columns = {role: tidy(name) for role, name in roles.roles().items()}
+    reading = read_for(tree, data, options, roles=columns.values())
     X, y = reading.frame.drop(columns=tree.target, errors="ignore"), None
     if tree.target not in reading.frame:
         tell(f"The table has no column {tree.target!r}, the target to score against.{other_columns(tree, reading)}")
@@ -139,7 +146,7 @@ def evaluate(
         X = with_target(reading, tree.target)
         y = X.pop(tree.target)
     with working("Scoring"):
-        evaluation = evaluation_of(tree, X, y, positive and tidy(positive))
+        evaluation = evaluation_of(tree, X, y, positive and tidy(positive), columns)
     if output is not None:
         leaves, gains = evaluation.leaves, evaluation.gains
         # Without `positive`, the gains are of another class than the leaves' rates.

@@ -4,7 +4,7 @@ import csv
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, is_dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Annotated, Any, Literal
 
 import typer
@@ -24,6 +24,7 @@ def argument(metavar: str, text: str) -> Any:
 
 
 _reading = functools.partial(option, panel="Reading the data")
+_roles = functools.partial(option, panel="What a row is")
 _learning = functools.partial(option, panel="Growing the tree")
 _scoring = functools.partial(option, panel="Scoring the tree")
 _drawing = functools.partial(option, panel="The picture")
@@ -94,8 +95,22 @@ class FileOptions(CellOptions):
         return replace(self, skip_rows=None, keep_rows=None, order=None)
 
 
-@dataclass(frozen=True)
-class TargetOptions:
+@dataclass(frozen=True, kw_only=True)
+class RoleOptions:
+    """What a row is."""
+
+    weight: Annotated[str | None, _roles("COLUMN", "How much each row matters: a survey weight, or an amount.")] = None
+    frequency: Annotated[str | None, _roles("COLUMN", "How many observations each row stands for.")] = None
+    groups: Annotated[str | None, _roles("COLUMN", "Rows with the same value here are not independent.")] = None
+
+    def roles(self) -> dict[str, str]:
+        """The columns, by each role's name in Python."""
+        named = {each.name: getattr(self, each.name) for each in fields(RoleOptions)}
+        return {{"weight": "sample_weight"}.get(role, role): name for role, name in without_none(named).items()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TargetOptions(RoleOptions):
     target: Annotated[str | None, option("COLUMN", "The column to predict. By default, the last.")] = None
     regression: Annotated[
         bool | None, option("", "Predict a number, not a class. By default, if the target holds amounts.")
@@ -241,8 +256,8 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def gathering(**values: Any) -> None:
-        for group, fields in groups.items():
-            values[group] = kinds[group](**{name: values.pop(name) for name in fields})
+        for group, names in groups.items():
+            values[group] = kinds[group](**{name: values.pop(name) for name in names})
         command(**values)
 
     flat = [field for each in own for field in groups.get(each.name, {each.name: each}).values()]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,14 @@ from graphtree.cli.terminal import aligned
 from graphtree.language import ENGLISH, Language, phrase
 from graphtree.learning.held_out_score import Validation
 from graphtree.learning.recipes import SMALL_TABLE
-from graphtree.queries.summaries import chosen_class, event_decimals
+from graphtree.queries.summaries import chosen_class, rule_figures, shown_outcome
 from graphtree.table import Feature, Table, is_missing, plain
-from graphtree.text import amount, counted, exact, first_few, percent, printable, rounded, visible
-from graphtree.tree import Tree, classify, leaf_label, path_conditions, rule_text, threshold_text
+from graphtree.text import amount, brief, counted, exact, percent, printable, rounded, visible
+from graphtree.tree import Tree, classify, path_conditions, rule_text, threshold_text
 
 _MOST_COLUMNS = 60
 _MOST_VALUES = 5
 _MOST_REGIONS = 30
-_LONGEST_VALUE = 20
 # Of the columns of `rules` and `compare`.
 _HEADINGS = {
     "leaf": phrase("leaf"),
@@ -28,8 +28,7 @@ _HEADINGS = {
     "difference": phrase("difference"),
     "rows": phrase("rows"),
     "share": phrase("share"),
-    "rate": phrase("rate"),
-    "lift": phrase("lift"),
+    "weight": phrase("weight"),
     "rule": phrase("rule"),
 }
 
@@ -49,25 +48,25 @@ def columns_report(table: Table) -> list[str]:
 def values_of(feature: Feature, tr: Language = ENGLISH) -> str:
     """A column's first categories, or its range."""
     if feature.has_categories:
-        return tr.first_few([_brief(value) for value in feature.categories[:_MOST_VALUES]], len(feature.categories))
+        return tr.first_few([brief(value) for value in feature.categories[:_MOST_VALUES]], len(feature.categories))
     ends = dict.fromkeys(map(feature.decode, feature.range or ()))
     texts = [f"{end:.10g}" if isinstance(end, float) else str(end) for end in ends]
     return tr("{low} to {high}", low=texts[0], high=texts[1]) if len(texts) == 2 else "".join(texts)
 
 
-def _brief(value: object) -> str:
-    text = visible(value)
-    return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 1] + "…"
-
-
 def target_report(table: Table) -> str:
-    if not table.classes:
-        return f"Predicting {table.target!r}, a number from {rounded(table.y.min())} to {rounded(table.y.max())}."
-    counts = np.bincount(table.y)
-    largest = np.argsort(-counts, kind="stable")[:_MOST_VALUES].tolist()
-    words = [f"{_brief(table.classes[place])} ({counts[place]:,})" for place in largest]
-    classes = counted(len(counts), "class", "classes")
-    return f"Predicting {table.target!r}, with {classes}: {first_few(words, len(counts))}."
+    return f"Predicting {table.target!r}, {table.outcome.target_words(table)}."
+
+
+def roles_report(table: Table) -> Iterator[str]:
+    """What the rows are taken for, if not for equal and independent observations."""
+    if table.frequency is not None:
+        yield f"By {table.roles['frequency']!r}, the rows stand for {counted(table.observations, 'observation')}."
+    if table.weights is not None and (each := table.sample_weight) is not None:
+        kish = counted(round(table.weights.sum() ** 2 / (table.weights @ each)), "equal row")
+        yield f"Weighted by {table.roles['sample_weight']!r}, the rows are worth about {kish}."
+    if table.groups is not None:
+        yield f"By {table.roles['groups']!r}, the rows are in {counted(int(table.groups.max()) + 1, 'group')}."
 
 
 def tree_report(tree: Tree) -> str:
@@ -76,73 +75,37 @@ def tree_report(tree: Tree) -> str:
 
 
 def score_report(validation: Validation, tr: Language) -> str:
-    plan, score, guess = validation.plan, validation.score, validation.plain_guess
-    kind, basis = tr("Cross-validated"), tr("{n} folds", n=plan.folds)
-    if plan.rounds == 1:
+    kind, basis = tr("Cross-validated"), tr("{n} folds", n=validation.plan.folds)
+    if validation.plan.rounds == 1:
         kind, basis = tr("Held-out"), tr.rows(validation.rows)
-
-    def guessing(label: object, figure: str) -> str:
-        return tr("Always guessing {label}: {figure}", label=exact(label), figure=figure)
-
-    def per_row(cost: float | None) -> str:
-        return tr("{cost} a row", cost=rounded(cost or 0))
-
-    if score.rmse is None:
-        lines = [
-            tr("{kind} accuracy: {accuracy} ({basis})", kind=kind, accuracy=_accuracy(score.accuracy), basis=basis),
-            guessing(guess.prediction, _accuracy(guess.score.accuracy)),
-        ]
-        if score.auc is not None:
-            lines.append(tr("{kind} AUC: {auc:.3f} (0.5 is chance)", kind=kind, auc=score.auc))
-    else:
-        lines = [
-            tr(
-                "{kind} R²: {r2:z.3f}, root mean squared error {rmse} ({basis})",
-                kind=kind,
-                r2=score.r2,
-                rmse=rounded(score.rmse),
-                basis=basis,
-            ),
-            tr(
-                "Always guessing the mean, {mean}: R² {r2:z.3f}, root mean squared error {rmse}",
-                mean=leaf_label(guess.prediction, True),
-                r2=guess.score.r2,
-                rmse=rounded(guess.score.rmse or 0),
-            ),
-        ]
-    if cheapest := validation.cheapest_guess:
-        lines.append(tr("{kind} cost of errors: {cost}", kind=kind, cost=per_row(score.cost)))
-        lines.append(guessing(cheapest.prediction, per_row(cheapest.score.cost)))
+    lines = validation.outcome.validation_lines(validation.score, validation.guesses, kind, basis, tr)
     if validation.rows < SMALL_TABLE:
         lines.append(tr("With only {rows}, this score is rough.", rows=tr.rows(validation.rows)))
     return "\n".join(map(printable, lines))
 
 
-def _accuracy(share: float | None) -> str:
-    """Only a perfect score reads 100%."""
-    return percent(share) if share and 0.999 < share < 1 else f"{share:.1%}"
-
-
 def rules_report(tree: Tree, rules: pd.DataFrame, positive: str | None) -> str:
     """The rule comes last, as it may be of any length."""
     tr = tree.language
-    decimals = event_decimals(tree, chosen_class(tree, positive))
+    outcome = shown_outcome(tree, chosen_class(tree, positive))
     spellings: dict[str, Callable[[Any], str]] = {
         "leaf": str,
-        "prediction": lambda value: leaf_label(value, not tree.classes),
+        "prediction": outcome.label,
         "rows": amount,
+        "weight": rounded,
         "share": percent,
-        "rate": lambda rate: percent(rate, decimals),
-        "lift": "{:.2f}".format,
-        "rule": str,
     }
-    positive = positive if positive is not None or tree.positive is None else exact(tree.positive)
+    headings = {name: tr(_HEADINGS[name]) for name in [*spellings, "rule"]}
+    for figure in rule_figures(tree, outcome):
+        spellings[figure.name] = partial(figure.text, decimals=outcome.decimals)
+        headings[figure.name] = tr(figure.heading)
+    spellings["rule"] = str
+    if (positive := positive if positive is not None or tree.positive is None else exact(tree.positive)) is not None:
+        headings["rate"] = tr("rate of {label}", label=positive)
     table = rules.reset_index()
     names = [name for name in spellings if name in table]
     columns = [["-" if is_missing(cell) else spellings[name](cell) for cell in table[name].tolist()] for name in names]
-    heading = [tr(_HEADINGS[name]) for name in names]
-    if positive is not None:
-        heading[names.index("rate")] = tr("rate of {label}", label=positive)
+    heading = [headings[name] for name in names]
     right = [place for place, name in enumerate(names) if name not in ("prediction", "rule")]
     return "\n".join(aligned([heading, *zip(*columns, strict=True)], right))
 
@@ -249,7 +212,7 @@ def changes_report(tree: Tree, row: Mapping[str, Any], changes: Mapping[str, Any
         return tr(
             "No change to the row gives such a prediction." if changes is None else "The row has that prediction."
         )
-    label = leaf_label(classify(tree, {**row, **changes}), not tree.classes)
+    label = tree.outcome.label(classify(tree, {**row, **changes}))
     lines = [
         tr.count(
             len(changes),

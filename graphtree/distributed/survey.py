@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from graphtree.arrays import Floats
 from graphtree.distributed.partitions import Piece
 from graphtree.errors import GraphtreeError, Hint
-from graphtree.learning.identifiers import may_be_identifier
+from graphtree.learning.identifiers import is_identifier_name, may_be_identifier
 from graphtree.limits import MAX_CLASSES, check_limit
+from graphtree.outcomes import Mean, training_table
 from graphtree.table import (
     Feature,
     Frame,
-    Task,
     Totals,
     as_column,
     as_frame,
@@ -27,7 +27,6 @@ from graphtree.table import (
     in_order,
     regression_target,
     target_column,
-    training_table,
 )
 
 MAX_VALUES = 1_024  # of a number or date column that is cut exactly
@@ -82,15 +81,15 @@ def weighted_rows(piece: Piece) -> "tuple[Frame, pd.Series[Any], Floats | None]"
     return frame.take(kept), target.iloc[kept], weights[kept]
 
 
-def survey_of(task: Task, name: str, categorical: list[str], piece: Piece) -> Survey:
+def survey_of(task: str, name: str, categorical: list[str], piece: Piece) -> Survey:
     """Of one partition, which is checked as a table in memory is."""
     frame, target, weights = weighted_rows(piece)
     rows = len(target)
     if not rows:
-        return Survey([0], len(piece.X), [], Totals(0, 0.0, 0.0, np.inf, 0.0, {}))
+        return Survey([0], len(piece.X), [], Totals(0, 0.0, 0.0, np.inf, 0.0, 0.0, {}))
     # The target stays out of it: its classes are known, and warned of, only when all partitions are in.
     table = training_table(
-        piece.X, np.zeros(len(piece.X)), "regression", {"sample_weight": piece.sample_weight}, categorical or None
+        piece.X, np.zeros(len(piece.X)), Mean(), {"sample_weight": piece.sample_weight}, categorical or None
     )
     check_complete(target, name)
     if task == "regression":
@@ -114,7 +113,9 @@ def _profile(feature: Feature, values: Floats, column: "pd.Series[Any]") -> Prof
     integers = None
     if feature.kind == "category":
         hashes = pd.util.hash_array(np.array(list(map(repr, feature.categories)), object), categorize=False)
-    elif may_be_identifier(feature) and len(pd.unique(head := known[:MAX_VALUES])) > len(head) / 2:
+    elif may_be_identifier(feature) and (
+        is_identifier_name(feature.name) or len(pd.unique(head := known[:MAX_VALUES])) > len(head) / 2
+    ):
         hashes = pd.util.hash_array(known + 0.0)
     if not feature.has_categories and _few(known[: 4 * MAX_VALUES]) is not None:
         different = _few(known)
@@ -138,14 +139,16 @@ def merge_surveys(surveys: list[Survey]) -> Survey:
     filled = [survey.profiles for survey in surveys if survey.profiles]
     if len({tuple(profile.feature.name for profile in profiles) for profiles in filled}) > 1:
         raise GraphtreeError("The partitions do not all have the same columns, in the same order.")
-    rows, observations, weights, lightest, heaviest, by_class = zip(*(survey.totals for survey in surveys), strict=True)
+    rows, observations, weights, lightest, heaviest, squares, by_class = zip(
+        *(survey.totals for survey in surveys), strict=True
+    )
     class_weights = {label: sum(part.get(label, 0) for part in by_class) for label in dict(ChainMap(*by_class))}
     check_limit(len(class_weights), MAX_CLASSES, "classes", Hint.USE_REGRESSION)
     return Survey(
         [size for survey in surveys for size in survey.sizes],
         sum(survey.weightless for survey in surveys),
         [_merge_profiles(profiles, sum(rows)) for profiles in zip(*filled, strict=True)],
-        Totals(sum(rows), sum(observations), sum(weights), min(lightest), max(heaviest), class_weights),
+        Totals(sum(rows), sum(observations), sum(weights), min(lightest), max(heaviest), sum(squares), class_weights),
     )
 
 

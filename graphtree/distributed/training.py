@@ -10,30 +10,32 @@ import pandas as pd
 from graphtree.distributed.binning import encoded
 from graphtree.distributed.frontier import grow_on_dask
 from graphtree.distributed.histograms import Histograms, statistics
-from graphtree.distributed.partitions import Partitions, Piece, pieces_of
+from graphtree.distributed.partitions import Partitions, Piece, check_frame, pieces_of
+from graphtree.distributed.predicting import with_observations
 from graphtree.distributed.survey import MAX_CATEGORIES, Survey, merge_surveys, survey_of, weighted_rows
-from graphtree.errors import GraphtreeError, listing
+from graphtree.errors import GraphtreeError, Hint, listing, prefixing_errors
 from graphtree.kernels.partition import HIGHEST, LOWEST
 from graphtree.learning.array_tree import ArrayTree
 from graphtree.learning.diagnostics import warn_of_tree
 from graphtree.learning.fitting import fit_tree, grow_and_prune
 from graphtree.learning.graph import graph_of
-from graphtree.learning.identifiers import is_identifier, treatment
+from graphtree.learning.identifiers import is_identifier, may_name_groups, treatment
 from graphtree.learning.problem import Problem, make_problem
 from graphtree.learning.recipes import SMALL_TABLE, Recipe, recipe_for
 from graphtree.learning.search.objective import evidence_objective, pruned_without_teacher
 from graphtree.learning.settings import Settings
 from graphtree.learning.workers import Workers
 from graphtree.limits import check_limit
+from graphtree.outcomes import kind_of, training_table
 from graphtree.progress import Progress
 from graphtree.table import (
-    Task,
+    Roles,
     as_column,
     as_frame,
     categorical_names,
     check_spread,
     class_target,
-    training_table,
+    find_column,
 )
 from graphtree.tree import Tree
 
@@ -44,8 +46,10 @@ MAX_NODE_SIZE = 20_000_000
 DEEPEST, WIDEST = 24, 2_000
 
 
-def check_settings(settings: Settings, task: Task) -> None:
+def check_settings(settings: Settings, task: str) -> None:
     """Refuse, before any pass, what summed cells cannot do."""
+    if not kind_of(task).is_native:
+        raise GraphtreeError(f"A {kind_of(task).estimator} needs a table in memory, not a Dask one.")
     if not recipe_for(settings, task, SMALL_TABLE).subsets:
         raise GraphtreeError(f"algorithm={settings.algorithm!r} needs a table in memory. On Dask use 'auto' or 'cart'.")
     if settings.pruning in ("pessimistic", "cv"):
@@ -54,11 +58,30 @@ def check_settings(settings: Settings, task: Task) -> None:
         )
 
 
-def fit_on_dask(X: Any, y: Any, sample_weight: Any, task: Task, settings: Settings) -> Tree:
+def weights_of(X: Any, y: Any, roles: Roles) -> tuple[Any, Any]:
+    """The table without its roles, and its weights. Summed cells cannot tell observations or groups apart."""
+    for role, given in roles.items():
+        if given is not None and role != "sample_weight":
+            raise GraphtreeError(f"{role} needs a table in memory. On Dask, only sample_weight can be given.")
+    if not isinstance(weights := roles.get("sample_weight"), str):
+        return X, weights
+    check_frame(X)
+    if weights == getattr(y, "name", None):
+        raise GraphtreeError(f"Column {weights!r} is the target, so it cannot also be the sample_weight.")
+    with prefixing_errors("sample_weight"):
+        name = find_column(weights, list(map(str, X.columns)))
+    return X.drop(columns=name), X[name]
+
+
+def fit_on_dask(X: Any, y: Any, roles: Roles, task: str, settings: Settings) -> Tree:
     import dask.config
 
     check_settings(settings, task)
+    X, sample_weight = weights_of(X, y, roles)
     pieces = pieces_of(X, y, sample_weight)
+    name = getattr(sample_weight, "name", None)
+    # A Series keeps its name through arithmetic, so one that is named like another column may not be that column.
+    name = None if name is None or name == y.name or name in X.columns else str(name)
     frame = as_frame(X._meta)
     column = as_column(y._meta, "y")
     if not frame.shape[1]:
@@ -76,21 +99,26 @@ def fit_on_dask(X: Any, y: Any, sample_weight: Any, task: Task, settings: Settin
             raise GraphtreeError(f"{cause}, so there are no rows to learn from.")
         recipe = recipe_for(settings, task, survey.totals.rows)
         if recipe != recipe_for(settings, task, SMALL_TABLE):
-            return _fit_in_memory(pieces, task, settings)
+            return _fit_in_memory(pieces, task, settings, name)
         survey = _with_checked_classes(survey, target, column.dtype.kind == "f") if task == "classification" else survey
         survey, left_out = _without_identifiers(survey, recipe, settings.keep_features)
+        if recipe.relative_weights:  # The evidence is that of Kish's effective sample size.
+            totals = survey.totals
+            survey = replace(survey, totals=totals._replace(observations=totals.weight**2 / totals.squares))
         problem = replace(make_problem(survey, recipe, settings.costs, workers, left_out), compiled=True)
         rows_for = partial(_OnDask, survey, pieces, target, progress)
         learnt = grow_and_prune(problem, rows_for)
-    tree = Tree(graph_of(problem, learnt, target, positional=not frame.named))
+        more: dict[str, Any] = {} if sample_weight is None else {"roles": {"sample_weight": name}}
+        tree = Tree.of(graph_of(problem, learnt, target, positional=not frame.named, **more))
+        tree = tree if sample_weight is None else with_observations(tree, pieces)
     warn_of_tree(tree, problem.recipe)
     return tree
 
 
-def _fit_in_memory(pieces: Partitions[Piece], task: Task, settings: Settings) -> Tree:
+def _fit_in_memory(pieces: Partitions[Piece], task: str, settings: Settings, name: str | None) -> Tree:
     frames, targets, weights = zip(*(part for part in pieces.map(weighted_rows).gather() if len(part[1])), strict=True)
     X = pd.concat([frame.data for frame in frames])
-    sample_weight = None if weights[0] is None else np.concatenate(weights)
+    sample_weight = None if weights[0] is None else pd.Series(np.concatenate(weights), name=name)
     return fit_tree(
         training_table(X, pd.concat(targets), task, {"sample_weight": sample_weight}, settings.categorical_features),
         settings,
@@ -112,6 +140,13 @@ def _without_identifiers(survey: Survey, recipe: Recipe, keep_features: Any) -> 
         for at, each in enumerate(profiles)
         if is_identifier(each.feature, each.different, each.known, survey.features)
     ]
+    for each in profiles if recipe.searches else ():
+        if may_name_groups(each.feature, each.different, each.known, survey.features, keep_features):
+            raise GraphtreeError(
+                f"Rows with the same {each.feature.name!r} look like groups, which need a table in memory. On Dask, "
+                "reduce each group to one row, or leave the column out if its rows are independent.",
+                Hint.KEEP_FEATURES,
+            )
     left_out, texts = treatment(found, survey.features, recipe, keep_features)
     for position, text in texts.items():
         profiles[position] = replace(profiles[position], feature=text, values=np.zeros(1), too_many_categories=False)

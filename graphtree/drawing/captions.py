@@ -8,7 +8,7 @@ from graphtree.drawing.folding import Item
 from graphtree.drawing.palette import BRANCH, MUTED, OTHER_CLASSES, on_scale
 from graphtree.drawing.subject import Subject
 from graphtree.drawing.wording import class_counts, cut_off_text, footnotes, summary, title_of
-from graphtree.text import percent, rounded, visible
+from graphtree.text import percent
 
 _MARGIN, _GAP, _LEAST_WIDTH = 28, 26, 440
 _KEY = Pen(13, MUTED)
@@ -77,7 +77,10 @@ def _scale_keys(subject: Subject) -> list[Figure]:
     ramp = row([_patch(5, 10, on_scale(step / (steps - 1), palette.scale)) for step in range(steps)], -1)
     ends = palette.lowest, palette.highest
     if subject.positive is None:
-        meaning, texts = tr("mean {target}:", target=visible(subject.tree.target)), [rounded(end) for end in ends]
+        meaning, texts = (
+            tr("{level}:", level=subject.outcome.level_name(subject.tree.target, tr)),
+            [*map(subject.outcome.spelt, ends)],
+        )
     else:
         meaning = tr("a leaf's rate of {label}:", label=tr.class_name(subject.positive))
         texts = [percent(end, subject.rate_decimals) for end in ends]

@@ -124,6 +124,7 @@ def _content(subject: Subject, item: Item, is_leaf: bool, is_circle: bool, sidew
 
     if is_leaf and subject.event is None and class_counts(subject, item):
         share, rows = written(words.figures[0], small.coloured(ink)), written(words.figures[1], small)
+        notes = [*(written(text, small) for text in words.figures[2:]), *notes]
         if sideways and len(name) == 1:
             share = written(f"({words.figures[0]})", small.coloured(ink))
             return column([row([*name, share], 6), row([*_bar(subject, item, 40), rows], 6), *notes])
@@ -164,7 +165,7 @@ def _bar(subject: Subject, item: Item, width: float) -> list[Figure]:
             shapes += cut_off_mark(width * (subject.cut_off[1] - 0.5), shade)
         return [Figure(width, _BAR_HEIGHT + 7, shapes, role="bar")]
     mean = subject.tree.node(item.node).prediction
-    if subject.tree.classes or palette.lowest == palette.highest or mean is None or item.is_bundle:
+    if palette.classes or palette.lowest == palette.highest or mean is None or item.is_bundle:
         return []
     x = (width - 10) * (palette.position(mean) - 0.5)
     track = rectangle(width, 4, rx=2, fill=shade("#c3cad2"))

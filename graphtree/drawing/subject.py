@@ -10,9 +10,10 @@ from typing import Any, Literal, get_args
 from graphtree.drawing.palette import Palette
 from graphtree.errors import GraphtreeError, GraphtreeTypeError, prefixing_errors, unknown
 from graphtree.learning.align_schema import with_targets
+from graphtree.outcomes import Outcome
 from graphtree.queries.evaluation import leaf_outcomes
 from graphtree.queries.sample import Sample
-from graphtree.queries.summaries import chosen_class, costlier_class, event_decimals, event_rates
+from graphtree.queries.summaries import chosen_class, costlier_class, event_decimals, leaf_levels
 from graphtree.table import Value
 from graphtree.tree import ROOT, ShownBranches, Tree, reach, row_cells
 
@@ -82,7 +83,7 @@ class Subject:
         """Each leaf's rate of `positive`, which it leads with. Empty if there is no such class, or no counts."""
         if self.positive is None or not self.tree.node(ROOT).counts:
             return {}
-        return dict(zip(self.tree.leaves, event_rates(self.tree, self.positive).tolist(), strict=True))
+        return dict(zip(self.tree.leaves, leaf_levels(self.tree, self.positive).tolist(), strict=True))
 
     @cached_property
     def sole_prediction(self) -> Value | None:
@@ -93,6 +94,22 @@ class Subject:
     @cached_property
     def rate_decimals(self) -> int:
         return event_decimals(self.tree, self.positive)
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        """The tree's, as this picture words it."""
+        return self.tree.outcome.about(self.event, self.rate_decimals)
+
+    @cached_property
+    def validation_levels(self) -> dict[int, tuple[float, float]]:
+        """Each node's validation rows, and their level."""
+        if self.validation is None:
+            return {}
+        nodes = list(self.tree)
+        tally = self.validation.tally(nodes)
+        guesses = self.outcome.shown_guesses([self.tree.node(node) for node in nodes])
+        levels = self.outcome.levels(tally.sums, guesses)
+        return dict(zip(nodes, zip(tally.rows.tolist(), levels.tolist(), strict=True), strict=True))
 
     @cached_property
     def flagged(self) -> set[int]:

@@ -7,15 +7,15 @@ from typing import cast
 from graphtree.drawing.folding import Item
 from graphtree.drawing.subject import Subject
 from graphtree.language import Language, phrase
+from graphtree.outcomes import TIE
 from graphtree.table import Value, is_missing, plain
-from graphtree.text import amount, percent, printable, rounded, visible
+from graphtree.text import percent, printable, rounded, visible
 from graphtree.tree import (
     DIVIDED_NOTE,
     ROOT,
-    TIE,
     Node,
     ShownBranch,
-    leaf_label,
+    Tree,
     leaves_reached,
     path_conditions,
     prediction_from,
@@ -72,73 +72,39 @@ def node_words(subject: Subject, item: Item) -> NodeWords:
 def _node_words(subject: Subject, item: Item) -> NodeWords:
     tr = subject.language
     rows = subject.rows(item.nodes)
-    figures = [] if rows is None else [tr.rows(rows) if rows else tr("no rows")]
     if item.is_bundle:
         name = tr("{n:,} more branches", n=len(item.nodes))
-        return NodeWords(name, name, figures, [], [], [])
-    node = subject.tree.node(item.node)
-    is_leaf = subject.tree.is_leaf(item.node)
-    counts = class_counts(subject, item)
-    name = headline = visible(node.label)
-    notes = [tr("set by hand")] if node.pinned else []
-    label = node.prediction if subject.event is None else subject.event
-    if counts:
-        total = sum(counts.values())
-        label = max(counts, key=counts.__getitem__) if label is None else label
-        part = counts.get(label, 0)
-        rate = percent(part / total, subject.rate_decimals)
-        if not is_leaf or subject.event is not None:
-            rate = tr("{share} {label}", share=rate, label=tr.class_name(label))
-        figures = [
-            rate,
-            tr("{part} of {rows}", part=amount(part), rows=tr.rows(total)),
-        ]
-        if is_leaf and not notes and _is_against_counts(subject, node.prediction, counts):
-            notes = [tr("by smoothed shares")]
-        if is_leaf and subject.rates:
-            headline = figures.pop(0)
-            if subject.sole_prediction is None:
-                figures.append(tr("predicts {label}", label=tr.class_name(node.prediction)))
-    elif subject.tree.classes:
-        chance = (node.probabilities or {}).get(node.prediction, 1)
-        if is_leaf and rows is None and chance < 1:
-            figures.append(tr("{chance} likely", chance=percent(chance)))
-    elif not is_leaf and node.prediction is not None:
-        figures.insert(0, tr("mean {mean}", mean=rounded(node.prediction)))
-    elif is_leaf and rows and rows > 1 and node.impurity is not None:
-        deviation = float(format(max(node.impurity, 0) ** 0.5, ".3g"))
-        figures.insert(0, tr("sd {deviation}", deviation=rounded(deviation)))
-    return NodeWords(name, headline, figures, notes, _validation_figures(subject, item, label), _working(subject, node))
+        return NodeWords(name, name, [] if rows is None else [tr.rows(rows) if rows else tr("no rows")], [], [], [])
+    node, is_leaf = subject.tree.node(item.node), subject.tree.is_leaf(item.node)
+    name = visible(node.label)
+    headline, figures, notes = subject.outcome.card(node, is_leaf, tr, leads_with_level=bool(subject.rates))
+    if is_leaf and subject.rates and node.rows and subject.sole_prediction is None:
+        figures.append(tr("predicts {label}", label=tr.class_name(node.prediction)))
+    notes = [tr("set by hand")] if node.pinned else list(notes)
+    return NodeWords(name, headline, figures, notes, _validation_figures(subject, item.node), _working(subject, node))
 
 
 def _working(subject: Subject, node: Node) -> list[str]:
-    """To three places, as the books print them."""
+    """An impurity without a unit is given to three places, as the books print it."""
     if subject.criterion is None or not node.rows:
         return []
-    spell = "{:z.3f}".format if subject.tree.classes else rounded
+    spell = rounded if subject.outcome.criterion else "{:z.3f}".format
     measures = zip(_MEASURES.get(subject.criterion, _OTHER_MEASURES), (node.impurity, node.gain), strict=True)
     return [f"{subject.language(name)} {spell(figure)}" for name, figure in measures if figure is not None]
 
 
-def _validation_figures(subject: Subject, item: Item, label: Value | None) -> list[str]:
+def _validation_figures(subject: Subject, node: int) -> list[str]:
     if subject.validation is None:
         return []
-    tr = subject.language
-    rows, figure = subject.validation.at(item.nodes, label)
-    if not rows or figure != figure:
+    tr, outcome = subject.language, subject.outcome
+    rows, level = subject.validation_levels[node]
+    if not rows or level != level:
         return [tr("validation: {figure}", figure=tr.rows(rows) if rows else tr("no rows"))]
-    spelt = percent(figure, subject.rate_decimals) if subject.tree.classes else rounded(figure)
-    mark = " *" if item.node in subject.flagged else ""
+    mark = " *" if node in subject.flagged else ""
     return [
-        tr("validation: {figure}", figure=spelt + mark),
-        tr("of {rows}" if subject.tree.classes else "over {rows}", rows=tr.rows(rows)),
+        tr("validation: {figure}", figure=outcome.spelt(level) + mark),
+        tr("of {rows}" if outcome.LEVEL.unit == "rate" else "over {rows}", rows=tr.rows(rows)),
     ]
-
-
-def _is_against_counts(subject: Subject, prediction: Value, counts: dict[Value, float]) -> bool:
-    tree = subject.tree
-    costed_shares = {label: counts.get(label, 0) * cost for label, cost in zip(tree.classes, tree.costs, strict=True)}
-    return costed_shares[prediction] < max(costed_shares.values()) * (1 - 2 * TIE)
 
 
 def branch_words(subject: Subject, item: Item) -> BranchWords:
@@ -169,7 +135,8 @@ def summary(subject: Subject) -> list[str]:
     facts = [
         ALGORITHM_NAMES.get(subject.tree.algorithm or "", ""),
         "" if rows is None else tr.count(rows, "{n} training row", "{n} training rows"),
-        "" if validation is None else tr.count(len(validation), "{n} validation row", "{n} validation rows"),
+        *role_words(subject.tree, tr),
+        "" if validation is None else tr.count(validation.observations, "{n} validation row", "{n} validation rows"),
         tr.leaves(len(subject.tree.leaves)),
         "" if sole is None else tr("every leaf predicts {label}", label=tr.class_name(sole)),
     ]
@@ -177,11 +144,25 @@ def summary(subject: Subject) -> list[str]:
     return [printable(paragraph) for paragraph in paragraphs if paragraph]
 
 
+def role_words(tree: Tree, tr: Language) -> list[str]:
+    """What a reader must know of training's weights and groups."""
+    words = []
+    if tree.is_weighted:
+        name = tree.roles["sample_weight"]
+        words.append(tr("weighted") if name is None else tr("weighted by {column}", column=visible(name)))
+    if groups := tree.node(ROOT).groups:
+        count, name = tr.count(groups, "{n} group", "{n} groups"), tree.roles.get("groups")
+        words.append(count if name is None else tr("{groups} by {column}", groups=count, column=visible(name)))
+    return words
+
+
 def footnotes(subject: Subject, items: list[Item]) -> list[str]:
     tr = subject.language
     notes = [tr(DIVIDED_NOTE)] if subject.tree.divides_gaps else []
     if any(item.node in subject.flagged and not item.is_bundle for item in items):
         notes.append(tr("* Validation differs from training beyond chance."))
+    if subject.validation is not None and subject.validation.lacks_weights:
+        notes.append(tr("Validation has no weights, so it is tested against training's unweighted figures."))
     if folded := sum(item.folded_leaves for item in items):
         leaves = subject.leaves_under[subject.root]
         note = tr(
@@ -235,7 +216,7 @@ def _highlighted(subject: Subject) -> str:
         else f"{name} = {visible(plain(cell, name))}"
         for name in asked
     ]
-    prediction = leaf_label(prediction_from(tree, leaves), not tree.classes)
+    prediction = tree.outcome.label(prediction_from(tree, leaves))
     return tr(
         "{opening}: {cells} → {prediction}, at {leaves}.",
         opening=tr("Highlighted row" if subject.root in reached else "The highlighted row does not reach this part"),

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from graphtree.arrays import Floats, Ints
-from graphtree.editing.column_stats import ColumnStats
 from graphtree.kernels.split_rules import SLACK
+from graphtree.learning.column_sums import ColumnSums
 
 MOST_BRANCHES = 32
 # Every pair of places to cut is a band to score, so one pass takes no more places than this,
@@ -16,7 +16,7 @@ _MOST_PLACES = 200
 _MOST_SUMS = 10_000_000
 
 
-def best_bands(column: ColumnStats, most: int, direction: int = 0) -> list[Any]:
+def best_bands(column: ColumnSums, most: int, direction: int = 0) -> list[Any]:
     """As `at` takes them, or empty if no split gains. With a `direction`, the bands' means run that way."""
     feature = column.feature
     if len(column.values) < 2:
@@ -24,33 +24,23 @@ def best_bands(column: ColumnStats, most: int, direction: int = 0) -> list[Any]:
     if feature.kind != "category":
         cuts = _best_cuts(column, np.arange(len(column.values)), most, direction)
         return [feature.decode(threshold) for threshold in column.thresholds(cuts).tolist()]
-    order = category_order(column)
+    order = column.category_order()
     cuts = _best_cuts(column, np.argsort(order), most, 0)
     groups = np.split(column.values[order], cuts) if len(cuts) else []
     return [[feature.decode(code) for code in sorted(group)] for group in groups]
 
 
-def category_order(column: ColumnStats) -> Ints:
-    """By mean or rate, in which order the best groups are runs (Fisher 1958, Breiman and others 1984).
-
-    More than two classes have no such order, and take that of the first principal component of the class shares.
-    """
-    sums = column.by_value()[:-1]
-    if len(column.problem.classes) <= 2 or not len(sums):
-        return np.argsort(column.means(sums), kind="stable")
-    weights = column.weights(sums)[:, None]
-    offsets = sums / weights - sums.sum(axis=0) / weights.sum()
-    axis = np.linalg.eigh(offsets.T @ (offsets * weights))[1][:, -1]
-    return np.argsort(offsets @ (axis * np.sign(axis[np.abs(axis).argmax()])), kind="stable")
+def category_order(column: Any) -> Ints:  # SHIM: use ColumnSums.category_order
+    return np.argsort(column.means(column.by_value()[:-1]), kind="stable")
 
 
-def _best_cuts(column: ColumnStats, ranks: Ints, most: int, direction: int) -> Ints:
+def _best_cuts(column: ColumnSums, ranks: Ints, most: int, direction: int) -> Ints:
     """The rank at which each band after the first starts. `ranks` has one for each of the column's values.
 
     With few values this is exact. With many it starts on a grid, and then looks ever closer around the cuts found.
     """
     size = len(ranks)
-    room = min(_MOST_PLACES, math.isqrt(_MOST_SUMS // (len(column.problem.classes) or 2)))
+    room = min(_MOST_PLACES, math.isqrt(_MOST_SUMS // max(column.outcome.width, 2)))
     step = math.ceil(size / room)
     places = np.arange(0, size, step)
     while True:
@@ -64,16 +54,16 @@ def _best_cuts(column: ColumnStats, ranks: Ints, most: int, direction: int) -> I
         places = np.union1d([0], near[(near > 0) & (near < size)])
 
 
-def _segmentation(column: ColumnStats, sums: Floats, most: int, direction: int) -> list[int]:
+def _segmentation(column: ColumnSums, sums: Floats, most: int, direction: int) -> list[int]:
     """Where to cut a row of bins, by dynamic programming over the last band's two ends."""
     size = len(sums) + 1
     running = np.vstack([np.zeros(sums.shape[1]), sums.cumsum(axis=0)])
     starts, stops = np.triu_indices(size, 1)
     bands = running[stops] - running[starts]
-    large = column.weights(bands) >= column.problem.recipe.min_leaf - SLACK
+    large = column.sizes(bands) >= column.problem.recipe.min_leaf - SLACK
     costs, means = np.full((2, size, size), np.inf)
     costs[starts, stops] = np.where(large, column.impurities(bands), np.inf)
-    means[starts, stops] = direction * column.means(bands)
+    means[starts, stops] = direction * np.nan_to_num(column.outcome.orderings(bands)) if direction else 0
 
     # By number of bands: the least cost up to `stop`, given that the last band is [start, stop).
     least = [np.where(np.arange(size)[:, None] == 0, costs, np.inf)]

@@ -1,11 +1,11 @@
-"""One column's values at one node, and the sums of the target over any grouping of them."""
+"""SHIM: use learning/column_sums.py."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from graphtree.arrays import Floats, Ints
-from graphtree.learning.node_stats import NodeStats, weighted_impurities
+from graphtree.learning.node_stats import NodeStats
 from graphtree.learning.thresholds import thresholds_between
 from graphtree.table import Feature, per_weight
 from graphtree.tree import Branch, Split
@@ -67,10 +67,10 @@ class ColumnStats:
         return self.mean + per_weight(sums[..., place], self.weights(sums))
 
     def impurities(self, sums: Floats) -> Floats:
-        """Each group's impurity times its weight. For regression that is up to a term that no regrouping changes."""
         if not self.problem.classes:
             return -sums[:, 1] * per_weight(sums[:, 1], sums[:, 0])
-        return weighted_impurities(self.problem, sums)
+        outcome = self.problem.outcome
+        return outcome.impurities(outcome.sums_of_stats(sums), self.problem.rules, self.problem.compiled)
 
     def thresholds(self, ranks: Ints) -> Floats:
         """The encoded threshold just below each of these of `values`, placed as a fit would place it."""

@@ -11,7 +11,7 @@ def warn_of_crossed_leaves(before: Tree, after: Tree) -> None:
         for name in crossed.keys() - crossed_leaves(before).keys():
             way = "falls" if after.attribute("monotonic_cst")[name] > 0 else "rises"
             warn(
-                f"This edit breaks the constraint that the {'rate' if after.classes else 'mean'} never {way} as "
+                f"This edit breaks the constraint that the {after.outcome.LEVEL.heading} never {way} as "
                 f"{name!r} rises: it does from leaf {crossed[name][0]} to leaf {crossed[name][1]}."
             )
 

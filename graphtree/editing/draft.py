@@ -1,6 +1,5 @@
 """One edit in the making: a copy of the graph, and what must be counted and routed again when it is done."""
 
-import math
 from collections.abc import Callable, Iterable
 
 import networkx as nx
@@ -12,9 +11,7 @@ from graphtree.learning.align_schema import aligned_graph
 from graphtree.learning.node_stats import FORCED_MISSING, NodeStats, dividing
 from graphtree.learning.recipes import Recipe
 from graphtree.table import Table, Value
-from graphtree.tree import ROOT, Branch, Node, Tree, TreeView, leaf_label
-
-_FIGURES = ("rows", "counts", "impurity", "gain")
+from graphtree.tree import DESIGN_FIGURES, ROOT, Branch, Edit, Node, Tree, TreeView
 
 
 class Draft(TreeView):
@@ -23,9 +20,10 @@ class Draft(TreeView):
     def __init__(self, tree: Tree, table: Table, recipe: Recipe) -> None:
         super().__init__(aligned_graph(tree, table))
         self.table, self.recipe = table, recipe
+        self.features = dict(self.features)  # The finished tree drops the values of the columns that it does not test.
         self.renewed: set[int] = set()  # nodes whose figures and predictions come from the rows
         self.rerouted: set[int] = set()  # decisions whose shares of missing values do
-        self._promised: dict[int, Value] = {}  # leaves to pin, if the rows would give another prediction
+        self._kept: dict[int, Value] = {}  # leaves to pin, if the rows would give another prediction
         self.final_count: NodeStats | None = None  # once finished, if the new tree has this draft's node ids
         self._columns = set(tree.features)
         self._first_new = self._next = max(self) + 1
@@ -54,8 +52,8 @@ class Draft(TreeView):
         self.rerouted.update(below)
 
     def set_costs(self, costs: list[float]) -> None:
-        self.costs = costs
         self._graph.graph["costs"] = dict(zip(self.classes, costs, strict=True))
+        self.outcome = self.outcome.of_graph(self._graph.graph, self._nodes[ROOT])
 
     def remove(self, nodes: Iterable[int]) -> None:
         self._graph.remove_nodes_from(list(nodes))
@@ -63,7 +61,7 @@ class Draft(TreeView):
     def cut(self, node: int) -> None:
         """Make a node a leaf, with the prediction that its rows give."""
         self.remove(below for below, depth in self.walk(node) if depth)
-        for name in ("feature", "gain", "forced", FORCED_MISSING, "pinned"):
+        for name in ("feature", "gain", "forced", FORCED_MISSING, "pinned", "mean"):
             self._nodes[node].pop(name, None)
         self._blank(node)
 
@@ -102,16 +100,17 @@ class Draft(TreeView):
     def is_missing_forced(self, decision: int) -> bool:
         return bool(self._nodes[decision].get(FORCED_MISSING))
 
-    def record(self, edits: list[str]) -> None:
-        self._graph.graph["edits"] = edits
+    def record(self, edits: list[Edit]) -> None:
+        self._graph.graph["edit_calls"] = edits
 
     def pin(self, leaf: int, prediction: Value) -> None:
         self._predict(leaf, prediction)
         self._nodes[leaf]["pinned"] = True
+        self.renewed.add(leaf)
 
-    def promise(self, leaf: int, prediction: Value) -> None:
+    def keep_prediction(self, leaf: int, prediction: Value) -> None:
         """Keep a leaf's prediction, by pinning it only if its rows give another."""
-        self._nodes[leaf]["prediction"] = self._promised[leaf] = prediction
+        self._nodes[leaf]["prediction"] = self._kept[leaf] = prediction
 
     def count(self) -> NodeStats:
         """The rows, counted through the draft as it stands."""
@@ -121,13 +120,16 @@ class Draft(TreeView):
         """With `every_figure`, the nodes outside the edit count these rows too, and predict as before."""
         stats = self.count()
         for node, counted in stats.attributes().items():
-            if node in self.renewed and not self.node(node).pinned:
-                self._nodes[node].update(counted)
+            attributes = self._nodes[node]
+            for name in DESIGN_FIGURES if every_figure else ():
+                attributes.pop(name, None)
+            if node in self.renewed and not attributes.get("pinned"):
+                attributes.update(counted)
             elif node in self.renewed or every_figure:
-                self._nodes[node].update({name: counted[name] for name in _FIGURES if name in counted})
-        for leaf, prediction in self._promised.items():
+                attributes.update(self.outcome.overruled(counted))
+        for leaf, prediction in self._kept.items():
             if leaf in self and self.is_leaf(leaf):
-                self._keep_promise(leaf, prediction)
+                self._pin_if_other(leaf, prediction)
         reshared = self._reshared()
         for node in self._rerouted():
             if node in reshared:
@@ -137,14 +139,16 @@ class Draft(TreeView):
         graph = self._graph
         if every_figure:
             graph.graph["criterion"] = self.recipe.criterion.name
+            graph.graph.pop("roles", None)
+            graph.graph.update({"roles": dict(self.table.roles)} if self.table.roles else {})
         used = self._columns.union(node.get("feature") for node in self._nodes.values())
         graph.graph["features"] = [entry for entry in graph.graph["features"] if entry["name"] in used]
         new = [node for node, _ in self.walk() if node >= self._first_new]
         ids = {node: self._first_new + position for position, node in enumerate(new)}
         if new != list(ids.values()):
-            return Tree(nx.relabel_nodes(graph, ids))
+            return Tree.of(nx.relabel_nodes(graph, ids))
         self.final_count = stats
-        return Tree(graph)
+        return Tree.of(graph)
 
     def _rerouted(self) -> list[int]:
         return [node for node in self.rerouted if node in self and not self.is_leaf(node)]
@@ -163,23 +167,21 @@ class Draft(TreeView):
         split = self.split(node)
         return not (split.feature.has_missing or split.has_missing_branch or unlisted_weight(stats, node))
 
-    def _keep_promise(self, leaf: int, prediction: Value) -> None:
-        counted = self.node(leaf).prediction
-        if counted == prediction:
+    def _pin_if_other(self, leaf: int, prediction: Value) -> None:
+        attributes = self._nodes[leaf]
+        if attributes["prediction"] == prediction:
             return
-        if self.classes or not math.isclose(counted, float(prediction), rel_tol=1e-12):
-            self._nodes[leaf]["pinned"] = True
+        if not self.outcome.are_alike(attributes["prediction"], prediction):
+            attributes.update(self.outcome.overruled(attributes), pinned=True)
         self._predict(leaf, prediction)
 
     def _blank(self, leaf: int) -> None:
         """Rows can be routed only to a leaf that predicts something."""
-        self._predict(leaf, self.classes[0] if self.classes else 0.0)
+        self._predict(leaf, [*self.classes, 0.0][0])
         self.renewed.add(leaf)
 
     def _predict(self, leaf: int, prediction: Value) -> None:
-        self._nodes[leaf].update(kind="leaf", label=leaf_label(prediction, not self.classes), prediction=prediction)
-        if self.classes:
-            self._nodes[leaf]["probabilities"] = {label: float(label == prediction) for label in self.classes}
+        self._nodes[leaf].update(self.outcome.leaf_attributes(prediction))
 
 
 def _is_written(leaf: Node) -> bool:

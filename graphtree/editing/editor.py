@@ -1,9 +1,8 @@
 """The editor that `edit` returns."""
 
-import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from numbers import Real
+from inspect import signature
 from typing import Any, Self, get_args
 
 import numpy as np
@@ -13,7 +12,7 @@ from pandas.api.types import is_list_like
 from graphtree.editing import merging, regrowing, splitting
 from graphtree.editing.constraints import warn_of_crossed_leaves, warn_of_small_leaves
 from graphtree.editing.draft import Draft
-from graphtree.editing.history import History, Source, Step, call
+from graphtree.editing.history import History, Step
 from graphtree.editing.reduced_error_pruning import HeldOut, Ties, trace_of
 from graphtree.editing.snapshot import Snapshot
 from graphtree.editing.splitting import Missing
@@ -23,11 +22,25 @@ from graphtree.learning.fitting import fit_tree
 from graphtree.learning.problem import cost_of_each
 from graphtree.learning.recipes import recipe_of
 from graphtree.learning.settings import Settings
-from graphtree.table import Task, as_frame, training_table
+from graphtree.outcomes import Task, training_table
+from graphtree.queries.sample import cast_like
+from graphtree.table import Roles, as_frame
 from graphtree.text import counted
-from graphtree.tree import ROOT, Routed, Tree, find_class, find_columns
+from graphtree.tree import (
+    OWN_VALIDATION,
+    ROOT,
+    Edit,
+    Routed,
+    Tree,
+    arguments_of,
+    edit_of,
+    find_columns,
+    is_edit,
+    line_of,
+    recorded_tally,
+)
 
-_OWN_VALIDATION = Source("editor.validation")
+_EDITS = ("split", "collapse", "grow", "relabel", "merge_leaves", "prune")
 
 
 class Editor:
@@ -60,15 +73,15 @@ class Editor:
         task: Task,
         X: Any,
         y: Any = None,
-        sample_weight: Any = None,
+        roles: Roles | None = None,
         validation: Any = None,
     ) -> None:
         fitted = get_tree()
-        tree = fitted or _lone_leaf(settings, task, X, y, sample_weight)
+        tree = fitted or _lone_leaf(settings, task, X, y, roles)
         self.validation = validation
         self._settings = settings
-        self._table = aligned_table(tree, X, y, sample_weight, settings.categorical_features)
-        self._recipe = recipe_of(tree, settings, len(self._table))
+        self._table = aligned_table(tree, X, y, roles, settings.categorical_features)
+        self._recipe = recipe_of(tree, settings, self._table.observations)
         self._history = History(tree, get_tree, set_tree)
         view = self._draft(tree)
         self._seen = Snapshot(tree, view, view.count())
@@ -80,7 +93,7 @@ class Editor:
 
     def __repr__(self) -> str:
         leaves = counted(len(self._history.step.tree.leaves), "leaf", "leaves")
-        return f"<Editor: {leaves}, {counted(len(self._table))}, {counted(self._history.position, 'edit')}>"
+        return f"<Editor: {leaves}, {counted(self._table.observations)}, {counted(self._history.position, 'edit')}>"
 
     @property
     def trace(self) -> pd.DataFrame | None:
@@ -139,7 +152,9 @@ class Editor:
         splitting.carry_out(draft, plan)
         options = {"at": None if at is None else plan.at, "branches": branches, "missing": missing}
         given = {name: value for name, value in options.items() if value is not None}
-        return self._commit(draft, [call("split", plan.node, plan.branches[0].feature.name, **given)], check_sizes=True)
+        return self._commit(
+            draft, [edit_of("split", plan.node, plan.branches[0].feature.name, **given)], check_sizes=True
+        )
 
     def collapse(self, node: int | Iterable[int]) -> Self:
         """Make a node a leaf that predicts what its rows give. This also frees a relabelled leaf.
@@ -182,7 +197,7 @@ class Editor:
         node = draft.check_node(node)
         if validation is None:
             regrowing.regrow(draft, node, self._settings, limits)
-            return self._commit(draft, [call("grow", node, **limits)])
+            return self._commit(draft, [edit_of("grow", node, **limits)])
 
         # A greedy split does not depend on those below it, so to stop early is to grow on and cut from the top.
         unpruned = limits if {"pruning", "cp", "confidence"} & set(limits) else limits | {"pruning": "none"}
@@ -193,10 +208,10 @@ class Editor:
         verdicts = _held_out(grown, draft, validation).pre_prune(regrowing.open_nodes(draft, node))
         cut = draft.cut_all(verdict.node for verdict in verdicts if not verdict.kept)
         if validation is self.validation:
-            lines = [call("grow", node, validation=_OWN_VALIDATION, **limits)]
+            edits = [edit_of("grow", node, validation=OWN_VALIDATION, **limits)]
         else:
-            lines = [call("grow", node, **unpruned), f"{_collapsing(cut)}  # pre-pruned on held-out rows"]
-        return self._commit(draft, lines, trace_of(verdicts))
+            edits = [edit_of("grow", node, **unpruned), _collapsing(cut) | {"note": "pre-pruned on held-out rows"}]
+        return self._commit(draft, edits, trace_of(verdicts))
 
     def relabel(self, node: int, prediction: Any) -> Self:
         """Set a leaf's prediction. It stays through later edits above, whatever rows they bring.
@@ -216,13 +231,9 @@ class Editor:
         draft = self._next_draft()
         if not draft.is_leaf(node := draft.check_node(node)):
             raise GraphtreeError(f"Node {node} is a decision, and only a leaf has a label. Collapse it first.")
-        if draft.classes:
-            draft.pin(node, find_class(prediction, draft.classes))
-        elif isinstance(prediction, Real) and abs(prediction) < 1e140:  # type: ignore[operator]
-            draft.pin(node, float(prediction))
-        else:
-            raise GraphtreeError(f"Node {node} must predict a finite number, not {prediction!r}.")
-        return self._commit(draft, [call("relabel", node, draft.node(node).prediction)])
+        with prefixing_errors(f"Node {node}"):
+            draft.pin(node, draft.outcome.checked_prediction(prediction))
+        return self._commit(draft, [edit_of("relabel", node, draft.node(node).prediction)])
 
     def merge_leaves(self) -> Self:
         """Join sibling leaves that predict the same, and remove the decisions that this leaves with one branch.
@@ -234,7 +245,7 @@ class Editor:
         """
         draft = self._next_draft()
         merging.merge_leaves(draft)
-        return self._commit(draft, [call("merge_leaves")])
+        return self._commit(draft, [edit_of("merge_leaves")])
 
     def prune(self, X: Any, y: Any = None, ties: Ties = "collapse") -> Self:
         """Collapse each decision that does no better than a leaf on held-out rows: reduced-error pruning.
@@ -262,10 +273,10 @@ class Editor:
         verdicts = _held_out(self._history.tree(), draft, X, y).prune(ties)
         cut = draft.cut_all(verdict.node for verdict in verdicts if not verdict.kept)
         if X is self.validation and y is None:
-            line = call("prune", _OWN_VALIDATION, **({} if ties == "collapse" else {"ties": ties}))
+            edit = edit_of("prune", OWN_VALIDATION, **({} if ties == "collapse" else {"ties": ties}))
         else:
-            line = f"{_collapsing(cut)}  # pruned on held-out rows"
-        return self._commit(draft, [line], trace_of(verdicts))
+            edit = _collapsing(cut) | {"note": "pruned on held-out rows"}
+        return self._commit(draft, [edit], trace_of(verdicts))
 
     def undo(self) -> Self:
         """Take back the last edit.
@@ -298,7 +309,32 @@ class Editor:
             Source that replays them, given an `editor` that was made as this one was. Pruning on rows other than
             `editor.validation` is written as its outcome.
         """
-        return "".join(f"{line}\n" for line in self._history.lines)
+        return "".join(f"{line_of(edit)}\n" for edit in self._history.edits)
+
+    def replay(self, edits: Iterable[Edit]) -> Self:
+        """Make edits that were kept as data.
+
+        Parameters
+        ----------
+        edits : list of dict
+            As in a graph's `edit_calls`. Each is one step to undo. If one is refused, those before it stay.
+
+        Returns
+        -------
+        self
+            The editor.
+        """
+        for edit in edits:
+            if not is_edit(edit) or edit.get("method") not in _EDITS:
+                raise GraphtreeError(f"This is no edit that can be made again: {edit!r:.80}.")
+            with prefixing_errors(f"Cannot replay {line_of(edit):.80}"):
+                args, options = arguments_of(edit, self.validation)
+                try:
+                    signature(method := getattr(self, edit["method"])).bind(*args, **options)
+                except TypeError as error:
+                    raise GraphtreeError(f"{error}.") from None
+                method(*args, **options)
+        return self
 
     def _snapshot(self) -> Snapshot:
         if (tree := self._history.tree()) is not self._seen.tree:
@@ -322,16 +358,16 @@ class Editor:
         return draft.finish(every_figure=not self._history.position and not self._counts_these_rows)
 
     def _commit(
-        self, draft: Draft, lines: list[str], trace: pd.DataFrame | None = None, check_sizes: bool = False
+        self, draft: Draft, edits: list[Edit], trace: pd.DataFrame | None = None, check_sizes: bool = False
     ) -> Self:
-        draft.record([*(self._history.steps[0].tree.attribute("edits") or []), *self._history.lines, *lines])
+        draft.record([*(self._history.steps[0].tree.attribute("edit_calls") or []), *self._history.edits, *edits])
         before, after = self._history.tree(), self._finish(draft)
         warn_of_crossed_leaves(before, after)
         if check_sizes and self._settings.min_samples_leaf:
             warn_of_small_leaves(before, after, self._snapshot().stats.problem.recipe.min_leaf)
         if draft.final_count:
             self._seen = Snapshot(after, draft, draft.final_count, self._seen)
-        self._history.add(Step(after, tuple(lines), trace))
+        self._history.add(Step(after, tuple(edits), trace))
         return self
 
     def _check_validation(self, tree: Tree) -> None:
@@ -347,40 +383,38 @@ class Editor:
 
     def _check_counts(self, tree: Tree) -> bool:
         """Whether the tree's figures are those of the editor's rows. Warns if they are of other rows."""
-        recounted = self._seen.stats.attributes()
         if any(node.rows is None or node.impurity is None for node in map(tree.node, tree)):
             return False
-        for node, now in recounted.items():
-            before = tree.node(node)
-            pairs = [(before.rows or 0, now["rows"])]
-            if tree.classes:
-                pairs += [((before.counts or {}).get(label, 0), n) for label, n in now["counts"].items()]
-            elif before.prediction is not None and not before.pinned:
-                pairs.append((before.prediction, now["prediction"]))
-            noise = 1e-9 * (now["rows"] if tree.classes else math.sqrt(now["impurity"]))
-            if not all(math.isclose(*pair, rel_tol=1e-6, abs_tol=noise) for pair in pairs):
-                warn(
-                    f"These are not the rows, or the weights, that the tree has counted: they differ at node {node}. "
-                    f"From the first edit on, its counts will be those of these {counted(recounted[ROOT]['rows'])}."
-                )
-                return False
-        return bool(tree.attribute("criterion") == self._recipe.criterion.name)
+        nodes, view = [node for node, _ in tree.walk()], self._seen.view
+        before, now = recorded_tally(view, nodes), self._seen.stats.tally(nodes)
+        estimates, earlier = view.outcome.estimates(now.sums), view.outcome.estimates(before.sums)
+        noise = 1e-9 * (np.nanmax(estimates) - np.nanmin(estimates) + abs(tree.node(ROOT).impurity or 0) ** 0.5)
+        is_same = np.isclose(estimates, earlier, rtol=1e-6, atol=noise) | np.isnan(estimates + earlier)
+        is_same = is_same.all(axis=1) & np.isclose(now.weights, before.weights, rtol=1e-6, atol=0)
+        if not is_same.all():
+            warn(
+                "These are not the rows, or the weights, that the tree has counted: they differ at node "
+                f"{nodes[is_same.argmin()]}. From the first edit on, its counts will be those of these "
+                f"{counted(now.rows[0])}."
+            )
+            return False
+        return bool(tree.attribute("criterion") == self._recipe.criterion.name and tree.roles == self._table.roles)
 
 
-def _collapsing(nodes: list[int]) -> str:
-    return call("collapse", nodes[0] if len(nodes) == 1 else nodes)
+def _collapsing(nodes: list[int]) -> Edit:
+    return edit_of("collapse", nodes[0] if len(nodes) == 1 else nodes)
 
 
 def _held_out(tree: Tree, draft: Draft, X: Any, y: Any = None) -> HeldOut:
-    frame, target = with_targets(tree, X, y)
-    return HeldOut(draft, Routed(tree, frame), target)
+    rows = cast_like(tree, *with_targets(tree, X, y))
+    return HeldOut(draft, Routed(tree, rows.frame), rows)
 
 
-def _lone_leaf(settings: Settings, task: Task, X: Any, y: Any, sample_weight: Any) -> Tree:
+def _lone_leaf(settings: Settings, task: Task, X: Any, y: Any, roles: Roles | None) -> Tree:
     """Without `y` the last column is the target, as there is no tree to name another."""
     frame = as_frame(X)
     if y is None and frame.shape[1]:
         y = frame.column(-1) if frame.named else frame.column(-1).rename(None)
         frame = frame.without(frame.shape[1] - 1)
-    table = training_table(frame, y, task, {"sample_weight": sample_weight}, settings.categorical_features)
+    table = training_table(frame, y, task, roles, settings.categorical_features)
     return fit_tree(table, replace(settings, max_depth=0))

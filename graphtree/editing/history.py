@@ -1,22 +1,24 @@
-"""The trees that an editor has made, and the Python that makes each from the one before."""
+"""The trees that an editor has made, and the edits that make each from the one before."""
 
-import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from graphtree.errors import GraphtreeError
-from graphtree.tree import Tree
+from graphtree.tree import Edit, Tree, line_of
 
 
 class Step(NamedTuple):
     tree: Tree
-    lines: tuple[str, ...] = ()
+    edits: tuple[Edit, ...] = ()
     trace: pd.DataFrame | None = None
+
+    @property
+    def lines(self) -> tuple[str, ...]:  # SHIM: read `edits`
+        return tuple(map(line_of, self.edits))
 
 
 class History:
@@ -37,8 +39,8 @@ class History:
         return self.steps[self.position]
 
     @property
-    def lines(self) -> list[str]:
-        return [line for step in self.steps[: self.position + 1] for line in step.lines]
+    def edits(self) -> list[Edit]:
+        return [edit for step in self.steps[: self.position + 1] for edit in step.edits]
 
     @property
     def is_replaced(self) -> bool:
@@ -89,22 +91,3 @@ class History:
         self.version += 1
         for listener in self.listeners:
             listener()
-
-
-def call(method: str, *arguments: Any, **options: Any) -> str:
-    """One line of a script."""
-    given = [*map(_literal, arguments), *(f"{name}={_literal(value)}" for name, value in options.items())]
-    return f"editor.{method}({', '.join(given)})"
-
-
-class Source(str):
-    """An argument that is Python already."""
-
-
-def _literal(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(map(_literal, value))}]"
-    if isinstance(value, Source):
-        return value
-    value = value.item() if isinstance(value, np.generic) else value
-    return f"float('{value}')" if isinstance(value, float) and not math.isfinite(value) else repr(value)

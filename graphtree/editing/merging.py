@@ -47,7 +47,7 @@ def _joined(branches: list[Branch], missing_share: float) -> Branch:
 
 def _make_one_leaf(draft: Draft, node: int, leaves: list[int]) -> None:
     prediction = draft.node(leaves[0]).prediction
-    keep = draft.pin if any(draft.node(leaf).pinned for leaf in leaves) else draft.promise
+    keep = draft.pin if any(draft.node(leaf).pinned for leaf in leaves) else draft.keep_prediction
     draft.remove(leaf for leaf in leaves if leaf != node)
     draft.cut(node)
     keep(node, prediction)

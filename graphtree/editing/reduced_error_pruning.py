@@ -8,9 +8,9 @@ import pandas as pd
 
 from graphtree.arrays import Floats, Ints
 from graphtree.editing.draft import Draft
-from graphtree.queries.sample import actual_classes
-from graphtree.table import regression_target
-from graphtree.tree import Node, Routed, least_costly, regression_score
+from graphtree.outcomes import Mean, Outcome, explained
+from graphtree.table import Cast
+from graphtree.tree import Node, Routed
 
 Ties = Literal["collapse", "keep"]
 _ROUNDING = 1e-12
@@ -34,44 +34,42 @@ class _Part(NamedTuple):
 
 
 class _Loss:
-    """Costed errors; or squared error, for a mean and for the event's probability in a tree that is grown to rank."""
+    """The outcome's own loss or, in a tree that is grown to rank, the squared error of the event's probability."""
 
-    def __init__(self, tree: Draft, target: "pd.Series[Any]") -> None:
-        self._tree = tree
-        self._is_squared = not tree.classes or tree.ranks
-        self._place = tree.classes.index(tree.positive) if tree.ranks and tree.positive is not None else 0
-        if tree.classes:
-            classes, actual = actual_classes(tree, target)
-            self._costs = np.array([*tree.costs, *[1.0] * (len(classes) - len(tree.classes))])[actual]
-            self._actual: Any = 1.0 * (actual == self._place) if self._is_squared else actual
-        else:
-            self._actual = regression_target(target, tree.target)
-        self._squares = float(self._actual.var()) * len(target)
+    def __init__(self, tree: Draft, rows: Cast) -> None:
+        assert rows.target is not None
+        self._outcome: Outcome
+        self._outcome, self._actual = tree.outcome.encode_like(rows.target, rows.columns, tree.target)
+        self._outcome.warn_of_unknown(tree.target)
+        self._judged: Any = slice(None)  # of the outputs
+        if tree.ranks and tree.positive is not None:
+            self._judged = [tree.classes.index(tree.positive)]
+            self._outcome, self._actual = Mean(), 1.0 * (self._actual == self._judged[0])
+        size, weights = len(self._actual), rows.design.weights
+        self._weights = np.ones(size) if weights is None else weights
+        whole = self._outcome.sums(self._actual, np.zeros(size, np.int64), 1, rows.design.frequency, weights)
+        self._baseline = self._outcome.baseline_loss(whole[0])
 
     def __call__(self, rows: Ints, outputs: Floats) -> float:
-        if self._is_squared:
-            return float(((outputs[:, self._place] - self._actual[rows]) ** 2).sum())
-        return float(self._costs[rows] @ (least_costly(outputs, self._tree.decision_costs) != self._actual[rows]))
+        return float(self._weights[rows] @ self._outcome.row_losses(self._actual[rows], outputs[:, self._judged]))
 
     def score(self, loss: float) -> float:
         """R², or the accuracy with each row weighed by its class's cost."""
-        if self._is_squared:
-            return regression_score(max(loss, 0), self._squares, len(self._actual)).r2 or 0.0
-        return 1 - loss / float(self._costs.sum())
+        return explained(max(loss, 0), self._baseline)
 
 
 class HeldOut:
     """A divided row is judged by its whole prediction, so the loss on these rows never rises."""
 
-    def __init__(self, tree: Draft, routed: Routed, target: "pd.Series[Any]") -> None:
+    def __init__(self, tree: Draft, routed: Routed, rows: Cast) -> None:
         self._tree = tree
-        self._loss = _Loss(tree, target)
+        self._loss = _Loss(tree, rows)
         self._as_leaf = tree.count().attributes()
         self._parts = _at_leaves(tree, routed)
-        self._outputs = np.zeros((len(target), len(tree.classes) or 1))
+        self._outputs = np.zeros((rows.frame.shape[0], tree.outcome.width))
         for part in self._parts.values():
             self._outputs[part.rows] += part.outputs
-        self._total = self._loss(np.arange(len(target)), self._outputs)
+        self._total = self._loss(np.arange(len(self._outputs)), self._outputs)
 
     def prune(self, ties: Ties) -> list[Verdict]:
         """From the bottom up. A pinned leaf stays, with the decisions that lead to it."""

@@ -32,7 +32,7 @@ def regrow(draft: Draft, top: int, settings: Settings, limits: Mapping[str, Any]
             raise unknown("limit", name, LIMITS)
     given = not set(limits).isdisjoint(_SIZES)
     sizes = dict.fromkeys(_SIZES) if given else _room_left(draft, top, settings)
-    recipe = recipe_of(draft, settings, len(draft.table), **{**sizes, **limits})
+    recipe = recipe_of(draft, settings, draft.table.observations, **{**sizes, **limits})
     if recipe.pruning == "none" and (draft.ranks or recipe.max_depth == 1):
         # The search would count errors, which say little of a rate. This way the split is the one that gains most.
         recipe = replace(recipe, searches=False)
@@ -106,7 +106,7 @@ def _grow_leaves(draft: Draft, recipes: dict[int, Recipe], settings: Settings) -
             own = np.flatnonzero(owners == owner)
             own = own[np.argsort(rows[own])]
             shares = weights[own] if (weights[own] != 1).any() else None
-            table = replace(draft.table.take(rows[own]), weights=shares)
+            table = replace(node_stats.table.take(rows[own]), weights=shares)
             array_tree = learn(problem, table, settings.random_state or 0)
             _graft(draft, leaf, Tree(graph_of(problem, array_tree, draft.target)))
         progress.update(1)

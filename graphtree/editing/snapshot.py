@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from graphtree.editing.column_stats import ColumnStats
 from graphtree.editing.draft import Draft
 from graphtree.learning.candidates import Candidate
+from graphtree.learning.column_sums import ColumnSums
 from graphtree.learning.node_stats import NodeStats
 from graphtree.table import Feature
 from graphtree.tree import Tree
@@ -32,7 +33,10 @@ class Snapshot:
     def candidates(self, node: int) -> list[Candidate]:
         return self._answer(node, None, lambda: self.stats.candidates([node])[0])
 
-    def column(self, node: int, feature: Feature) -> ColumnStats:
+    def column_sums(self, node: int, feature: Feature) -> ColumnSums:
+        return self._answer(node, f"sums of {feature.name}", lambda: ColumnSums(self.stats, node, feature))
+
+    def column(self, node: int, feature: Feature) -> ColumnStats:  # SHIM
         return self._answer(node, feature.name, lambda: ColumnStats(self.stats, node, feature))
 
     def _answer(self, node: int, column: str | None, work_out: Callable[[], T]) -> T:

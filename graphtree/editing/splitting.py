@@ -11,12 +11,15 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
+from graphtree.arrays import Floats
 from graphtree.editing.banding import MOST_BRANCHES, best_bands
-from graphtree.editing.column_stats import ColumnStats
 from graphtree.editing.draft import Draft, largest
 from graphtree.editing.snapshot import Snapshot
 from graphtree.errors import GraphtreeError, unknown
 from graphtree.learning.candidates import Candidate
+from graphtree.learning.column_sums import ColumnSums
+from graphtree.learning.graph import needs_census
+from graphtree.outcomes import ROWS, WEIGHT
 from graphtree.table import Feature, Value, tidy_amounts
 from graphtree.tree import Branch, branches_at
 
@@ -41,8 +44,9 @@ def ranked_splits(snapshot: Snapshot, node: int) -> pd.DataFrame:
     node_stats = snapshot.stats
     problem = node_stats.problem
     splits = snapshot.candidates(node)
-    gains = np.array([node_stats.scores(each.branches, each.node)[problem.recipe.criterion.score] for each in splits])
-    sizes = [tidy_amounts(problem.weights(split.branches) * problem.unit).tolist() for split in splits]
+    scores = [problem.accumulator.split_scores(each.branches, each.node) for each in splits]
+    gains = np.array([each[problem.recipe.criterion.score] for each in scores])
+    sizes = [tidy_amounts(_rows_by_branch(snapshot, node, split)).tolist() for split in splits]
     table = pd.DataFrame(
         {
             "feature": [split.feature.name for split in splits],
@@ -56,6 +60,20 @@ def ranked_splits(snapshot: Snapshot, node: int) -> pd.DataFrame:
     return table.iloc[order].reset_index(drop=True)
 
 
+def _rows_by_branch(snapshot: Snapshot, node: int, split: Candidate) -> Floats:
+    """The observations, without those that are divided. The search itself knows only weights."""
+    problem = snapshot.stats.problem
+    if not needs_census(snapshot.stats.given):
+        return problem.weights(split.branches)
+    column = snapshot.column_sums(node, split.feature)
+    branches = _branches_for(split.feature, at_of(split), ())
+    sums = column.by_branch(branches)
+    if problem.recipe.divide_missing:
+        return sums[:-1, ROWS]
+    shares = np.array([branch.missing_share for branch in _with_shares(column, branches, None, False)])
+    return np.asarray(sums[:-1, ROWS] + shares * sums[-1, ROWS])
+
+
 def plan(
     snapshot: Snapshot, node: Any, feature: Any, at: Any = None, most: int | None = None, missing: Missing = None
 ) -> Plan:
@@ -66,7 +84,7 @@ def plan(
         raise GraphtreeError(
             f"The fit left out {feature.name!r} as an identifier. To split on it, fit 'id3', 'c4.5' or 'cart'."
         )
-    column = snapshot.column(node, feature)
+    column = snapshot.column_sums(node, feature)
     if column.is_absent:
         raise GraphtreeError(f"The editor's rows have no values of {feature.name!r} to split node {node} by.")
     if most is not None and at is not None:
@@ -116,7 +134,7 @@ def _banded_at(snapshot: Snapshot, node: int, feature: Feature, most: int) -> An
     if not _is_whole(most) or not 2 <= most <= MOST_BRANCHES:
         raise GraphtreeError(f"`branches` must be a whole number from 2 to {MOST_BRANCHES}, not {most!r:.60}.")
     direction = (snapshot.view.attribute("monotonic_cst") or {}).get(feature.name, 0)
-    if at := best_bands(snapshot.column(node, feature), int(most), direction):
+    if at := best_bands(snapshot.column_sums(node, feature), int(most), direction):
         return at
     raise _no_split(feature, node)
 
@@ -148,15 +166,15 @@ def _taker(feature: Feature, branches: list[Branch], missing: Any) -> int | None
     return position
 
 
-def _with_shares(column: ColumnStats, branches: list[Branch], taker: int | None, divides: bool) -> list[Branch]:
+def _with_shares(column: ColumnSums, branches: list[Branch], taker: int | None, divides: bool) -> list[Branch]:
     """With no `taker`, missing values are divided by the branches' sizes, or go where they add least impurity."""
     sums = column.by_branch(branches)
     listed, unlisted = sums[:-1], sums[-1]
-    weights = column.weights(listed)
+    weights = listed[:, WEIGHT] / column.problem.unit
     if taker is None and divides:
         shares = weights / weights.sum() if weights.any() else np.full(len(branches), 1 / len(branches))
     else:
-        if taker is None and column.weights(unlisted):
+        if taker is None and unlisted[WEIGHT]:
             added = column.impurities(listed + unlisted) - column.impurities(listed)
             taker = int(np.flatnonzero(added <= added.min() + 1e-10 * np.abs(added).max())[-1])  # as in a fit
         shares = 1.0 * (np.arange(len(branches)) == (largest(weights) if taker is None else taker))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from graphtree.estimators.base import ESTIMATORS
 from graphtree.estimators.classifier import DecisionTree
 from graphtree.estimators.regressor import RegressionTree
 from graphtree.export.model_file import read_model
@@ -10,7 +11,7 @@ from graphtree.files import PathLike
 __all__ = ["DecisionTree", "RegressionTree", "from_sklearn", "load"]
 
 
-def load(path: PathLike) -> DecisionTree | RegressionTree:
+def load(path: PathLike) -> Any:
     """Open a saved model. Reading it runs no code.
 
     Parameters
@@ -24,14 +25,14 @@ def load(path: PathLike) -> DecisionTree | RegressionTree:
         Fitted, and with the parameters that it was saved with. GraphML holds only those that the graph records.
     """
     tree, parameters = read_model(path)
-    estimator = DecisionTree() if tree.classes else RegressionTree()
+    estimator = ESTIMATORS[tree.task]()
     estimator.set_params(**{name: value for name, value in parameters.items() if name in estimator.get_params()})
     estimator.language = tree.language.code
     estimator.tree_ = tree
     return estimator
 
 
-def from_sklearn(fitted_tree: Any) -> DecisionTree | RegressionTree:
+def from_sklearn(fitted_tree: Any) -> Any:
     """Convert a scikit-learn tree, to question, draw or edit it.
 
     Parameters
@@ -53,6 +54,6 @@ def from_sklearn(fitted_tree: Any) -> DecisionTree | RegressionTree:
     from graphtree.export.sklearn_tree import tree_from_sklearn
 
     tree = tree_from_sklearn(fitted_tree)
-    estimator = DecisionTree("cart") if tree.classes else RegressionTree("cart")
+    estimator = ESTIMATORS[tree.task]("cart")
     estimator.tree_ = tree
     return estimator

@@ -1,4 +1,4 @@
-"""What the classifier and the regressor share: fitting, predicting and questioning a tree."""
+"""What every estimator shares: fitting, predicting and questioning a tree."""
 
 from __future__ import annotations
 
@@ -19,21 +19,26 @@ from graphtree.export import model_file
 from graphtree.learning.fitting import fit_tree
 from graphtree.learning.pruning_path import pruning_path
 from graphtree.learning.settings import Settings
+from graphtree.outcomes import Outcome, kind_of, training_table
 from graphtree.queries.comparison import compare
 from graphtree.queries.counterfactual import counterfactual
 from graphtree.queries.decision_path import decision_path
 from graphtree.queries.evaluation import Evaluation, evaluate
 from graphtree.queries.explanation import Explanation, explain
+from graphtree.queries.sample import cast_like
 from graphtree.queries.shap_values import expected_value, shap_values
 from graphtree.queries.summaries import importances, rules
-from graphtree.table import Task, Value, is_lazy, training_table
+from graphtree.table import Roles, Value, is_lazy
 from graphtree.textbook.book_calls import instead_of
 from graphtree.textbook.steps import steps
-from graphtree.tree import Graph, Routed, Tree, classify, given_tree, lend_graph
+from graphtree.tree import Graph, Routed, Tree, classify, given_tree, labelled_rows, lend_graph
 from graphtree.workbench import InteractiveEditor
 
 if TYPE_CHECKING:
     from graphtree.distributed.predicting import Answer
+
+
+ESTIMATORS: dict[str, type[BaseTree]] = {}  # by task
 
 
 class TreeNotFittedError(GraphtreeError, NotFittedError):  # type: ignore[misc]
@@ -43,9 +48,14 @@ class TreeNotFittedError(GraphtreeError, NotFittedError):  # type: ignore[misc]
 class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
     """A fitted estimator's whole state is `tree_`, which is replaced in one step and never changed."""
 
-    _task: ClassVar[Task]
+    _task: ClassVar[str]
     tree_: Tree
     language: str
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "_task" in vars(cls):
+            ESTIMATORS[cls._task] = cls
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None, groups: Any = None) -> Self:
         """Learn a tree from a table. If that fails, the earlier tree stays.
@@ -57,8 +67,12 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
             dates and missing values need no preparation.
         y : array-like
             Each row's class, or number.
-        sample_weight : array-like, optional
-            Each row's weight. By default, 1.
+        sample_weight : array-like or column name, optional
+            How much each row matters: a survey weight, or an amount. It is still one observation.
+        frequency : array-like or column name, optional
+            How many observations each row stands for.
+        groups : array-like or column name, optional
+            Each row's group, such as its customer. Rows of one group are not independent.
 
         Returns
         -------
@@ -71,16 +85,18 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         >>> DecisionTree().fit([["sun"], ["rain"], ["sun"]], ["walk", "bus", "walk"]).to_dict()
         {'x0': {'rain': 'bus', 'sun': 'walk'}}
         """
+        return self._fit(X, y, _roles(sample_weight, frequency, groups))
+
+    def _fit(self, X: Any, y: Any, roles: Roles) -> Self:
         settings = self._settings()
         if is_lazy(X):
             from graphtree.distributed.training import fit_on_dask
 
-            self.tree_ = fit_on_dask(X, y, sample_weight, self._task, settings)
+            self.tree_ = fit_on_dask(X, y, roles, self._task, settings)
             return self
         if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1 and not hasattr(y, "columns"):
             y = column_or_1d(y, warn=True)
-        roles = {"sample_weight": sample_weight, "frequency": frequency, "groups": groups}
-        self.tree_ = fit_tree(training_table(X, y, self._task, roles, settings.categorical_features), settings)
+        self.tree_ = fit_tree(training_table(X, y, self._outcome(), roles, settings.categorical_features), settings)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -162,7 +178,9 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         """
         return shap_values(self._tree, X)
 
-    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+    def cost_complexity_pruning_path(
+        self, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None, groups: Any = None
+    ) -> Bunch:
         """List the trees that `pruning="cost-complexity"` can give with these parameters. This tree stays as it is.
 
         Parameters
@@ -171,8 +189,8 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
             Rows in memory.
         y : array-like
             Each row's class, or number.
-        sample_weight : array-like, optional
-            Each row's weight. By default, 1.
+        sample_weight, frequency, groups : array-like or column name, optional
+            As in `fit`.
 
         Returns
         -------
@@ -182,7 +200,9 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
             `ccp_alphas`, which is `cp` in that unit.
         """
         settings = self._settings()
-        table = training_table(X, y, self._task, {"sample_weight": sample_weight}, settings.categorical_features)
+        table = training_table(
+            X, y, self._outcome(), _roles(sample_weight, frequency, groups), settings.categorical_features
+        )
         return Bunch(**pruning_path(table, settings)._asdict())
 
     @instead_of("classify(myTree, labels, row)", "tree.classify(dict(zip(labels, row)))")
@@ -317,7 +337,16 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         """
         return self._tree.depth
 
-    def steps(self, X: Any, y: Any = None, sample_weight: Any = None, every_cut: bool = False) -> pd.DataFrame:
+    def steps(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        every_cut: bool = False,
+        *,
+        frequency: Any = None,
+        groups: Any = None,
+    ) -> pd.DataFrame:
         """Show the working: how each column scores at each decision, and why one was chosen.
 
         Parameters
@@ -326,8 +355,8 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
             Rows in memory, with the tree's columns.
         y : array-like, optional
             Each row's target. By default, the target column of `X`.
-        sample_weight : array-like, optional
-            Each row's weight. By default, 1.
+        sample_weight, frequency, groups : array-like or column name, optional
+            As in `fit`. By default, the columns of `X` that had those roles in training.
         every_cut : bool, default False
             Give a row to each threshold or subset of a column, and not only to its best.
 
@@ -346,7 +375,7 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         >>> tree.steps(fish)["gain"].round(3).tolist()
         [0.42, 0.171, 0.918]
         """
-        return steps(self._tree, self._settings(), X, y, sample_weight, every_cut)
+        return steps(self._tree, self._settings(), X, y, _roles(sample_weight, frequency, groups), every_cut)
 
     def rules(self, positive: Any = None) -> pd.DataFrame:
         """List the leaves as rules.
@@ -424,7 +453,16 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         """
         return counterfactual(self._tree, row, to, fixed)
 
-    def evaluate(self, X: Any, y: Any = None, positive: Any = None) -> Evaluation:
+    def evaluate(
+        self,
+        X: Any,
+        y: Any = None,
+        positive: Any = None,
+        *,
+        sample_weight: Any = None,
+        frequency: Any = None,
+        groups: Any = None,
+    ) -> Evaluation:
         """Score the tree on some rows, as a whole and leaf by leaf, and check that they still look like training's.
 
         Parameters
@@ -436,6 +474,8 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
             population is still checked.
         positive : class, optional
             The class whose rate, gains and AUC to give. By default, the tree's `positive`.
+        sample_weight, frequency, groups : array-like or column name, optional
+            As in `fit`. By default, the columns of `X` that had those roles in training.
 
         Returns
         -------
@@ -451,7 +491,7 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         >>> tree.evaluate(fish).accuracy
         1.0
         """
-        return evaluate(self._tree, X, y, positive)
+        return evaluate(self._tree, X, y, positive, _roles(sample_weight, frequency, groups))
 
     def compare(self, other: BaseTree, X: Any = None) -> pd.DataFrame:
         """Find exactly where this tree and another predict differently.
@@ -485,7 +525,16 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
             )
         return compare(self._tree, other._tree, X)
 
-    def edit(self, X: Any, y: Any = None, sample_weight: Any = None, validation: Any = None) -> InteractiveEditor:
+    def edit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        validation: Any = None,
+        *,
+        frequency: Any = None,
+        groups: Any = None,
+    ) -> InteractiveEditor:
         """Start changing this tree by hand. Before a fit, it starts from one leaf.
 
         Parameters
@@ -494,8 +543,8 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
             Rows in memory, with the tree's columns.
         y : array-like, optional
             Each row's target. By default, the target column of `X`.
-        sample_weight : array-like, optional
-            Each row's weight. By default, 1.
+        sample_weight, frequency, groups : array-like or column name, optional
+            As in `fit`. By default, the columns of `X` that had those roles in training.
         validation : table, optional
             Held-out rows with the target, which the workbench shows beside the others.
 
@@ -514,14 +563,17 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         >>> tree.getNumLeafs()
         2
         """
+        return self._edit(X, y, _roles(sample_weight, frequency, groups), validation)
+
+    def _edit(self, X: Any, y: Any, roles: Roles, validation: Any) -> InteractiveEditor:
         return InteractiveEditor(
             lambda: getattr(self, "tree_", None),
             lambda tree: setattr(self, "tree_", tree),
             self._settings(),
-            self._task,
+            self._outcome(),
             X,
             y,
-            sample_weight,
+            roles,
             validation,
         )
 
@@ -572,11 +624,28 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
 
         return lazily(answer, self._tree, X)  # type: ignore[no-any-return]
 
-    def _score_lazily(self, X: Any, y: Any, sample_weight: Any) -> float:
-        from graphtree.distributed.predicting import score_on_dask
+    def _score(self, X: Any, y: Any, **roles: Any) -> float:
+        """The outcome's own `score`. As in scikit-learn, rows have only the weights that are given."""
+        tree = self._tree
+        if is_lazy(X):
+            from graphtree.distributed.predicting import score_on_dask
+            from graphtree.distributed.training import weights_of
 
-        return score_on_dask(self._tree, X, y, sample_weight)
+            X, weights = weights_of(X, y, roles)
+            return score_on_dask(tree, X, y, weights)
+        frame, target, design, columns = cast_like(tree, *labelled_rows(tree, X, y), roles, tree.outcome.roles)
+        assert target is not None
+        outcome, actual = tree.outcome.encode_like(target, columns, tree.target)
+        return Routed(tree, frame).score(outcome, actual, design)[outcome.SCORE] or 0.0
+
+    def _outcome(self) -> Outcome:
+        """What to learn, with any settings of its own."""
+        return kind_of(self._task)()
 
     def _settings(self) -> Settings:
         # Not by get_params, whose look at the signature would be a tenth of a small fit.
         return Settings(**{name: value for name, value in vars(self).items() if name in Settings.__dataclass_fields__})
+
+
+def _roles(sample_weight: Any, frequency: Any, groups: Any) -> dict[str, Any]:
+    return {"sample_weight": sample_weight, "frequency": frequency, "groups": groups}

@@ -11,9 +11,10 @@ from graphtree.estimators.base import BaseTree
 from graphtree.kernels.criteria import CriterionName
 from graphtree.language import LanguageCode
 from graphtree.learning.settings import Algorithm, Pruning
+from graphtree.outcomes import class_array
 from graphtree.table import is_lazy
 from graphtree.textbook.methods import ClassMethods
-from graphtree.tree import Routed, class_array
+from graphtree.tree import Routed
 
 
 class DecisionTree(ClassMethods, ClassifierMixin, BaseTree):  # type: ignore[misc]
@@ -127,7 +128,7 @@ class DecisionTree(ClassMethods, ClassifierMixin, BaseTree):  # type: ignore[mis
         """
         return self._lazily("probabilities", X) if is_lazy(X) else Routed(self._tree, X).outputs()
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None) -> float:
         """Measure the accuracy on some rows.
 
         Parameters
@@ -137,12 +138,12 @@ class DecisionTree(ClassMethods, ClassifierMixin, BaseTree):  # type: ignore[mis
             columns are matched by name, and extra ones ignored.
         y : array-like
             Each row's true class.
-        sample_weight : array-like, optional
-            Each row's weight. By default, 1.
+        sample_weight, frequency : array-like or column name, optional
+            As in `fit`. By default, every row counts once.
 
         Returns
         -------
         float
             The share of the rows that are predicted right.
         """
-        return self._score_lazily(X, y, sample_weight) if is_lazy(X) else float(super().score(X, y, sample_weight))
+        return self._score(X, y, sample_weight=sample_weight, frequency=frequency)

@@ -6,7 +6,6 @@ from sklearn.base import RegressorMixin
 
 from graphtree.estimators.base import BaseTree
 from graphtree.language import LanguageCode
-from graphtree.table import is_lazy
 from graphtree.textbook.methods import RegressionMethods
 
 
@@ -78,7 +77,7 @@ class RegressionTree(RegressionMethods, RegressorMixin, BaseTree):  # type: igno
         self.n_jobs = n_jobs
         self.language = language
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None) -> float:
         """Measure R² on some rows.
 
         Parameters
@@ -88,12 +87,12 @@ class RegressionTree(RegressionMethods, RegressorMixin, BaseTree):  # type: igno
             columns are matched by name, and extra ones ignored.
         y : array-like
             Each row's true number.
-        sample_weight : array-like, optional
-            Each row's weight. By default, 1.
+        sample_weight, frequency : array-like or column name, optional
+            As in `fit`. By default, every row counts once.
 
         Returns
         -------
         float
             The share of the targets' variance that the predictions account for.
         """
-        return self._score_lazily(X, y, sample_weight) if is_lazy(X) else float(super().score(X, y, sample_weight))
+        return self._score(X, y, sample_weight=sample_weight, frequency=frequency)

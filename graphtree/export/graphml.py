@@ -8,6 +8,7 @@ from typing import Any
 
 import networkx as nx
 
+from graphtree.export.migrations import FORMAT, FORMAT_KEY
 from graphtree.files import PathLike, write_atomically
 from graphtree.text import exact, printable
 from graphtree.tree import Records, Tree
@@ -21,7 +22,9 @@ RESERVED = ("id", "node_default", "edge_default")
 def write_graphml(tree: Tree, path: PathLike) -> None:
     """None is left out, and lists and dicts become JSON text."""
     attributes, nodes, edges = tree.records()
-    graph = Records(_flattened([[attributes]])[0][0], _flattened(nodes), _flattened(edges)).to_graph()
+    graph = Records(
+        _flattened([[{**attributes, FORMAT_KEY: FORMAT}]])[0][0], _flattened(nodes), _flattened(edges)
+    ).to_graph()
     content = io.BytesIO()
     nx.write_graphml_xml(graph, content)
     write_atomically(path, content.getvalue())

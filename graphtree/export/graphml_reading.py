@@ -40,6 +40,8 @@ def read_graphml(data: bytes) -> Graph:
         for name in attributes.keys() & _BY_CLASS:
             if isinstance(sizes := attributes[name], dict):
                 attributes[name] = {keys.get(key, key): size for key, size in sizes.items()}
+        if isinstance(attributes.get("unweighted"), dict):
+            with_classes(attributes["unweighted"])
         for name in attributes.keys() & {"prediction", "positive"}:
             if isinstance(attributes[name], str):
                 attributes[name] = labels.get(attributes[name], attributes[name])

@@ -9,14 +9,14 @@ from typing import Any
 
 from graphtree.errors import GraphtreeError, prefixing_errors, warn
 from graphtree.export.graphml_reading import is_graphml, read_graphml
-from graphtree.export.migrations import migrated
+from graphtree.export.migrations import FORMAT, FORMAT_KEY, migrated
 from graphtree.files import PathLike, expanded, write_atomically
 from graphtree.learning.settings import ALGORITHMS, Settings
 from graphtree.limits import MAX_NODES, check_limit
+from graphtree.outcomes import Classes
 from graphtree.tree import Graph, Records, Tree, checked_tree, plain_copy
 
 NAME = "graphtree"
-FORMAT = 2
 MAX_BYTES = 2**30
 # JSON's keys are text, so a dict with other keys is written as {_PAIRS: [[key, value], ...]}.
 _PAIRS = "$pairs"
@@ -52,7 +52,9 @@ def read_model(path: PathLike) -> tuple[Tree, dict[str, Any]]:
         data = _read(expanded(path))
         try:
             if is_graphml(data):
-                tree = _checked(read_graphml(data), len(data))
+                graph = read_graphml(data)
+                _check_format(number := graph.graph.pop(FORMAT_KEY, 2))  # It had no number until format 3.
+                tree = _checked(migrated(graph, number), len(data))
                 return tree, _recorded_parameters(tree)
             content = _content(data)
             parameters, graph = _with_own_keys(content["parameters"]), _graph(content)
@@ -88,13 +90,12 @@ def from_pickled(model: Mapping[str, Any]) -> Tree:
     """A pickle is trusted code, so unlike a file it is not checked."""
     with prefixing_errors("Cannot unpickle the model"):
         _check_format(model["format"])
-    graph = Records(migrated(model["graph"], model["format"]), model["nodes"], model["edges"]).to_graph()
-    return Tree(graph)
+    return Tree.of(migrated(Records(model["graph"], model["nodes"], model["edges"]).to_graph(), model["format"]))
 
 
 def from_format_1_pickle(tree: Tree) -> Tree:
     """Such a pickle holds the `Tree` itself, and no number."""
-    return from_pickled({"format": 1, **tree.records_as_given()._asdict()})
+    return from_pickled({"format": 1, **tree.records()._asdict()})
 
 
 def _check_format(number: object) -> None:
@@ -179,7 +180,7 @@ def _content(data: bytes) -> dict[str, Any]:
 def _checked(graph: Graph, size: int) -> Tree:
     """Checking gives each leaf a probability for each class, which must not let a file of `size` fill the memory."""
     classes = graph.graph.get("classes")
-    if graph.graph.get("task") != "regression" and (
+    if graph.graph.get("task") in (None, Classes.task) and (
         not isinstance(classes, list) or not classes or len(graph) * len(classes) > size
     ):
         raise GraphtreeError("the file is damaged: it lacks the classes, or their probabilities.")
@@ -189,7 +190,7 @@ def _checked(graph: Graph, size: int) -> Tree:
 def _graph(content: dict[str, Any]) -> Graph:
     nodes, edges, graph = content["nodes"], content["edges"], Graph()
     check_limit(max(len(nodes), len(edges)), MAX_NODES, "nodes", _SMALLER)
-    graph.graph.update(migrated(_with_own_keys(content["graph"]), content["format"]))
+    graph.graph.update(_with_own_keys(content["graph"]))
     if not all(_fits(entry, int, dict) for entry in nodes):
         raise GraphtreeError("each of 'nodes' must be an id and its attributes.")
     if not all(_fits(entry, int, int, dict) for entry in edges):
@@ -198,4 +199,4 @@ def _graph(content: dict[str, Any]) -> Graph:
     graph.add_edges_from((*edge, _with_own_keys(attributes)) for *edge, attributes in edges)
     if (len(graph), graph.number_of_edges()) != (len(nodes), len(edges)):
         raise GraphtreeError("it has a node or an edge twice, or an edge to a node that it lacks.")
-    return graph
+    return migrated(graph, content["format"])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from graphtree.errors import GraphtreeError, GraphtreeTypeError
 from graphtree.table import Feature, Value, is_missing, plain
-from graphtree.tree import TIE, Attributes, Branch, Graph, Tree, branches_at, checked_tree, least_costly
+from graphtree.tree import TIE, Attributes, Branch, Graph, Node, Tree, branches_at, checked_tree, least_costly
 
 _NO_CHILD = -1
 _BY_BITSET = 1
@@ -38,12 +38,14 @@ def tree_from_sklearn(fitted: Any) -> Tree:
         directions = zip(features, fitted.monotonic_cst, strict=True)
         graph.graph["monotonic_cst"] = {feature.name: direction for feature, direction in directions if direction}
     nodes = _nodes(inner, classes)
+    if "weight" in nodes[0]:
+        graph.graph["roles"] = {"sample_weight": None}
     lefts, rights = inner.children_left, inner.children_right
     for node in np.flatnonzero(lefts != _NO_CHILD).tolist():
         feature = features[inner.feature[node]]
         children = (int(lefts[node]), int(rights[node]))
         parent, *below = (nodes[each] for each in (node, *children))
-        left_over = sum(child["impurity"] * child["rows"] for child in below) / (parent["rows"] or 1)
+        left_over = sum(child["impurity"] * Node.of(child).mass for child in below) / (Node.of(parent).mass or 1)
         parent.update(feature=feature.name, gain=max(parent["impurity"] - left_over, 0.0))
         if feature.has_categories:
             branches = _groups(inner, node, feature)
@@ -108,13 +110,15 @@ def _with_gaps(inner: Any, features: list[Feature]) -> list[Feature]:
 
 
 def _nodes(inner: Any, classes: list[Value]) -> list[Attributes]:
-    """`rows` and `counts` include sample and class weights, as scikit-learn keeps no others by class."""
+    """scikit-learn keeps no figures without the sample and class weights, and none of their spread."""
     weights = inner.weighted_n_node_samples
     values = inner.value[:, 0, :]
     nodes: list[Attributes] = [
         {"rows": rows, "impurity": max(impurity, 0.0)}
-        for rows, impurity in zip(_tidied(weights), inner.impurity.tolist(), strict=True)
+        for rows, impurity in zip(inner.n_node_samples.tolist(), inner.impurity.tolist(), strict=True)
     ]
+    if (weights != inner.n_node_samples).any():
+        nodes = [node | {"weight": weight} for node, weight in zip(nodes, _tidied(weights), strict=True)]
     if not classes:
         return [node | {"prediction": mean} for node, mean in zip(nodes, values[:, 0].tolist(), strict=True)]
     best = values.argmax(axis=1)

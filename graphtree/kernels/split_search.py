@@ -111,7 +111,7 @@ def _score_cuts(
     both = known if rules.divide_missing else node
     least = rules.min_leaf
     if rules.balanced_cuts:
-        least = max(least, min(0.1 * total(known) / classes, 25.0))
+        least = max(least, balanced_side(total(known), classes))
     before = weighted_impurity(rules.criterion, both, rules.class_costs)
     if rules.threshold_penalty:
         before -= rules.threshold_penalty * bit * math.log2(max(count_cuts(listed, samples, least), 1))
@@ -185,3 +185,9 @@ def _score_categories(
     gain, info = score_branches(rules.criterion, sides, node, rules.class_costs, work.counts[0])
     log2_subsets = present - 1 + math.log2(1 - 0.5 ** (present - 1.0))
     return gain - rules.subset_penalty * bit * log2_subsets, info
+
+
+@inlined
+def balanced_side(known_weight: float, classes: int) -> float:
+    """Quinlan's least size for each side of a threshold: a tenth of an even class's rows, up to 25."""
+    return min(0.1 * known_weight / classes, 25.0)

@@ -8,9 +8,11 @@ import pandas as pd
 
 from graphtree.arrays import Floats
 from graphtree.errors import GraphtreeError, listing
+from graphtree.outcomes import Classes, training_table
 from graphtree.table import (
     Feature,
     Frame,
+    Roles,
     Table,
     Value,
     as_frame,
@@ -19,7 +21,7 @@ from graphtree.table import (
     encode_column,
     in_order,
     is_float32,
-    training_table,
+    recast_roles,
     warn_of_unseen,
 )
 from graphtree.tree import Graph, Tree, find_columns, labelled_rows, list_others, number
@@ -35,13 +37,16 @@ def with_targets(tree: Tree, X: Any, y: Any) -> "tuple[Frame, pd.Series[Any]]":
     return labelled_rows(tree, frame, y)
 
 
-def aligned_table(tree: Tree, X: Any, y: Any, sample_weight: Any = None, categorical: Any = None) -> Table:
+def aligned_table(tree: Tree, X: Any, y: Any, roles: Roles | None = None, categorical: Any = None) -> Table:
     """The tree's columns and classes, with whatever categories and classes are new in these rows.
 
     A column that the rows lack, or that the fit left out, is all missing. A tree written by hand also gets
     the table's other columns. A learnt one does not, as they may have been kept from it on purpose.
+    A column that had a role in training has it here too, unless `roles` gives another.
     """
     frame, target = with_targets(tree, X, y)
+    cast = recast_roles(frame, target, roles or {}, tree.roles, tree.features)
+    frame, target = cast.frame, target if cast.target is None else cast.target
     by_name = frame.named and not tree.positional
     tested = {feature.name for feature in tree.tested}
     offered = tested.union(frame.names)
@@ -62,7 +67,7 @@ def aligned_table(tree: Tree, X: Any, y: Any, sample_weight: Any = None, categor
         if (feature.missing_markers or is_narrower) and not feature.has_categories:
             numbers, _ = encode_column(cells, feature)
             columns[feature.name] = numbers if feature.kind == "number" else cells.mask(np.isnan(numbers))
-    fresh = training_table(columns, target, tree.task, {"sample_weight": sample_weight}, list(coded))
+    fresh = training_table(columns, target, tree.outcome, {**cast.columns, "groups": cast.design.groups}, list(coded))
 
     features = tree.features | {f.name: f for f in fresh.features if f.name not in tree.features}
     place_of = {name: place for place, name in enumerate(features)}
@@ -71,8 +76,11 @@ def aligned_table(tree: Tree, X: Any, y: Any, sample_weight: Any = None, categor
     for found, column in zip(fresh.features, fresh.values.T, strict=True):
         if (name := found.name) not in left_out:
             features[name], values[:, place_of[name]] = _matched(features[name], found, column, name in tested)
-    table = replace(fresh, features=list(features.values()), values=values, target=tree.target)
-    return _class_weighted(tree, _with_classes_of(tree, table)) if tree.classes else table
+    table = replace(fresh, features=list(features.values()), values=values, target=tree.target, roles=cast.design.names)
+    if tree.classes:
+        return _class_weighted(tree, _with_classes_of(tree, table))
+    outcome, encoded = tree.outcome.encode_like(target, cast.columns, tree.target)
+    return replace(table, outcome=outcome, y=encoded)
 
 
 def _matched(known: Feature, found: Feature, column: Floats, tested: bool) -> tuple[Feature, Floats]:
@@ -130,7 +138,7 @@ def _with_classes_of(tree: Tree, table: Table) -> Table:
         )
     every = _widened(known, unseen)
     codes = np.array([every.encode(label) for label in table.classes], np.int16)
-    return replace(table, classes=list(every.categories), y=codes[table.y])
+    return replace(table, outcome=Classes(list(every.categories), [1.0] * len(every.categories)), y=codes[table.y])
 
 
 def _class_weighted(tree: Tree, table: Table) -> Table:
@@ -146,7 +154,7 @@ def _class_weighted(tree: Tree, table: Table) -> Table:
     weights = by_class[table.y] * (1 if table.weights is None else table.weights)
     if not weights.any():
         raise GraphtreeError("The tree's class_weight is zero for every one of these rows.")
-    return replace(table, weights=weights).take(np.flatnonzero(weights))
+    return replace(table, weights=weights, roles={"sample_weight": None, **table.roles}).take(np.flatnonzero(weights))
 
 
 def aligned_graph(tree: Tree, table: Table) -> Graph:
@@ -159,7 +167,7 @@ def aligned_graph(tree: Tree, table: Table) -> Graph:
         graph.graph["classes"] = list(table.classes)
         filled = [(graph.graph, "costs", 1.0)]
         for _, node in graph.nodes(data=True):
-            filled += [(node, "counts", 0), (node, "probabilities", 0.0)]
+            filled += [(node, "counts", 0), (node, "probabilities", 0.0), (node.get("unweighted", {}), "counts", 0)]
         for attributes, name, absent in filled:
             if attributes.get(name):
                 attributes[name] = {label: attributes[name].get(label, absent) for label in table.classes}

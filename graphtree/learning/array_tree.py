@@ -4,16 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphtree.arrays import Flags, Floats, Ints
+from graphtree.arrays import Flags, Floats, Ints, ranges
 from graphtree.kernels.cells import cells_of
 from graphtree.kernels.entries import SAMPLE_BITS, Samples
-from graphtree.kernels.partition import MEAN, SQUARES, WEIGHT
 from graphtree.kernels.recounting import NodeCounts, Walk, recount
 from graphtree.kernels.routing import LEAF, NodeArrays
-from graphtree.kernels.traversal import list_preorder, score_nodes, shrink_to_ancestors
+from graphtree.kernels.traversal import list_preorder, shrink_to_ancestors
 from graphtree.learning.problem import Problem
 from graphtree.table import Table
-from graphtree.tree import ranges
 
 
 @dataclass(frozen=True)
@@ -69,29 +67,15 @@ class ArrayTree:
     def estimates(self, problem: Problem, smoothing: float = 0) -> Floats:
         """Each node's class probabilities, or its mean as the only column, drawn toward those of its ancestors."""
         weights = np.ascontiguousarray(problem.weights(self.stats))
-        estimates = (
-            self.stats / np.maximum(weights, 1e-300)[:, None] if problem.classes else self.stats[:, [MEAN]].copy()
-        )
+        estimates = problem.accumulator.estimates(self.stats)
         if smoothing or not weights.all():  # However little it is drawn, a node without rows takes its parent's.
             shrink_to_ancestors[problem.compiled](self.arrays, weights, estimates, float(smoothing))
         return estimates
 
     def scores(self, problem: Problem, nodes: Ints) -> tuple[Floats, Floats, Floats]:
         """The impurity, gain and split information of these nodes, before any MDL penalty for the choice of split."""
-        scores = np.zeros((len(nodes), 3))
-        if problem.classes:
-            scratch = np.empty(problem.statistics)
-            score_nodes[problem.compiled](
-                self.arrays, self.counts, nodes, problem.rules.criterion, problem.class_costs, scratch, scores
-            )
-        else:
-            children = np.where(self.arrays.column[nodes] == LEAF, 0, self.arrays.children[nodes])
-            owners, below = ranges(self.arrays.first_child[nodes], children)
-            squares, weights = self.stats[nodes, SQUARES], np.maximum(self.stats[nodes, WEIGHT], 1e-300)
-            scores[:, 0] = squares / weights
-            scores[:, 1] = (
-                np.maximum(squares - np.bincount(owners, self.stats[below, SQUARES], len(nodes)), 0) / weights
-            )
+        criterion = problem.recipe.criterion.impurity
+        scores = problem.accumulator.node_scores(self.arrays, self.counts, nodes, criterion, problem.compiled)
         return scores[:, 0], scores[:, 1], scores[:, 2]
 
 
@@ -101,11 +85,9 @@ def start_walk(problem: Problem, table: Table, arrays: NodeArrays) -> Walk:
     nodes = len(arrays.column)
     parts = int(arrays.children.max()) + 1
     entries, weights = np.arange(rows), np.ones(rows) if table.weights is None else table.weights.copy()
-    if problem.classes:
-        entries |= table.y.astype(np.int64) << SAMPLE_BITS
-        samples = Samples(weights, np.empty(0), np.empty(0))
-    else:
-        samples = Samples(weights, table.y, np.empty(rows))
+    labels, *targets = problem.accumulator.targets(table.y)
+    entries |= labels.astype(np.int64) << SAMPLE_BITS
+    samples = Samples(weights, *targets)
     start, stop, size, unlisted, visiting, parent = np.zeros((6, nodes), np.int64)
     stop[0] = rows
     return Walk(

@@ -1,14 +1,10 @@
 """Every column's best split of some rows, scored by each criterion: for the textbook, `steps` and the editor."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from graphtree.arrays import Floats
-from graphtree.kernels.criteria import CRITERIA, ENTROPY
-from graphtree.kernels.impurity import score_branches, weighted_impurity
-from graphtree.kernels.partition import SQUARES, WEIGHT
 from graphtree.learning.frontier import Branches, Choice, Frontier
 from graphtree.learning.thresholds import thresholds_between
 from graphtree.table import Feature, Value
@@ -58,30 +54,3 @@ def _groups(feature: Feature, branches: Branches) -> list[list[list[Value]] | No
         else None
         for pairs in listed
     ]
-
-
-def class_scores(branches: Floats, node: Floats, class_costs: Floats | None = None) -> dict[str, float]:
-    """The textbook's scores of a branch-by-class table.
-
-    With missing values, gain is that among the known rows times their share, and the conditional entropy
-    is that of the known rows.
-    """
-    class_costs = np.ones(len(node)) if class_costs is None else class_costs
-    known = np.empty(len(node))
-    weight = float(node @ class_costs)
-    gain, split_info = score_branches(ENTROPY, branches, node, class_costs, known)
-    scores: dict[str, Any] = {
-        "entropy": weighted_impurity(ENTROPY, node, class_costs) / weight,
-        "conditional_entropy": (weighted_impurity(ENTROPY, known, class_costs) - gain) / (known @ class_costs),
-        "split_info": split_info / weight,
-    }
-    for criterion in CRITERIA.values():
-        gain, _ = score_branches(criterion.impurity, branches, node, class_costs, known)
-        is_rounding_error = gain <= 1e-12 * weight
-        scores[criterion.score] = 0.0 if is_rounding_error else gain / (split_info if criterion.is_ratio else weight)
-    return {name: float(max(score, 0.0)) for name, score in scores.items()}
-
-
-def variance_scores(branches: Floats, node: Floats) -> dict[str, float]:
-    variance, remaining = (float(node[SQUARES] / node[WEIGHT]), float(branches[:, SQUARES].sum() / node[WEIGHT]))
-    return {"variance": variance, "conditional_variance": remaining, "gain": max(variance - remaining, 0.0)}

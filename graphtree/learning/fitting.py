@@ -13,7 +13,7 @@ from graphtree.learning.array_tree import ArrayTree
 from graphtree.learning.cross_validation import cross_validated_cp
 from graphtree.learning.diagnostics import warn_of_outliers, warn_of_tree
 from graphtree.learning.frontier import Frontier
-from graphtree.learning.graph import graph_of
+from graphtree.learning.graph import tree_of
 from graphtree.learning.grower import grow
 from graphtree.learning.identifiers import group_column, identifier_columns, treatment, with_free_text, with_groups
 from graphtree.learning.monotone import monotone, offending
@@ -22,7 +22,8 @@ from graphtree.learning.recipes import recipe_for
 from graphtree.learning.search.best_tree import best_tree
 from graphtree.learning.settings import Settings
 from graphtree.learning.workers import Workers
-from graphtree.table import Table, tidying_attributes
+from graphtree.outcomes import Mean
+from graphtree.table import Table
 from graphtree.tree import Tree
 
 
@@ -31,10 +32,9 @@ def fit_tree(table: Table, settings: Settings) -> Tree:
         table = with_groups(table, settings)
         problem, rows = prepared(table, settings, workers)
         learnt = learn(problem, rows, settings.random_state or 0)
-    markers = tidying_attributes(table.tidying, table.target, table.classes)
-    tree = Tree(graph_of(problem, learnt, table.target, table.positional, **markers))
+    tree = tree_of(problem, learnt, table)
     warn_of_tree(tree, problem.recipe)
-    if problem.recipe.pruning == "evidence" and not table.classes:
+    if problem.recipe.pruning == "evidence" and isinstance(table.outcome, Mean):
         warn_of_outliers(table)
     return tree
 

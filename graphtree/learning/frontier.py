@@ -74,16 +74,10 @@ class Frontier:
     def of_table(cls, problem: Problem, table: Table) -> "Frontier":
         """One node that holds every row. Floats in place of two classes are soft labels: shares of the first."""
         rows = len(table)
-        regression = not problem.classes
-        soft = not regression and table.y.dtype.kind == "f"
-        labels = np.zeros(rows, np.int16) if regression or soft else table.y
+        labels, target, scaled = problem.accumulator.targets(table.y)
         entries = sorted_entries(problem, table.values, labels)
-        samples = Samples(
-            _NONE if table.weights is None else table.weights,
-            table.y if regression else _NONE,
-            table.y if soft else np.empty(rows * regression),
-            _counted_observations(problem, table),
-        )
+        weights = _NONE if table.weights is None else table.weights
+        samples = Samples(weights, target, scaled, _counted_observations(problem, table))
         return _summed(problem, table.values, entries, samples, np.arange(rows), np.zeros(rows, np.int32), 1)
 
     @property

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from graphtree.arrays import Flags, Floats, Ints
+from graphtree.arrays import Flags, Floats, Ints, ratio
 from graphtree.kernels.recounting import NodeCounts
 from graphtree.kernels.routing import LEAF, NodeArrays
 from graphtree.kernels.split_rules import SLACK
@@ -16,6 +16,11 @@ from graphtree.learning.frontier import Branches, Choice, Frontier
 from graphtree.learning.problem import Problem
 from graphtree.learning.thresholds import thresholds_between
 from graphtree.progress import Progress
+
+# Quinlan's: a gain may fall this far short of the average, and a column with this many categories for each row of
+# the table is left out of it.
+_NEARLY_AVERAGE = 1e-3
+_MANY_CATEGORIES = 0.3
 
 
 class OpenNodes(Protocol):
@@ -92,7 +97,7 @@ def grow(
 def _may_split(problem: Problem, stats: Floats, depth: int, least_risk: float) -> Flags:
     if problem.recipe.max_depth is not None and depth >= problem.recipe.max_depth:
         return np.zeros(len(stats), np.bool_)
-    pure = SLACK * problem.class_costs.min() if problem.classes else 0.0
+    pure = problem.accumulator.negligible_risk
     return (problem.weights(stats) >= problem.recipe.min_split - SLACK) & (problem.risks(stats) > max(least_risk, pure))
 
 
@@ -142,8 +147,8 @@ def column_scores(problem: Problem, scores: SplitScores, stats: Floats) -> Float
     """Each column's score at each node by the recipe's criterion; minus infinity where it may not be chosen."""
     recipe = problem.recipe
     gain = scores.gain / (problem.counts(stats) @ problem.class_costs)[:, None]
-    if recipe.max_leaves and not recipe.subsets:
-        gain[:, problem.categories > recipe.max_leaves] = -np.inf
+    if recipe.max_leaves:
+        gain[:, recipe.branches_past_limit(problem.categories)] = -np.inf
     if recipe.subset_penalty:  # Pruning does not see the penalty, so what chance explains must not be chosen.
         gain[(problem.categories > recipe.all_subsets_up_to) & (gain <= 0)] = -np.inf
     if recipe.quinlan:
@@ -165,10 +170,16 @@ def choose(problem: Problem, scores: SplitScores, stats: Floats) -> Choice:
 
 
 def _above_average(problem: Problem, gain: Floats) -> Flags:
-    """Quinlan's guard against a tiny split information. Columns of very many categories stay out of the average."""
-    valid = np.where(problem.categories > 0, gain > -np.inf, gain > problem.recipe.tie)
-    many = problem.categories >= 0.3 * problem.weight
-    averaged = valid if many.all() else valid & ~many
-    count = averaged.sum(axis=1, keepdims=True)
-    average = np.where(averaged, gain, 0).sum(axis=1, keepdims=True) / np.maximum(count, 1)
-    return valid & (count > 0) & (gain >= average - 1e-3)  # type: ignore[no-any-return]
+    """Quinlan's guard against a tiny split information."""
+    return _is_valid(problem, gain) & (gain >= average_gain(problem, gain)[:, None] - _NEARLY_AVERAGE)
+
+
+def average_gain(problem: Problem, gain: Floats) -> Floats:
+    """At each node, or NaN. Columns of very many categories stay out of it."""
+    many = problem.categories >= _MANY_CATEGORIES * problem.weight
+    averaged = _is_valid(problem, gain) & (many.all() | ~many)
+    return ratio(np.where(averaged, gain, 0).sum(axis=1), averaged.sum(axis=1))
+
+
+def _is_valid(problem: Problem, gain: Floats) -> Flags:
+    return np.where(problem.categories > 0, gain > -np.inf, gain > problem.recipe.tie)

@@ -4,7 +4,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from graphtree.arrays import Flags
 from graphtree.errors import GraphtreeError
 from graphtree.learning.copies import independent_units
 from graphtree.learning.cross_validation import Dealt, folds_of_units, has_divisible_rows, shared_out
@@ -45,8 +44,3 @@ def hold_out(table: Table, share: float, seed: int, n_jobs: int | None) -> Dealt
     if dealt.folds.all() or not dealt.folds.any():
         raise GraphtreeError(f"A share of {share:g} cannot be held out of {separate}.")
     return dealt
-
-
-def held_out_rows(table: Table, share: float, seed: int, n_jobs: int | None) -> Flags:
-    """Which rows `hold_out` sets aside, of a table without frequencies."""
-    return hold_out(table, share, seed, n_jobs).folds.astype(np.bool_)

@@ -15,7 +15,7 @@ from graphtree.errors import Hint, listing, warn
 from graphtree.learning.effective_size import design_effect, intraclass_correlation
 from graphtree.learning.recipes import Recipe, recipe_for
 from graphtree.learning.settings import Settings
-from graphtree.table import Feature, Table, find_column
+from graphtree.table import Feature, Table, find_column, group_codes
 
 _LEAST_ROWS = 10
 _DISTINCT = 0.95  # the share of an identifier's values that differ, if it names rows and not groups
@@ -176,11 +176,17 @@ def _groups_in(name: str, values: "pd.Series[Any]") -> Ints | None:
     """
     if not is_identifier_name(name):
         return None
-    codes, found = pd.factorize(values, sort=True)
-    missing = codes < 0
-    if not _LEAST_GROUPS <= len(found) < _DISTINCT * (~missing).sum():
-        return None
-    return np.where(missing, len(found) + np.cumsum(missing) - 1, codes)
+    return group_codes(values) if _repeats(values.nunique(), values.count()) else None
+
+
+def _repeats(different: float, known: float) -> bool:
+    return _LEAST_GROUPS <= different < _DISTINCT * known
+
+
+def may_name_groups(feature: Feature, different: float, known: float, features: list[Feature], keep: Any) -> bool:
+    """Whether `with_groups` would consider a column, of which only the counts of values are at hand."""
+    is_named = is_identifier_name(feature.name) and feature.name not in _kept_names(keep, features)
+    return is_named and may_be_identifier(feature) and len(features) > 1 and _repeats(different, known)
 
 
 def with_groups(table: Table, settings: Settings, ignored: "Mapping[str, pd.Series[Any]] | None" = None) -> Table:

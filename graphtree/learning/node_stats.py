@@ -9,17 +9,17 @@ import numpy as np
 
 from graphtree.arrays import Floats
 from graphtree.kernels.cells import cells_of
-from graphtree.kernels.recounting import NodeCounts, recount
-from graphtree.kernels.routing import LEAF, NodeArrays
+from graphtree.kernels.recounting import recount
 from graphtree.learning.array_tree import ArrayTree, empty_counts, start_walk
-from graphtree.learning.candidates import Candidate, candidates, class_scores, variance_scores
+from graphtree.learning.candidates import Candidate, candidates
 from graphtree.learning.frontier import Frontier
-from graphtree.learning.graph import node_attributes
-from graphtree.learning.problem import Problem, make_problem
+from graphtree.learning.graph import add_census, needs_census, node_attributes
+from graphtree.learning.problem import make_problem
 from graphtree.learning.recipes import Recipe
 from graphtree.learning.workers import Workers
+from graphtree.outcomes import Classes, Mean
 from graphtree.table import Table
-from graphtree.tree import ROOT, Attributes, RowParts, TreeView, flatten, route_to_leaves
+from graphtree.tree import ROOT, Attributes, Census, RowParts, Tally, TreeView, flatten, route_to_leaves
 
 # The attribute of a decision at which a person chose where missing values go.
 FORCED_MISSING = "forced_missing"
@@ -35,8 +35,9 @@ class NodeStats:
         self.tree = tree
         unused = [place for place, feature in enumerate(table.features) if feature.name in tree.left_out]
         problem = make_problem(table, recipe, None, Workers(), unused)
-        self.problem = replace(problem, costs=np.array(tree.costs), positive=tree.positive)
-        self.table = table = problem.in_units(table)
+        self.problem = replace(problem, costs=np.array(tree.costs or problem.costs), positive=tree.positive)
+        self.given = table
+        self.table = table = problem.in_units(table)  # as the kernels split it
         self._flat = flat = flatten(tree)
         self.ids = flat.ids
         self.place = {node: place for place, node in enumerate(flat.ids.tolist())}
@@ -64,10 +65,21 @@ class NodeStats:
         """What a fit would record of each node."""
         places = self.array_tree.preorder(self.problem.compiled)
         described = node_attributes(self.problem, self.array_tree, places)
+        if needs_census(self.given):
+            add_census(described, self._census, self.problem, places)
         return dict(zip(self.ids[places].tolist(), described, strict=True))
 
+    def tally(self, nodes: Sequence[int]) -> Tally:
+        """The outcome's sums at some nodes, in the user's own weights."""
+        return self._tally[[self.place[node] for node in nodes]]
+
     def members(self, nodes: Sequence[int]) -> RowParts:
-        """The rows at some nodes, none below another: each one's number, its place in `nodes`, and its weight."""
+        """As `parts`, with each one's weight in the problem's units in place of its share."""
+        parts, weights = self.parts(nodes), self.table.weights
+        return parts if weights is None else parts._replace(shares=parts.shares * weights[parts.rows])
+
+    def parts(self, nodes: Sequence[int]) -> RowParts:
+        """The rows at some nodes, none below another: each one's number, its place in `nodes`, and its share."""
         owner = np.full(len(self.ids), -1)
         owner[[self.place[node] for node in nodes]] = np.arange(len(nodes))
         arrays = self.array_tree.keeping(owner < 0).arrays
@@ -77,9 +89,7 @@ class NodeStats:
         )
         wanted = ([array[owner[batch.nodes] >= 0] for array in batch] for batch in batches)
         rows, places, shares = map(np.concatenate, zip(*wanted, strict=True))
-        return RowParts(
-            rows, owner[places], shares if self.table.weights is None else shares * self.table.weights[rows]
-        )
+        return RowParts(rows, owner[places], shares)
 
     def candidates(self, nodes: Sequence[int]) -> list[list[Candidate]]:
         """At each of some nodes, none below another, the best split on each column that has one."""
@@ -94,11 +104,8 @@ class NodeStats:
                 found[owner] = splits
         return found
 
-    def scores(self, branches: Floats, node: Floats) -> dict[str, float]:
-        """The textbook's scores of a split, with each class weighed by its cost."""
-        if self.problem.classes:
-            return class_scores(branches, node, self.problem.class_costs)
-        return variance_scores(branches, node)
+    def scores(self, branches: Floats, node: Floats) -> dict[str, float]:  # SHIM: problem.accumulator.split_scores
+        return self.problem.accumulator.split_scores(branches, node)
 
     def reuse_sort(self, other: "NodeStats") -> None:
         """Take the sorted columns from a count of the same rows, under the same costs, if it has sorted them."""
@@ -109,14 +116,16 @@ class NodeStats:
     def _root(self) -> Frontier:
         return Frontier.of_table(self.problem, self.table)
 
+    @cached_property
+    def _census(self) -> Census:
+        return Census.of_table(self.tree.outcome, self.given, self.array_tree.arrays, self.problem.compiled)
 
-def weighted_impurities(problem: Problem, counts: Floats) -> Floats:
-    """Of each row of class weights, with each class weighed by its cost. The kernel scores them as so many leaves."""
-    costed = np.maximum(counts * problem.class_costs, 0.0, order="C")
-    integers, floats = np.zeros(len(costed), np.int64), np.zeros(len(costed))
-    arrays = NodeArrays(integers + LEAF, integers, integers, floats, floats, *[integers] * 4)
-    impurities = ArrayTree(arrays, NodeCounts(costed, costed)).scores(problem, np.arange(len(costed)))[0]
-    return np.asarray(impurities * costed.sum(axis=1))
+    @cached_property
+    def _tally(self) -> Tally:
+        outcome = self.tree.outcome
+        if isinstance(outcome, Classes | Mean) and not needs_census(self.given):
+            return Tally.of_equals(outcome.sums_of_stats(self.array_tree.stats))
+        return self._census.tally
 
 
 def dividing(tree: TreeView, recipe: Recipe) -> set[int]:

@@ -11,21 +11,21 @@ import numpy as np
 from graphtree.arrays import Floats, Ints
 from graphtree.errors import GraphtreeError, Hint
 from graphtree.kernels.criteria import GINI
-from graphtree.kernels.partition import HIGHEST, LOWEST, MOMENTS, SCALED, SQUARES, WEIGHT
 from graphtree.kernels.split_rules import SplitRules, Workspace, workspace
 from graphtree.kernels.split_search import search
 from graphtree.learning.recipes import Recipe
 from graphtree.learning.workers import Workers
 from graphtree.limits import MAX_NODE_COUNTS, MAX_NODES, check_limit
+from graphtree.outcomes import Classes, Mean, favouring, find_class, find_positive
+from graphtree.outcomes.accumulators import Accumulator
 from graphtree.table import Feature, Table, Totals, Value, find_column
-from graphtree.tree import favouring, find_class, find_positive
 
 
 @dataclass(frozen=True)
 class Problem:
     """A recipe with a table's columns, classes and costs.
 
-    A node's `stats` are its class weights or, for regression, the moments that kernels/partition.py lists.
+    A node's `stats` are in the layout of the `accumulator`.
     """
 
     recipe: Recipe
@@ -55,9 +55,18 @@ class Problem:
         """Which of a node's outputs a monotone constraint is on: that of `positive`, or else the last."""
         return -1 if self.positive is None else self.classes.index(self.positive)
 
+    @cached_property
+    def outcome(self) -> Classes | Mean:
+        """What the kernels sum."""
+        return Classes(self.classes, self.costs.tolist(), self.positive, self.positive) if self.classes else Mean()
+
+    @cached_property
+    def accumulator(self) -> Accumulator:
+        return self.outcome.accumulator(self.class_costs)
+
     @property
     def statistics(self) -> int:
-        return len(self.classes) or MOMENTS
+        return self.accumulator.size
 
     @cached_property
     def categories(self) -> Ints:
@@ -68,7 +77,7 @@ class Problem:
     @cached_property
     def class_costs(self) -> Floats:
         """The costs, scaled so that the whole table keeps its weight."""
-        if not self.classes or self.costs.min() == self.costs.max():
+        if len(set(self.costs.tolist())) < 2:
             return np.ones(len(self.classes) or 2)
         return self.costs * (self.class_weights.sum() / (self.costs @ self.class_weights))  # type: ignore[no-any-return]
 
@@ -105,7 +114,8 @@ class Problem:
         return replace(self, recipe=replace(self.recipe, **changes))
 
     def in_units(self, table: Table) -> Table:
-        """The table with the weights to learn with, which are None if all are 1."""
+        """The table that the kernels split, with the weights to learn with, which are None if all are 1."""
+        table = table.outcome.for_kernels(table)
         weights = None if table.weights is None else table.weights / self.unit
         return replace(table, weights=None if weights is None or (weights == 1).all() else weights)
 
@@ -121,32 +131,21 @@ class Problem:
         check_limit(nodes, min(MAX_NODES, MAX_NODE_COUNTS // self.statistics), "nodes", advice)
 
     def weights(self, stats: Floats) -> Floats:
-        return stats.sum(axis=1) if self.classes else stats[:, WEIGHT]
+        return self.accumulator.weights(stats)
 
     def risks(self, stats: Floats) -> Floats:
         """What each node would lose as a leaf: its costed errors, or its sum of squares."""
-        if not self.classes:
-            return np.ascontiguousarray(stats[:, SQUARES])
-        costed_counts = stats * self.class_costs
-        return costed_counts.sum(axis=1) - costed_counts.max(axis=1)  # type: ignore[no-any-return]
+        return self.accumulator.risks(stats)
 
     def bits(self, stats: Floats) -> Floats:
         """The gain that is worth one bit at each node. Gini gain is about 4 × variance × the gain in nats."""
         if self.recipe.criterion.impurity != GINI or not (self.recipe.threshold_penalty or self.recipe.subset_penalty):
             return np.ones(len(stats))
-        if self.classes:
-            costed = stats * self.class_costs
-            variances = (1 - ((costed / np.maximum(costed.sum(axis=1, keepdims=True), 1e-300)) ** 2).sum(axis=1)) / 2
-        else:  # of the targets as the search scales them
-            deviations = np.sqrt(stats[:, SQUARES] / np.maximum(stats[:, WEIGHT], 1e-300))
-            variances = (deviations / np.maximum(stats[:, HIGHEST] - stats[:, LOWEST], 1e-300)) ** 2
-        return np.asarray(4 * math.log(2) * variances)
+        return 4 * math.log(2) * self.accumulator.variances(stats)
 
     def counts(self, stats: Floats) -> Floats:
         """The class weights that the split search reads."""
-        if self.classes:
-            return stats
-        return np.column_stack([stats[:, SCALED], stats[:, WEIGHT] - stats[:, SCALED]])
+        return self.accumulator.counts(stats)
 
 
 class Described(Protocol):

@@ -1,6 +1,5 @@
 """The weakest-link sequence: every tree that cost-complexity pruning can give, with the `cp` at which it starts."""
 
-import heapq
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -17,6 +16,7 @@ from graphtree.learning.identifiers import with_groups
 from graphtree.learning.problem import Problem
 from graphtree.learning.pruning import by_cost_complexity
 from graphtree.learning.settings import Settings
+from graphtree.learning.weakest_links import link_strengths
 from graphtree.learning.workers import Workers
 from graphtree.table import Table
 
@@ -54,30 +54,11 @@ def pruning_path(table: Table, settings: Settings) -> PruningPath:
 
 
 def _strengths(problem: Problem, tree: ArrayTree) -> Floats:
-    """By node, the least alpha at which it is no longer a decision of the pruned tree.
-
-    From the leaves up, a split takes in the groups of splits below it that save more per leaf than it does, as
-    those can go only when it goes. Each node hands on a heap of the groups that are left, strongest first.
-    """
-    risks = problem.risks(tree.stats).tolist()
-    has_rows = (problem.weights(tree.stats) > 0).tolist()  # A leaf without rows is free.
+    """By node, the least alpha at which it is no longer a decision of the pruned tree."""
     decisions = {node: _children(tree, node) for node in _decisions(problem, tree).tolist()}
+    own = link_strengths(decisions, problem.risks(tree.stats).tolist(), (problem.weights(tree.stats) > 0).tolist())
     strengths = np.zeros(len(tree))
-    heaps: dict[int, list[tuple[float, float, int]]] = {}
-    for node, children in reversed(decisions.items()):
-        *smaller, heap = sorted((heaps.pop(child, []) for child in children), key=len)
-        for other in smaller:
-            for group in other:
-                heapq.heappush(heap, group)
-        saved = risks[node] - sum(risks[child] for child in children)
-        added = sum(has_rows[child] for child in children) - 1
-        while heap and -heap[0][0] * added >= (saved if added else 0):
-            _, saved_below, added_below = heapq.heappop(heap)
-            saved += saved_below
-            added += added_below
-        strengths[node] = saved / max(added, 1)
-        heapq.heappush(heap, (-strengths[node], saved, added))
-        heaps[node] = heap
+    strengths[list(own)] = list(own.values())
     for node, children in decisions.items():
         strengths[children] = np.minimum(strengths[children], strengths[node])
     # Each takes the greatest of those that equal it but for rounding.

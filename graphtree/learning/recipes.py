@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from graphtree.errors import GraphtreeError
-from graphtree.kernels.criteria import CRITERIA, VARIANCE, Criterion
+from graphtree.kernels.criteria import CRITERIA, Criterion
 from graphtree.learning.settings import ALGORITHMS, Settings
-from graphtree.table import Task
+from graphtree.outcomes import kind_of
 from graphtree.tree import TreeView
 
 # Under this many rows there are too few to validate a tree on.
@@ -50,6 +50,10 @@ class Recipe:
         by_leaves = self.max_leaves and self.max_leaves - 1
         return min((depth for depth in (self.max_depth, by_leaves) if depth is not None), default=None)
 
+    def branches_past_limit(self, categories: Any) -> Any:
+        """Whether a split on a column of so many categories, or each of an array, would pass `max_leaves`."""
+        return categories > (self.max_leaves if self.max_leaves and not self.subsets else math.inf)
+
     def for_weight(self, weight: float) -> "Recipe":
         """With the least sizes that were given as shares rounded up to rows, as in scikit-learn."""
         min_leaf = max(self.min_leaf, math.ceil(self.leaf_share * weight - 1e-9))
@@ -85,17 +89,17 @@ AUTO = replace(
 RECIPES = {recipe.name: recipe for recipe in (ID3, C45, CART)}
 
 
-def recipe_for(settings: Settings, task: Task, rows: float) -> Recipe:
+def recipe_for(settings: Settings, task: str, rows: float) -> Recipe:
     """The algorithm's recipe, with the user's choices in place of its own."""
-    regression = task == "regression"
-    if regression and settings.algorithm not in ("auto", "cart"):
-        raise GraphtreeError(f"Algorithm {settings.algorithm!r} predicts classes. For regression use 'auto' or 'cart'.")
-    if regression and (settings.costs is not None or settings.criterion or settings.pruning == "pessimistic"):
-        raise GraphtreeError("Costs, criteria and pessimistic pruning are for classes, so regression cannot use them.")
+    own_criterion = kind_of(task).criterion
+    if own_criterion and settings.algorithm not in ("auto", "cart"):
+        raise GraphtreeError(f"Algorithm {settings.algorithm!r} predicts classes. For {task} use 'auto' or 'cart'.")
+    if own_criterion and (settings.costs is not None or settings.criterion or settings.pruning == "pessimistic"):
+        raise GraphtreeError(f"Costs, criteria and pessimistic pruning are for classes, so {task} cannot use them.")
     constrained = settings.monotonic_cst is not None
     if settings.algorithm == "auto":
         recipe = replace(
-            AUTO if rows >= SMALL_TABLE else CART if regression or constrained else ID3,
+            AUTO if rows >= SMALL_TABLE else CART if own_criterion or constrained else ID3,
             keeps_identifiers=False,
             relative_weights=True,
         )
@@ -111,7 +115,7 @@ def recipe_for(settings: Settings, task: Task, rows: float) -> Recipe:
             raise GraphtreeError(
                 f"{name} would be ignored: it is for pruning={used_by!r}, and this tree's is {pruning!r}."
             )
-    criterion = VARIANCE if regression else CRITERIA.get(settings.criterion or "", recipe.criterion)
+    criterion = own_criterion or CRITERIA.get(settings.criterion or "", recipe.criterion)
     leaf, split = float(settings.min_samples_leaf or recipe.min_leaf), float(settings.min_samples_split or 0)
     return replace(
         recipe,
@@ -140,7 +144,7 @@ def recipe_of(tree: TreeView, settings: Settings, rows: float, **limits: Any) ->
         own["monotonic_cst"] = tree.attribute("monotonic_cst")
     if tree.positive is not None:
         own["positive"] = tree.positive
-    if criterion in CRITERIA and tree.classes:
+    if criterion in CRITERIA and not tree.outcome.criterion:
         own["criterion"] = criterion
     # A tree that was searched for does not turn into ID3 because only a few rows are at hand.
     rows = max(rows, SMALL_TABLE) if tree.algorithm == "auto" else rows

@@ -15,7 +15,7 @@ _MOST_COUNTED = 8_192
 
 def sorted_entries(problem: Problem, values: Floats, labels: Ints) -> Ints:
     """By column of the problem, then in order of value, class and row."""
-    rows, classes, workers = len(values), len(problem.classes) or 1, problem.workers
+    rows, classes, workers = len(values), problem.outcome.width, problem.workers
     cells = cells_of(values)
     entries = np.empty((len(problem.columns), rows), np.int64)
     done = np.zeros(len(entries), np.bool_)

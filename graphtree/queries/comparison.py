@@ -1,6 +1,5 @@
 """Where two trees predict differently: both are walked at once, and the regions that result are merged."""
 
-import math
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
@@ -14,8 +13,6 @@ from graphtree.table import Value, as_frame
 from graphtree.tree import ROOT, Tree, class_array, find_columns, prediction_from, rule_text
 
 MAX_STEPS = 200_000
-# The same rows' mean differs in its last digits with the order of adding.
-_ROUNDING = 1e-12
 
 
 class _Region(NamedTuple):
@@ -32,7 +29,9 @@ class _TooManyStepsError(GraphtreeError):
 
 def compare(tree: Tree, other: Tree, X: Any = None) -> pd.DataFrame:
     if tree.task != other.task:
-        raise GraphtreeError("One tree predicts classes and the other a number, so they cannot be compared.")
+        raise GraphtreeError(
+            f"One is a {tree.task} tree and the other a {other.task} tree, so they cannot be compared."
+        )
     overlay = _Overlay((tree, other), X)
     try:
         regions, names_gaps = overlay.regions()
@@ -102,7 +101,7 @@ class _Overlay:
                 )
             if (step := self._next_decision(places)) is None:
                 predictions = tuple(map(prediction_from, self._trees, places))
-                if not self._agree(*predictions):
+                if not self._trees[0].outcome.are_alike(*predictions):
                     yield _Region(masks, predictions, rows)
                 continue
             side, node = step
@@ -141,9 +140,6 @@ class _Overlay:
             for shapes, nodes in zip(self._shapes, places, strict=True)
         )
         return own == others
-
-    def _agree(self, own: Value, other: Value) -> bool:
-        return own == other if self._trees[0].classes else math.isclose(float(own), float(other), rel_tol=_ROUNDING)
 
     def _merged(self, regions: list[_Region], whole: dict[str, int]) -> list[_Region]:
         """Unites regions that have the same predictions and differ in one column, until no more can be."""

@@ -77,10 +77,10 @@ class _Search:
             if steps > MAX_DIVIDED_STEPS:
                 raise self._too_hard()
             for after in self._successors(state):
-                promise = 0.0 if after.bounds is None else self._goal.promise(*after.bounds)
-                if promise >= 0:
+                bound = 0.0 if after.bounds is None else self._goal.bound(*after.bounds)
+                if bound >= 0:
                     left = sum(share for share, _ in after.waiting)
-                    rank = after.changes, round(after.distance, 12), left, -promise, next(order)
+                    rank = after.changes, round(after.distance, 12), left, -bound, next(order)
                     heapq.heappush(queue, (rank, after))
         return None
 
@@ -264,7 +264,7 @@ class ClassGoal:
     def met_by(self, prediction: Any) -> bool:
         return prediction in self._wanted
 
-    def promise(self, lowest: Floats, highest: Floats) -> float:
+    def bound(self, lowest: Floats, highest: Floats) -> float:
         """Negative if no probabilities within these bounds meet the goal; else higher as that is likelier."""
         best = (highest * self._costs)[self._flags].max(initial=-np.inf)
         rival = (lowest * self._costs)[~self._flags].max(initial=0.0)
@@ -278,7 +278,7 @@ class NumberGoal:
     def met_by(self, prediction: Any) -> bool:
         return any(low <= prediction <= high for low, high in self.intervals)
 
-    def promise(self, lowest: Floats, highest: Floats) -> float:
+    def bound(self, lowest: Floats, highest: Floats) -> float:
         overlap = max(min(highest[0] - low, high - lowest[0]) for low, high in self.intervals)
         return float(overlap + _MARGIN * max(abs(lowest[0]), abs(highest[0])))
 

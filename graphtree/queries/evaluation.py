@@ -1,49 +1,25 @@
 """How a tree does on other rows than those of training, as a whole and leaf by leaf."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from graphtree.arrays import Floats
+from graphtree.outcomes import WEIGHT, Outcome, Score, Statistic, score_names, size_columns
+from graphtree.outcomes.significance import holm_significant
 from graphtree.queries.evaluation_text import evaluation_text
-from graphtree.queries.gains import sample_gains, training_means
+from graphtree.queries.gains import sample_gains
 from graphtree.queries.monitoring import drift_of
 from graphtree.queries.sample import Sample
-from graphtree.queries.significance import (
-    holm_significant,
-    mean_interval,
-    mean_p_values,
-    rate_interval,
-    rate_p_values,
-)
-from graphtree.queries.summaries import (
-    chosen_class,
-    class_counts,
-    leaf_figure,
-    leaf_probabilities,
-    leaf_table,
-    ranked_class,
-    ratio,
-)
-from graphtree.table import Value, as_frame, tidy_amounts
-from graphtree.tree import (
-    ROOT,
-    Score,
-    Tree,
-    auc_of,
-    classification_score,
-    ks_of,
-    labelled_rows,
-    log_loss_of,
-    regression_score,
-    score_of,
-)
+from graphtree.queries.summaries import chosen_class, leaf_guesses, leaf_outputs, leaf_table, ranked_class
+from graphtree.table import Roles, Value, as_frame, tidy_amounts
+from graphtree.tree import Tree, labelled_rows, recorded_tally
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Evaluation(Score):
+class Evaluation:
     """How a tree does on some rows. It prints as a short report.
 
     A figure that does not apply to the tree, or that needs a target which the rows lack, is None.
@@ -51,7 +27,13 @@ class Evaluation(Score):
     Attributes
     ----------
     rows : int
-        The number of rows.
+        The number of observations.
+    weight : float or None
+        Their whole weight, if they have weights. Rates, means, shares and scores are then weighted.
+    lacks_weights : bool
+        Whether training had weights and these rows have none. They are then compared with its unweighted figures.
+    scores : dict
+        The scores below, by name.
     target : str
         The name of the tree's target.
     positive : class or None
@@ -79,7 +61,12 @@ class Evaluation(Score):
         The language in which it prints.
     """
 
-    rows: int
+    rows: float
+    weight: float | None
+    lacks_weights: bool
+    scores: Score
+    outcome: Outcome  # about `positive`
+    further: list[Statistic]  # the figures in `leaves` that only this kind of outcome has
     target: str
     positive: Value | None
     event: Value | None
@@ -89,6 +76,11 @@ class Evaluation(Score):
     psi: float | None
     columns: pd.DataFrame
     language: str = "en"
+
+    def __getattr__(self, name: str) -> float | None:
+        if name not in score_names():
+            raise AttributeError(f"An Evaluation has no attribute {name!r}.")
+        return self.scores.get(name)
 
     @property
     def flagged(self) -> bool:
@@ -104,15 +96,15 @@ class Evaluation(Score):
         return evaluation_text(self, rest)
 
 
-def evaluate(tree: Tree, X: Any, y: Any = None, positive: Any = None) -> Evaluation:
+def evaluate(tree: Tree, X: Any, y: Any = None, positive: Any = None, roles: Roles | None = None) -> Evaluation:
     frame = as_frame(X)
     if y is None and frame.named and tree.target in frame.names:
         # An empty column is an outcome that is not yet known.
         has_target = bool(frame.column(frame.names.index(tree.target)).notna().any())
     else:
         has_target = y is not None or (not frame.named and frame.shape[1] == len(tree.features) + 1)
-    sample = Sample(tree, *labelled_rows(tree, frame, y)) if has_target else Sample(tree, frame, None)
-    return evaluation_of(sample, positive)
+    frame, target = labelled_rows(tree, frame, y) if has_target else (frame, None)
+    return evaluation_of(Sample(tree, frame, target, roles), positive)
 
 
 def evaluation_of(sample: Sample, positive: Any = None) -> Evaluation:
@@ -121,15 +113,26 @@ def evaluation_of(sample: Sample, positive: Any = None) -> Evaluation:
     positive = chosen_class(tree, positive)
     event = ranked_class(tree, positive)
     drift = drift_of(sample)
-    figures = {"rows": tidy_amounts(sample.rows), "training_rows": tidy_amounts(leaf_figure(tree, "rows"))}
-    scores: dict[str, Any] = {}
+    now, before = sample.tally(tree.leaves), sample.earlier(tree.leaves)
+    figures = size_columns(now.sums, sample.is_weighted)
+    figures |= size_columns(before.sums, tree.is_weighted and sample.is_weighted, "training_")
+    further: dict[Statistic, Floats] = {}
+    scored: dict[str, Any] = {"scores": Score()}
     if sample.has_target:
-        figures = leaf_outcomes(sample, positive)
-        scores = _class_scores(sample, event) if tree.classes else vars(_regression_score(sample))
-        if event is not None or not tree.classes:
-            scores["gains"] = sample_gains(sample, event)
+        outcome = sample.outcome.about(event)
+        further = outcome.figures(now.sums) | sample.row_figures()
+        figures = leaf_outcomes(sample, positive) | {figure.name: values for figure, values in further.items()}
+        scored = {
+            "scores": sample.score(outcome),
+            "confusion": outcome.confusion(sample.actual, sample.routed.guesses(), sample.design.weights),
+            "gains": sample_gains(sample, event) if outcome.is_ranked else None,
+        }
     return Evaluation(
-        rows=len(sample),
+        rows=tidy_amounts(np.array(sample.observations, np.float64)).item(),
+        weight=float(now.weights.sum()) if sample.is_weighted else None,
+        lacks_weights=sample.lacks_weights,
+        outcome=tree.outcome.about(positive),
+        further=list(further),
         target=tree.target,
         positive=positive,
         event=event,
@@ -137,82 +140,32 @@ def evaluation_of(sample: Sample, positive: Any = None) -> Evaluation:
         psi=drift.psi,
         columns=drift.columns,
         language=tree.language.code,
-        **scores,
+        **scored,
     )
 
 
 def leaf_outcomes(sample: Sample, positive: Value | None) -> dict[str, Any]:
-    """Each leaf's mean, or its rate of `positive` or of its own class, beside training's."""
-    tree, rows = sample.tree, sample.rows
-    earlier_rows = leaf_figure(tree, "rows")
-    spread: dict[str, Floats] = {}
-    if tree.classes:
-        labels = [tree.node(leaf).prediction if positive is None else positive for leaf in tree.leaves]
-        hits = sample.counts[np.arange(len(labels)), [tree.classes.index(label) for label in labels]]
-        earlier_hits = class_counts(tree, tree.leaves, labels)
-        name, now, earlier = "rate", ratio(hits, rows), ratio(earlier_hits, earlier_rows)
-        p_values = rate_p_values(hits, rows, earlier_hits, earlier_rows)
-        low, high = rate_interval(now, rows)
-    else:
-        name, now, earlier = "mean", sample.means, training_means(tree)
-        within = sample.squares + leaf_figure(tree, "impurity") * earlier_rows
-        p_values = mean_p_values(now - earlier, within, rows, earlier_rows)
-        low, high = mean_interval(now, sample.squares, rows)
-        spread = dict(zip(("lower_quartile", "median", "upper_quartile"), sample.quartiles(), strict=True))
+    """Each leaf's size and level beside training's. With classes, that is its rate of `positive` or of its own."""
+    tree, outcome = sample.tree, sample.outcome.about(positive)
+    now, before, guesses = sample.tally(tree.leaves), sample.earlier(tree.leaves), leaf_guesses(tree)
+    p_values = outcome.p_values(now.sample, before.sample, guesses)
+    low, high = outcome.interval(*now.sample, guesses)
     return {
-        "rows": tidy_amounts(rows),
-        name: now,
-        "training_rows": tidy_amounts(earlier_rows),
-        f"training_{name}": earlier,
+        **size_columns(now.sums, sample.is_weighted),
+        **({} if sample.design.is_simple else {"effective_rows": now.effective_rows}),
+        outcome.LEVEL.name: outcome.levels(now.sums, guesses),
+        **size_columns(before.sums, tree.is_weighted and sample.is_weighted, "training_"),
+        f"training_{outcome.LEVEL.name}": outcome.levels(before.sums, guesses),
         "p_value": p_values,
         "flagged": holm_significant(p_values),
         "low": low,
         "high": high,
-        **spread,
     }
-
-
-def _regression_score(sample: Sample) -> Score:
-    return score_of(sample.actual, sample.routed.predictions(), [])
-
-
-def _class_scores(sample: Sample, event: Value | None) -> dict[str, Any]:
-    tree, actual = sample.tree, sample.actual
-    predicted, chances = sample.routed.class_positions(), sample.routed.outputs()
-    known = len(tree.classes)
-    # A class that training lacked was given no chance.
-    own_chances = np.where(actual < known, chances[np.arange(len(actual)), np.minimum(actual, known - 1)], 0.0)
-    score = replace(score_of(actual, predicted, tree.costs), log_loss=log_loss_of(own_chances))
-    if event is not None:
-        place = tree.classes.index(event)
-        score = _with_ranking(score, chances[:, place], actual == place, actual != place)
-    confusion = np.bincount(actual * known + predicted, minlength=len(sample.classes) * known).reshape(-1, known)
-    table = pd.DataFrame(confusion, pd.Index(sample.classes, name="actual"), pd.Index(tree.classes, name="predicted"))
-    return {**vars(score), "confusion": table}
-
-
-def _with_ranking(score: Score, chances: Floats, events: Any, others: Any) -> Score:
-    return replace(score, auc=auc_of(chances, events, others), ks=ks_of(chances, events, others))
 
 
 def training_score(tree: Tree, event: Value | None) -> Score:
     """From the figures in the leaves, so each part of a divided row is scored by itself. Empty if they have none."""
-    rows = leaf_figure(tree, "rows")
-    weight = float(rows.sum())
-    if not tree.classes:
-        # The error of a number set by hand depends on the rows' mean, which its leaf does not record.
-        errors = np.where(leaf_figure(tree, "pinned") == 1, np.nan, leaf_figure(tree, "impurity") * rows).sum()
-        variance = tree.node(ROOT).impurity
-        is_known = weight > 0 and variance is not None and not np.isnan(errors)
-        return regression_score(float(errors), (variance or 0) * weight, weight) if is_known else Score()
-    counts = np.array([class_counts(tree, tree.leaves, [label] * len(rows)) for label in tree.classes]).T
-    if not counts.sum() > 0:
+    sums = recorded_tally(tree, tree.leaves).sums
+    if np.isnan(sums).any() or not sums[:, WEIGHT].any():
         return Score()
-    chances = leaf_probabilities(tree)
-    is_wrong = np.array([[label != tree.node(leaf).prediction for label in tree.classes] for leaf in tree.leaves])
-    score = classification_score((counts * is_wrong).sum(axis=0), float(counts.sum()), tree.costs)
-    score = replace(score, log_loss=log_loss_of(chances.ravel(), counts.ravel()))
-    if event is None:
-        return score
-    place = tree.classes.index(event)
-    return _with_ranking(score, chances[:, place], counts[:, place], counts.sum(axis=1) - counts[:, place])
+    return tree.outcome.about(event).scores(sums, leaf_outputs(tree), leaf_guesses(tree))

@@ -26,27 +26,19 @@ def evaluation_text(evaluation: "Evaluation", rest: str) -> str:
             "{rows}, with no {target!r} to score against.", rows=tr.rows(evaluation.rows), target=evaluation.target
         )
         paragraphs = [printable(unscored)]
+    if evaluation.lacks_weights:
+        paragraphs.append(tr("These rows have no weights, so they are compared with training's unweighted figures."))
     return "\n\n".join([*paragraphs, *_population(evaluation, rest, tr), *filter(None, [_columns(evaluation, tr)])])
 
 
 def _scores(evaluation: "Evaluation", tr: Language) -> Iterator[str]:
     rows = tr.rows(evaluation.rows)
-    if evaluation.confusion is None:
-        yield tr(
-            "R² {r2:.3f} on {rows}. Root mean squared error {rmse}.\nMean absolute error {mae}.",
-            r2=evaluation.r2,
-            rows=rows,
-            rmse=rounded(evaluation.rmse or 0),
-            mae=rounded(evaluation.mae or 0),
-        )
-        return
-    accuracy = tr("Accuracy {accuracy:.1%} on {rows}.", accuracy=evaluation.accuracy, rows=rows)
-    cost = "" if evaluation.cost is None else tr("Errors cost {cost} a row.", cost=rounded(evaluation.cost))
-    ranking = "" if evaluation.auc is None else tr("AUC {auc:.3f}. KS {ks:.3f}.", auc=evaluation.auc, ks=evaluation.ks)
-    loss = tr("Log loss {loss:z.3f}.", loss=evaluation.log_loss)
-    yield f"{tr.sentences([accuracy, cost])}\n{tr.sentences([ranking, loss])}"
-    if len(evaluation.confusion) <= _MOST_SHOWN:
-        confusion = evaluation.confusion.rename(index=visible, columns=visible)
+    if evaluation.weight is not None:
+        rows = tr("{rows} of weight {weight}", rows=rows, weight=rounded(evaluation.weight))
+    yield evaluation.outcome.score_sentences(evaluation.scores, rows, tr)
+    if (confusion := evaluation.confusion) is not None and len(confusion) <= _MOST_SHOWN:
+        confusion = confusion.rename(index=visible, columns=visible)
+        confusion = confusion if evaluation.weight is None else confusion.map(rounded)
         yield _text(confusion.rename_axis(index=tr("actual"), columns=tr("predicted")))
 
 
@@ -55,10 +47,7 @@ def _outcomes(evaluation: "Evaluation", rest: str, tr: Language) -> Iterator[str
     if evaluation.positive is not None and evaluation.gains is not None:
         leaves = evaluation.gains[["lift", "cumulative_capture"]].join(leaves)
     shown = _most_telling(leaves, "flagged")
-    if evaluation.confusion is None:
-        words = _mean_words(shown, tr)
-    else:
-        words = _rate_words(shown, evaluation.positive, evaluation.confusion.sum(axis=1).max() / evaluation.rows, tr)
+    words = _figure_words(evaluation, shown, tr)
     yield from _leaf_table(words | {"": shown["flagged"].map({True: "*", False: ""})}, len(leaves), rest, tr)
     if flagged := leaves.index[leaves["flagged"]].tolist():
         yield tr.count(
@@ -68,43 +57,48 @@ def _outcomes(evaluation: "Evaluation", rest: str, tr: Language) -> Iterator[str
             ids=_listing(flagged, 8, tr),
         )
     elif leaves["p_value"].notna().any():
-        yield tr(
-            "No leaf's mean differs from training beyond chance."
-            if evaluation.confusion is None
-            else "No leaf's rate differs from training beyond chance."
-        )
+        level = tr(evaluation.outcome.LEVEL.heading)
+        yield tr("No leaf's {level} differs from training beyond chance.", level=level)
 
 
-def _mean_words(leaves: pd.DataFrame, tr: Language) -> dict[str, Any]:
-    return {
-        tr("prediction"): leaves["prediction"].map(rounded),
-        tr("rows"): _spelt(leaves["rows"], amount),
-        tr("mean"): _spelt(leaves["mean"], rounded),
-        tr("95% interval"): _span(leaves["low"], leaves["high"], rounded, tr),
-        tr("median"): _spelt(leaves["median"], rounded),
-        tr("quartiles"): _span(leaves["lower_quartile"], leaves["upper_quartile"], rounded, tr),
-        tr("training rows"): _spelt(leaves["training_rows"], amount),
-        tr("training mean"): _spelt(leaves["training_mean"], rounded),
-    }
-
-
-def _rate_words(leaves: pd.DataFrame, positive: object, commonest: float, tr: Language) -> dict[str, Any]:
-    alike = [group for _, group in leaves.groupby("prediction", sort=False)] if positive is None else [leaves]
-    groups = [group[name].tolist() for group in alike for name in ("rate", "training_rate")]
-    spell = partial(percent, decimals=rate_decimals(groups, commonest))
-    rate = tr("rate") if positive is None else tr("rate of {label}", label=visible(positive))
+def _figure_words(evaluation: "Evaluation", leaves: pd.DataFrame, tr: Language) -> dict[str, Any]:
+    outcome, level = evaluation.outcome, evaluation.outcome.LEVEL
+    spell = partial(level.text, decimals=_decimals(evaluation, leaves))
+    heading = tr(level.heading)
+    named = heading if evaluation.positive is None else tr("rate of {label}", label=visible(evaluation.positive))
     words = {
-        tr("prediction"): leaves["prediction"].map(visible),
-        tr("rows"): _spelt(leaves["rows"], amount),
-        rate: _spelt(leaves["rate"], spell),
+        tr("prediction"): leaves["prediction"].map(lambda prediction: visible(outcome.label(prediction))),
+        **_size_words(leaves, tr),
+        named: _spelt(leaves[level.name], spell),
         tr("95% interval"): _span(leaves["low"], leaves["high"], spell, tr),
-        tr("training rows"): _spelt(leaves["training_rows"], amount),
-        tr("training rate"): _spelt(leaves["training_rate"], spell),
     }
-    if positive is not None:
+    for figure in evaluation.further:
+        if figure.name == "upper_quartile":
+            words[tr("quartiles")] = _span(leaves["lower_quartile"], leaves[figure.name], figure.text, tr)
+        elif figure.name != "lower_quartile":
+            words[tr(figure.heading)] = _spelt(leaves[figure.name], figure.text)
+    words[tr("training rows")] = _spelt(leaves["training_rows"], amount)
+    words[tr("training {level}", level=heading)] = _spelt(leaves[f"training_{level.name}"], spell)
+    if "lift" in leaves:
         words[tr("lift")] = _spelt(leaves["lift"], "{:.2f}".format)
         words[tr("captured")] = _spelt(leaves["cumulative_capture"], percent)
     return words
+
+
+def _size_words(leaves: pd.DataFrame, tr: Language) -> dict[str, Any]:
+    weights = {tr("weight"): _spelt(leaves["weight"], rounded)} if "weight" in leaves else {}
+    return {tr("rows"): _spelt(leaves["rows"], amount), **weights}
+
+
+def _decimals(evaluation: "Evaluation", leaves: pd.DataFrame) -> int:
+    """The decimals of a per cent that tell apart the rates of one class."""
+    if (confusion := evaluation.confusion) is None:
+        return evaluation.outcome.decimals
+    alike = (
+        [group for _, group in leaves.groupby("prediction", sort=False)] if evaluation.positive is None else [leaves]
+    )
+    groups = [group[name].tolist() for group in alike for name in ("rate", "training_rate")]
+    return rate_decimals(groups, confusion.sum(axis=1).max() / confusion.to_numpy().sum())
 
 
 def _population(evaluation: "Evaluation", rest: str, tr: Language) -> Iterator[str]:
@@ -123,7 +117,7 @@ def _population(evaluation: "Evaluation", rest: str, tr: Language) -> Iterator[s
         changes = {True: tr("grew"), False: tr("shrank")}
         change = "* " + (shown["share"] > shown["training_share"]).map(changes)
         words = {
-            tr("rows"): _spelt(shown["rows"], amount),
+            **_size_words(shown, tr),
             tr("share"): _spelt(shown["share"], _share),
             tr("training share"): _spelt(shown["training_share"], _share),
             "": change.where(shown["shifted"], "").str.ljust(8),

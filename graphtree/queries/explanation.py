@@ -6,17 +6,16 @@ from itertools import pairwise
 from typing import Any
 
 from graphtree.language import Language
+from graphtree.outcomes import TIE
 from graphtree.queries.summaries import event_decimals
 from graphtree.table import Feature, Value, plain
-from graphtree.text import exact, percent, printable, visible
+from graphtree.text import exact, percent, printable, rounded, visible
 from graphtree.tree import (
-    TIE,
     ShownBranch,
     ShownBranches,
     Tree,
     blended_outputs,
     encode_cell,
-    leaf_label,
     leaves_reached,
     prediction_from,
     reach,
@@ -58,7 +57,7 @@ def explain(tree: Tree, row: Any) -> Explanation:
     cells = row_cells(tree, row)
     leaves = leaves_reached(tree, reach(tree, cells))
     prediction = prediction_from(tree, leaves)
-    probabilities = dict(zip(tree.classes, blended_outputs(tree, leaves), strict=True)) if tree.classes else None
+    probabilities = dict(zip(tree.classes, blended_outputs(tree, leaves), strict=False)) or None
     most = max(leaves.values())
     path = tree.path(min(leaf for leaf, share in leaves.items() if share >= most * (1 - TIE)))
     shown = ShownBranches(tree)
@@ -73,7 +72,7 @@ def explain(tree: Tree, row: Any) -> Explanation:
 
 def _verdict(tree: Tree, prediction: Value, probabilities: Mapping[Value, float] | None) -> str:
     tr = tree.language
-    outcome = f"{tree.target} = {leaf_label(prediction, not tree.classes)}"
+    outcome = f"{tree.target} = {tree.outcome.label(prediction)}"
     if tree.positive is None or not probabilities:
         return tr("The tree predicts {outcome}.", outcome=outcome)
     return tr(
@@ -150,9 +149,11 @@ def _leaf(tree: Tree, leaf: int) -> str:
     if not (rows := node.rows):
         return tr("{fact}." if rows is None else "{fact}, though no training row reached it.", fact=fact)
     held = tr.count(rows, "{n} training row", "{n} training rows")
+    if node.weight is not None:
+        held = tr("{rows} of weight {weight}", rows=held, weight=rounded(node.weight))
     if not node.counts:
         return tr("{fact} and holds {rows}.", fact=fact, rows=held)
-    shares = _shares(tree, {label: count / rows for label, count in node.counts.items()})
+    shares = _shares(tree, {label: count / (node.mass or 1) for label, count in node.counts.items()})
     return tr("{fact} and holds {rows}: {shares}.", fact=fact, rows=held, shares=shares)
 
 

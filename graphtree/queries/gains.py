@@ -3,54 +3,42 @@
 import numpy as np
 import pandas as pd
 
-from graphtree.arrays import Floats, Ints
+from graphtree.arrays import Floats, Ints, ratio
+from graphtree.outcomes import WEIGHT, Outcome, size_columns
 from graphtree.queries.sample import Sample
-from graphtree.queries.summaries import class_counts, event_rates, leaf_figure, leaf_probabilities, ratio
+from graphtree.queries.summaries import leaf_levels, leaf_outputs
 from graphtree.table import Value, tidy_amounts
-from graphtree.tree import Tree
+from graphtree.tree import Tree, recorded_tally
 
 
 def sample_gains(sample: Sample, event: Value | None) -> pd.DataFrame:
-    """`event` is None for regression."""
-    if event is not None:
-        return _gains(sample.tree, event, sample.rows, sample.counts[:, sample.classes.index(event)])
-    return _gains(sample.tree, None, sample.rows, np.nan_to_num(sample.means) * sample.rows)
+    """`event` is None unless the tree predicts classes."""
+    sums = sample.tally(sample.tree.leaves).sums
+    return _gains(sample.tree, event, sample.outcome.about(event), sums, sample.is_weighted)
 
 
 def training_gains(tree: Tree, event: Value | None) -> pd.DataFrame:
-    rows = leaf_figure(tree, "rows")
-    if event is not None:
-        return _gains(tree, event, rows, class_counts(tree, tree.leaves, [event] * len(rows)))
-    return _gains(tree, None, rows, np.where(rows == 0, 0, training_means(tree) * rows))
-
-
-def training_means(tree: Tree) -> Floats:
-    """NaN for a leaf without rows, and for a number set by hand, which is no mean of them."""
-    is_mean = (leaf_figure(tree, "rows") > 0) & (leaf_figure(tree, "pinned") != 1)
-    return np.where(is_mean, leaf_figure(tree, "prediction"), np.nan)
+    return _gains(tree, event, tree.outcome.about(event), recorded_tally(tree, tree.leaves).sums, tree.is_weighted)
 
 
 def ranking(tree: Tree, event: Value | None) -> Ints:
     """The leaves' places in preorder, by falling training rate or prediction. Probability settles equal rates."""
-    if event is None:
-        return np.argsort(-leaf_figure(tree, "prediction"), kind="stable")
-    chances = leaf_probabilities(tree)[:, tree.classes.index(event)]
-    return np.lexsort((-chances, -event_rates(tree, event)))
+    outputs = tree.outcome.about(event).ranked_output(leaf_outputs(tree))
+    return np.lexsort((-outputs, -leaf_levels(tree, event)))
 
 
-def _gains(tree: Tree, event: Value | None, rows: Floats, totals: Floats) -> pd.DataFrame:
-    """`totals` are each leaf's events, or its sum of the target."""
+def _gains(tree: Tree, event: Value | None, outcome: Outcome, sums: Floats, is_weighted: bool) -> pd.DataFrame:
     order = ranking(tree, event)
-    rows, totals = rows[order], totals[order]
+    sums = sums[order]
+    totals = outcome.totals(sums)
     # A share of a sum means nothing if some of its terms are negative.
     captures = ratio(totals, np.nan if (totals < 0).any() else totals.sum())
-    shares = ratio(rows, rows.sum())
-    figures = {"total": totals} if event is None else {"events": tidy_amounts(totals)}
-    columns = {
-        "rows": tidy_amounts(rows),
-        "share": shares,
-        **figures,
-        "mean" if event is None else "rate": ratio(totals, rows),
+    shares = ratio(sums[:, WEIGHT], sums[:, WEIGHT].sum())
+    columns = size_columns(sums, is_weighted) | {"share": shares}
+    if outcome.TOTAL is not None:
+        columns[outcome.TOTAL.name] = tidy_amounts(totals) if outcome.TOTAL.unit == "amount" else totals
+    columns |= {
+        outcome.LEVEL.name: outcome.levels(sums),
         "lift": ratio(captures, shares),
         "cumulative_share": np.cumsum(shares),
         "cumulative_capture": np.cumsum(captures),

@@ -1,115 +1,111 @@
-"""Rows other than those of training, counted leaf by leaf."""
+"""Rows other than those of training, counted node by node."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from graphtree.arrays import Floats, Ints
-from graphtree.errors import GraphtreeError, listing, warn
-from graphtree.limits import MAX_CLASSES, check_limit
-from graphtree.queries.summaries import leaf_figure, ratio
-from graphtree.table import Feature, Frame, Value, check_same_type, distinct, in_order, regression_target
-from graphtree.tree import Routed, Tree, TreeView
+from graphtree.errors import GraphtreeError
+from graphtree.outcomes import Mean, Outcome, Score, Statistic, Targets
+from graphtree.table import ROLES, Cast, Frame, Roles, recast_roles
+from graphtree.tree import Census, Routed, Tally, Tree, TreeView, recorded_tally
+
+
+def cast_like(
+    tree: TreeView,
+    frame: Frame,
+    target: "pd.Series[Any] | None",
+    roles: Roles | None = None,
+    remembered: Container[str] | None = None,
+) -> Cast:
+    """The columns that had a role in training have it here too, unless `roles` gives another.
+
+    `remembered` limits that to some roles.
+    """
+    if remembered is None:  # An outcome's own roles, such as an event, may be as unknown as its target.
+        remembered = ROLES if target is None else tree.roles
+    names = {role: name for role, name in tree.roles.items() if role in remembered}
+    return recast_roles(frame, target, roles or {}, names, tree.features)
 
 
 class Sample:
-    """A table sent down a tree. Arrays by leaf are in preorder, and a divided row counts in each leaf by its share."""
+    """A table sent down a tree. A divided row counts in each leaf by its share."""
 
-    def __init__(self, tree: Tree, frame: Frame, target: "pd.Series[Any] | None") -> None:
+    def __init__(self, tree: Tree, frame: Frame, target: "pd.Series[Any] | None", roles: Roles | None = None) -> None:
         if not frame.shape[0]:
             raise GraphtreeError("The table has no rows.")
         self.tree = tree
-        self.frame = frame
-        self.routed = Routed(tree, frame)
+        self.frame, target, self.design, self.role_columns = cast_like(tree, frame, target, roles)
+        self.routed = Routed(tree, self.frame)
         self.has_target = target is not None
-        self.classes = tree.classes  # and then any that are new in these rows
-        self.actual: NDArray[Any] = np.empty(0)  # positions in `classes`, or numbers
-        if target is not None and tree.classes:
-            self.classes, self.actual = actual_classes(tree, target)
-        elif target is not None:
-            self.actual = regression_target(target, tree.target)
+        # Without a target, the rows are only counted.
+        self.outcome: Outcome
+        self.actual: Targets
+        self.outcome, self.actual = (
+            (Mean(), np.zeros(len(self)))
+            if target is None
+            else tree.outcome.encode_like(target, self.role_columns, tree.target)
+        )
+        self.outcome.warn_of_unknown(tree.target)
 
     def __len__(self) -> int:
         return self.frame.shape[0]
 
-    @cached_property
-    def rows(self) -> Floats:
-        rows = np.zeros(len(self.tree.leaves))
-        for _, leaves, shares in self._parts():
-            np.add.at(rows, leaves, shares)
-        return rows
+    @property
+    def rows(self) -> Floats:  # SHIM: tally(leaves).rows
+        return self.tally(self.tree.leaves).rows
+
+    @property
+    def observations(self) -> float:
+        return len(self) if self.design.frequency is None else float(self.design.frequency.sum())
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.design.sample_weight is not None
+
+    @property
+    def lacks_weights(self) -> bool:
+        """Whether training had weights and these rows have none, so that they are compared without."""
+        return self.tree.is_weighted and not self.is_weighted
+
+    def tally(self, nodes: Sequence[int]) -> Tally:
+        """These rows at some nodes. If they lack training's groups, they are taken to be grouped as those were."""
+        now = self.census.tally[self.places(nodes)]
+        if self.design.groups is not None or "groups" not in self.tree.roles:
+            return now
+        before, every = self.earlier(nodes), self.tree.node(0).rows or np.nan
+        rows = np.fmin(now.effective_rows, now.rows * before.effective_rows / np.maximum(before.rows, 1e-300))
+        total = np.fmin(now.effective_total, self.observations * before.effective_total / every)
+        return replace(now, effective_rows=np.where(before.rows > 0, rows, now.effective_rows), effective_total=total)
+
+    def earlier(self, nodes: Sequence[int]) -> Tally:
+        """The figures of training that these rows can be compared with."""
+        return recorded_tally(self.tree, nodes, weighted=not self.lacks_weights)
+
+    def places(self, nodes: Sequence[int]) -> Ints:
+        """Where some nodes are in the tree's flat arrays."""
+        return self._ids.get_indexer(pd.Index(nodes))
+
+    def score(self, outcome: Outcome) -> Score:
+        """`outcome` is this sample's, about some event."""
+        return self.routed.score(outcome, self.actual, self.design)
+
+    def row_figures(self) -> dict[Statistic, Floats]:
+        """By leaf, in preorder, the figures that need the rows. A divided row counts in its heaviest leaf."""
+        leaves, ones = self.tree.leaves, np.ones(len(self))
+        groups = pd.Index(leaves).get_indexer(pd.Index(self.routed.leaves()))
+        amounts = (ones if each is None else each for each in (self.design.frequency, self.design.weights))
+        return self.outcome.row_figures(self.actual, groups, len(leaves), *amounts)
 
     @cached_property
-    def counts(self) -> Floats:
-        """By leaf and class."""
-        counts = np.zeros((len(self.tree.leaves), len(self.classes)))
-        for members, leaves, shares in self._parts():
-            np.add.at(counts, (leaves, self.actual[members]), shares)
-        return counts
+    def census(self) -> Census:
+        routed = self.routed
+        return Census(self.outcome, self.actual, self.design, routed.arrays, routed.all_parts(), routed.compiled)
 
     @cached_property
-    def means(self) -> Floats:
-        """Of a regression's target. NaN for a leaf without rows."""
-        # Summed as differences from the prediction, which keeps the digits of a target far from zero.
-        predictions = leaf_figure(self.tree, "prediction")
-        return predictions + ratio(self._summed_powers(predictions, 1), self.rows)
-
-    @cached_property
-    def squares(self) -> Floats:
-        """The sum of squares about each leaf's mean."""
-        return self._summed_powers(self.means, 2)
-
-    def quartiles(self) -> Floats:
-        """The lower quartiles, the medians and the upper quartiles. A divided row counts in its heaviest leaf."""
-        by_leaf = pd.Series(self.actual).groupby(self.routed.leaves())
-        return np.array([by_leaf.quantile(level).reindex(self.tree.leaves) for level in (0.25, 0.5, 0.75)])
-
-    def at(self, nodes: Sequence[int], label: Value | None) -> tuple[float, float]:
-        """The rows that pass through these nodes, and their share in class `label` or, for regression, their mean."""
-        places = np.r_[tuple(self._spans[node] for node in nodes)]
-        rows = self.rows[places]
-        if not rows.any():
-            return 0.0, np.nan
-        if self.classes:
-            total = self.counts[places, self.classes.index(label)].sum() if label is not None else np.nan
-        else:
-            total = np.nansum(self.means[places] * rows)
-        return float(rows.sum()), float(total / rows.sum())
-
-    @cached_property
-    def _spans(self) -> dict[int, slice]:
-        """In preorder, the leaves under a node lie together."""
-        spans = {leaf: slice(place, place + 1) for place, leaf in enumerate(self.tree.leaves)}
-        for node, _ in reversed(list(self.tree.walk())):
-            if children := self.tree.children(node):
-                spans[node] = slice(spans[children[0]].start, spans[children[-1]].stop)
-        return spans
-
-    def _summed_powers(self, centres: Floats, power: int) -> Floats:
-        totals = np.zeros(len(centres))
-        for members, leaves, shares in self._parts():
-            np.add.at(totals, leaves, shares * (self.actual[members] - centres[leaves]) ** power)
-        return totals
-
-    def _parts(self) -> Iterator[tuple[Ints, Ints, Floats]]:
-        """With each leaf as its place in preorder."""
-        ids = pd.Index(self.tree.leaves)
-        return ((rows, ids.get_indexer(pd.Index(leaves)), shares) for rows, leaves, shares in self.routed.parts())
-
-
-def actual_classes(tree: TreeView, target: "pd.Series[Any]") -> tuple[list[Any], Ints]:
-    """The tree's classes and then any new ones, and each row's position among them."""
-    positions, found = distinct(target, tree.target)
-    check_limit(len(found), MAX_CLASSES, f"classes in {tree.target!r}", "Is it the right column?")
-    known = Feature(tree.target, "category", tuple(tree.classes))
-    new = in_order({label for label in found if np.isnan(known.encode(label))})
-    if len(new) == len(found):
-        check_same_type(known, new)
-    if new:
-        warn(f"The tree never met the class {listing(new)} of {tree.target!r}, so it gets those rows wrong.")
-    every = Feature(tree.target, "category", (*tree.classes, *new))
-    return list(every.categories), np.array([every.encode(label) for label in found], np.int64)[positions]
+    def _ids(self) -> "pd.Index[Any]":
+        return pd.Index(self.tree.flat.ids)

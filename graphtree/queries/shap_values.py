@@ -25,7 +25,7 @@ def shap_values(tree: Tree, X: Any) -> Floats:
     cover = _cover(tree)
     frame = as_frame(X)
     rows = frame.shape[0]
-    outputs = len(tree.classes) or 1
+    outputs = tree.outcome.width
     check_limit(rows * len(tree.features) * outputs, MAX_CELLS, "SHAP values", "Pass fewer rows at a time.")
     positions = find_columns(tree, frame, tree.tested)
     encoded, places = encode_like(frame, positions, tree.tested, learnt=tree.algorithm is not None)
@@ -48,9 +48,9 @@ def expected_value(tree: Tree) -> Floats | float:
 
 
 def _cover(tree: Tree) -> Floats:
-    """Each flat node's share of its parent's training rows. Where there were none, it is that of a missing value."""
+    """Each flat node's share of its parent's training weight. Where there were none, it is that of a missing value."""
     flat = tree.flat
-    rows = np.array([tree.node(node).rows for node in flat.ids[1:].tolist()], np.float64)
+    rows = np.array([tree.node(node).mass for node in flat.ids[1:].tolist()], np.float64)
     if np.isnan(rows).any():
         raise GraphtreeError(
             f"SHAP values need to know how many rows reach each node, and node {flat.ids[1:][np.isnan(rows)][0]} has "

@@ -1,51 +1,45 @@
 """What the graph's own figures tell: each leaf's rule, rate and lift, and each column's importance."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from graphtree.arrays import Floats
-from graphtree.errors import GraphtreeError
-from graphtree.table import Value, tidy_amounts
+from graphtree.arrays import Floats, ratio
+from graphtree.outcomes import Guesses, Outcome, Statistic, size_columns
+from graphtree.table import Value
 from graphtree.text import rate_decimals
-from graphtree.tree import ROOT, Node, Tree, class_array, find_class, path_conditions, rule_text
+from graphtree.tree import ROOT, Node, Tree, path_conditions, recorded_tally, rule_text
 
 
 def rules(tree: Tree, positive: Any = None) -> pd.DataFrame:
-    """Each leaf's rule, prediction, rows and share, and the rate and lift of `positive` or of its own class.
-
-    A regression leaf has no rate, and its lift is its prediction over the mean of all rows.
-    """
-    positive = chosen_class(tree, positive)
+    """Each leaf's rule, prediction, size and share, and then its outcome's figures."""
+    outcome = tree.outcome.about(chosen_class(tree, positive))
+    leaves = recorded_tally(tree, tree.leaves)
     table = leaf_table(tree)
-    rows = leaf_figure(tree, "rows")
     table.insert(
         0, "rule", [rule_text(above, tree.language) for node, above in path_conditions(tree) if tree.is_leaf(node)]
     )
-    table["rows"], table["share"] = tidy_amounts(rows), ratio(rows, rows.sum())
-    if not tree.classes:
-        overall = tree.node(ROOT).prediction if rows.sum() > 0 else None
-        table["lift"] = ratio(leaf_figure(tree, "prediction"), np.nan if overall is None else overall)
-        return table
-    labels = table["prediction"].tolist() if positive is None else [positive] * len(table)
-    rates = ratio(class_counts(tree, tree.leaves, labels), rows)
-    overall = ratio(class_counts(tree, [ROOT] * len(table), labels), rows.sum())
-    return table.assign(rate=rates, lift=ratio(rates, overall))
+    return table.assign(
+        **size_columns(leaves.sums, tree.is_weighted),
+        share=ratio(leaves.weights, leaves.weights.sum()),
+        **{figure.name: values for figure, values in rule_figures(tree, outcome).items()},
+    )
+
+
+def rule_figures(tree: Tree, outcome: Outcome) -> dict[Statistic, Floats]:
+    """By leaf, the columns of `rules` that depend on the outcome."""
+    leaves, root = recorded_tally(tree, tree.leaves), recorded_tally(tree, [ROOT])
+    return outcome.rule_columns(*leaves.sample, leaf_guesses(tree), root.sums[0])
 
 
 def chosen_class(tree: Tree, positive: Any) -> Value | None:
     """The class that a method's `positive` names, or else the tree's own."""
-    if positive is None:
-        return tree.positive
-    if not tree.classes:
-        raise GraphtreeError(f"A regression tree has no classes, so positive={positive!r} has no meaning.")
-    return find_class(positive, tree.classes)
+    return tree.positive if positive is None else tree.outcome.find_event(positive)
 
 
 def costlier_class(tree: Tree) -> Value | None:
-    """Of two classes with unequal costs."""
+    """Of two classes with unequal costs, the costlier."""
     return tree.classes[tree.costs.index(max(tree.costs))] if len(set(tree.costs)) == len(tree.costs) == 2 else None
 
 
@@ -59,25 +53,31 @@ def ranked_class(tree: Tree, positive: Value | None) -> Value | None:
     return min(reversed(tree.classes), key=lambda label: counts.get(label, 0))
 
 
-def event_rates(tree: Tree, event: Value) -> Floats:
-    """Each leaf's training rate of a class. For a leaf without rows, its probability stands in."""
-    rates = ratio(class_counts(tree, tree.leaves, [event] * len(tree.leaves)), leaf_figure(tree, "rows"))
-    return np.where(np.isnan(rates), leaf_probabilities(tree)[:, tree.classes.index(event)], rates)
+def shown_outcome(tree: Tree, event: Value | None) -> Outcome:
+    """The tree's outcome about an event, with the decimals that tell its leaves' rates apart."""
+    return tree.outcome.about(event, event_decimals(tree, event))
+
+
+def leaf_levels(tree: Tree, event: Value | None) -> Floats:
+    """What ranks and colours each leaf: its training rate of the event, or else the output that it gives."""
+    outcome = tree.outcome.about(event)
+    outputs = outcome.ranked_output(leaf_outputs(tree))
+    rates = outputs if event is None else outcome.levels(recorded_tally(tree, tree.leaves).sums)
+    return np.where(np.isnan(rates), outputs, rates)
 
 
 def event_decimals(tree: Tree, event: Value | None) -> int:
     """The decimals of a per cent that tell apart the leaves' rates of `event`, or else of their own classes."""
     if event is None:
         return tree.rate_decimals
-    events, rows = class_counts(tree, tree.leaves, [event] * len(tree.leaves)), leaf_figure(tree, "rows")
-    return rate_decimals([ratio(events, rows).tolist()], float(events.sum() / (rows.sum() or 1)))
+    outcome, sums = tree.outcome.about(event), recorded_tally(tree, tree.leaves).sums
+    return rate_decimals([outcome.levels(sums).tolist()], float(outcome.levels(sums.sum(axis=0))))
 
 
 def leaf_table(tree: Tree) -> pd.DataFrame:
     """Each leaf's `prediction`, in preorder."""
-    predictions = [tree.node(leaf).prediction for leaf in tree.leaves]
-    column = class_array(predictions) if tree.classes else np.array(predictions, np.float64)
-    return pd.DataFrame({"prediction": column}, index=pd.Index(tree.leaves, name="leaf"))
+    predictions = tree.outcome.predictions(leaf_guesses(tree))
+    return pd.DataFrame({"prediction": predictions}, index=pd.Index(tree.leaves, name="leaf"))
 
 
 def leaf_figure(tree: Tree, name: str) -> Floats:
@@ -85,22 +85,13 @@ def leaf_figure(tree: Tree, name: str) -> Floats:
     return np.array([getattr(tree.node(leaf), name) for leaf in tree.leaves], np.float64)
 
 
-def leaf_probabilities(tree: Tree) -> Floats:
-    """By leaf and class."""
-    return np.array([tree.node(leaf).outputs for leaf in tree.leaves], np.float64)
+def leaf_outputs(tree: Tree) -> Floats:
+    """By leaf, its probabilities, or its number as the only column."""
+    return leaf_figure(tree, "outputs")
 
 
-def class_counts(tree: Tree, nodes: Sequence[int], labels: Sequence[Value]) -> Floats:
-    """Each node's training weight of its own one of `labels`."""
-    counts = (tree.node(node).counts or {} for node in nodes)
-    return np.array([own.get(label) for own, label in zip(counts, labels, strict=True)], np.float64)
-
-
-def ratio(above: Floats, below: Floats | float) -> Floats:
-    """NaN unless the divisor is positive, and the result within the range of a float."""
-    with np.errstate(over="ignore"):
-        ratios = above / np.where(np.asarray(below) > 0, below, np.nan)
-    return np.where(np.isinf(ratios), np.nan, ratios)
+def leaf_guesses(tree: Tree) -> Guesses:
+    return tree.outcome.guesses([tree.node(leaf).prediction for leaf in tree.leaves])
 
 
 def importances(tree: Tree) -> Floats:
@@ -111,11 +102,18 @@ def importances(tree: Tree) -> Floats:
             before = _weighted_impurity(tree.node(node))
             after = sum(_weighted_impurity(tree.node(child)) for child in tree.children(node))
             # False for rounding error, and for the NaN of a node without figures.
-            if before - after > 1e-12 * before:
+            if before - after > 1e-12 * abs(before):
                 removed[tree.split(node).feature.name] += before - after
     amounts = np.array(list(removed.values()), np.float64)
     return amounts / (amounts.sum() or 1.0)
 
 
 def _weighted_impurity(node: Node) -> float:
-    return np.nan if node.rows is None or node.impurity is None else float(node.rows * node.impurity)
+    return np.nan if node.mass is None or node.impurity is None else float(node.mass * node.impurity)
+
+
+leaf_probabilities = leaf_outputs  # SHIM
+
+
+def class_counts(tree: Tree, nodes: Any, labels: Any) -> Floats:  # SHIM: use recorded_tally
+    return np.array([(tree.node(n).counts or {}).get(c) for n, c in zip(nodes, labels, strict=True)], np.float64)

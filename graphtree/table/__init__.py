@@ -2,20 +2,20 @@
 
 from graphtree.table.columns import (
     check_same_type,
-    count_among,
     distinct,
     encode_column,
     encode_like,
     encode_training,
+    is_among,
     warn_of_gaps,
     warn_of_unseen,
 )
 from graphtree.table.float32 import is_float32
-from graphtree.table.frames import Frame, as_column, as_frame, is_lazy
+from graphtree.table.frames import Frame, as_column, as_frame, is_lazy, name_of
 from graphtree.table.retyping import retyped
-from graphtree.table.roles import ROLES, Design, Roles, amounts_of, cast_roles, remembered_roles
-from graphtree.table.schema import FLAGS, PROFILE, Feature, Kind, Task, find_column, marked_numbers
-from graphtree.table.tidying import record_tidying, tidying_attributes
+from graphtree.table.roles import ROLES, Cast, Design, Roles, amounts_of, cast_roles, group_codes, recast_roles
+from graphtree.table.schema import FLAGS, PROFILE, Feature, Kind, find_column, marked_numbers
+from graphtree.table.tidying import record_tidying, recorded_tidying, tidying_attributes, with_tidying
 from graphtree.table.training import (
     Table,
     Totals,
@@ -25,7 +25,6 @@ from graphtree.table.training import (
     class_target,
     regression_target,
     target_column,
-    training_table,
 )
 from graphtree.table.values import (
     DAY,
@@ -48,13 +47,13 @@ __all__ = [
     "PROFILE",
     "ROLES",
     "SECOND",
+    "Cast",
     "Design",
     "Feature",
     "Frame",
     "Kind",
     "Roles",
     "Table",
-    "Task",
     "Totals",
     "Value",
     "amounts_of",
@@ -67,7 +66,6 @@ __all__ = [
     "check_spread",
     "check_writable",
     "class_target",
-    "count_among",
     "date_number",
     "date_text",
     "distinct",
@@ -75,22 +73,32 @@ __all__ = [
     "encode_like",
     "encode_training",
     "find_column",
+    "group_codes",
     "in_order",
+    "is_among",
     "is_float32",
     "is_lazy",
     "is_missing",
     "marked_numbers",
+    "name_of",
     "per_weight",
     "plain",
+    "recast_roles",
     "record_tidying",
+    "recorded_tidying",
     "regression_target",
-    "remembered_roles",
     "retyped",
     "spelling",
     "target_column",
     "tidy_amounts",
     "tidying_attributes",
-    "training_table",
     "warn_of_gaps",
     "warn_of_unseen",
+    "with_tidying",
 ]
+
+
+def __getattr__(name: str) -> object:  # SHIM: these are in graphtree.outcomes
+    if name not in ("training_table", "Task"):
+        raise AttributeError(name)
+    return getattr(__import__("importlib").import_module("graphtree.outcomes"), name)

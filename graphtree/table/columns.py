@@ -85,12 +85,12 @@ def distinct(column: "Column[Any]", name: str) -> tuple[NDArray[np.intp], list[V
     return positions, _plain(found, name)
 
 
-def count_among(column: "Column[Any]", name: str, values: Collection[Value]) -> int:
-    """How many of a column's cells are one of `values`."""
+def is_among(column: "Column[Any]", name: str, values: Collection[Value]) -> NDArray[np.bool_]:
+    """Which of a column's cells are one of `values`."""
     if not values:
-        return 0
+        return np.zeros(len(column), np.bool_)
     positions, found = distinct(column, name)
-    return int(np.array([*map(set(values).__contains__, found), False])[positions].sum())
+    return np.array([*map(set(values).__contains__, found), False])[positions]
 
 
 def _plain(values: "pd.Index[Any]", name: str) -> list[Value]:
@@ -203,7 +203,9 @@ def encode_like(
         values[:, place], new = encode_column(column, feature)
         unseen += [(feature, new)] if new else []
         if watched[place]:
-            gaps.append((feature, int(np.isnan(values[:, place]).sum()) - count_among(column, feature.name, new)))
+            gaps.append(
+                (feature, int(np.isnan(values[:, place]).sum()) - int(is_among(column, feature.name, new).sum()))
+            )
     warn_of_unseen(unseen)
     warn_of_gaps(gaps)
     return values, list(range(len(features)))

@@ -1,6 +1,6 @@
 """What a row is: how much it matters, how many observations it stands for, and which group it is in."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -39,6 +39,15 @@ class Design:
             return self.frequency if self.sample_weight is None else self.sample_weight
         return self.sample_weight * self.frequency
 
+    def take(self, rows: Ints) -> "Design":
+        arrays = (None if array is None else array[rows] for array in (self.sample_weight, self.frequency, self.groups))
+        return Design(*arrays, names=self.names)  # type: ignore[arg-type,misc]
+
+    def amounts(self, rows: Ints, shares: Floats) -> tuple[Floats, Floats]:
+        """The observations, and the weight, of these shares of these rows."""
+        observations = shares if self.frequency is None else shares * self.frequency[rows]
+        return observations, observations if self.sample_weight is None else observations * self.sample_weight[rows]
+
     @property
     def is_simple(self) -> bool:
         """Whether the observations are equal and independent, so that their number is the effective sample size."""
@@ -54,8 +63,8 @@ class Cast(NamedTuple):
     columns: "dict[str, pd.Series[Any]]"  # by role
 
 
-def cast_roles(frame: Frame, target: "pd.Series[Any] | None", given: Roles) -> Cast:
-    """A column that is named as a role leaves the frame."""
+def cast_roles(frame: Frame, target: "pd.Series[Any] | None", given: Roles, may_lack_group: bool = False) -> Cast:
+    """A column that is named as a role leaves the frame. With `may_lack_group`, a row without one is its own."""
     given = {role: value for role, value in given.items() if value is not None}
     if not given:
         return Cast(frame, target, Design(), {})
@@ -78,16 +87,25 @@ def cast_roles(frame: Frame, target: "pd.Series[Any] | None", given: Roles) -> C
         frame, target = frame.take(kept), None if target is None else target.iloc[kept]
         columns = {role: column.iloc[kept] for role, column in columns.items()}
         amounts = {role: each[kept] for role, each in amounts.items()}
-    groups = _group_codes(columns["groups"]) if "groups" in columns else None
+    groups = _group_codes(columns["groups"], may_lack_group) if "groups" in columns else None
     return Cast(frame, target, Design(amounts.get("sample_weight"), amounts.get("frequency"), groups, names), columns)
 
 
-def remembered_roles(names: Mapping[str, str | None], frame: Frame, given: Roles) -> dict[str, Any]:
-    """The roles given, and for the others the columns that had them in training, where the table has those."""
-    found = {role: name for role, name in names.items() if frame.named and name in frame.names}
-    # As columns and not as names, since one of them may be a feature too.
-    columns = {role: frame.column(frame.names.index(str(name))) for role, name in found.items()}
-    return columns | {role: value for role, value in given.items() if value is not None}
+def recast_roles(
+    frame: Frame,
+    target: "pd.Series[Any] | None",
+    given: Roles,
+    remembered: Mapping[str, str | None],
+    features: Container[str],
+) -> Cast:
+    """As `cast_roles`, for the rows of an existing tree. A role that is not given is found by its `remembered` name."""
+    given = {role: value for role, value in given.items() if value is not None}
+    free = set(frame.names if frame.named else ()) - {value for value in given.values() if isinstance(value, str)}
+    roles = {role: name for role, name in remembered.items() if name in free} | given
+    # A column that is given by name leaves the table, and one of the tree's features must stay.
+    kept = {role: name for role, name in roles.items() if isinstance(name, str) and name in features}
+    roles |= {role: _column(frame, None, role, name) for role, name in kept.items()}
+    return cast_roles(frame, target, roles, may_lack_group="groups" not in given)
 
 
 def amounts_of(column: "pd.Series[Any]", role: str, most: float = _HEAVIEST) -> Floats:
@@ -132,13 +150,19 @@ def _is_same(one: "pd.Series[Any]", other: "pd.Series[Any]") -> bool:
     return bool(one.array.equals(other.array))
 
 
-def _group_codes(column: "pd.Series[Any]") -> Ints:
-    """In the order of the groups' names, so that the order of the rows does not show."""
-    _refuse_missing(column, "groups", column.isna().to_numpy())
+def _group_codes(column: "pd.Series[Any]", may_be_missing: bool) -> Ints:
+    if not may_be_missing:
+        _refuse_missing(column, "groups", column.isna().to_numpy())
     try:
-        return np.asarray(pd.factorize(column, sort=True)[0], np.int64)
+        return group_codes(column)
     except TypeError:
         raise GraphtreeError(f"{_named(column, 'groups')} must hold text, numbers or dates.") from None
+
+
+def group_codes(column: "pd.Series[Any]") -> Ints:
+    """In the order of the groups' names, so that the order of the rows does not show. A missing one is by itself."""
+    codes, found = pd.factorize(column, sort=True)
+    return np.where(codes < 0, len(found) + np.cumsum(codes < 0) - 1, codes).astype(np.int64)
 
 
 def _refuse_missing(column: "pd.Series[Any]", role: str, missing: NDArray[np.bool_]) -> None:

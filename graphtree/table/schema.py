@@ -21,7 +21,6 @@ from graphtree.table.values import Value, date_number, date_text, is_missing, pl
 from graphtree.text import exact, is_plain, quoted
 
 Kind = Literal["number", "date", "category", "ordered category", "text"]
-Task = Literal["classification", "regression"]
 
 # What a condition is itself written with, so that a category that holds it needs quotes.
 _CONDITION_WORDS = re.compile(

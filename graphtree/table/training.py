@@ -1,8 +1,8 @@
-"""A table to learn from: features, target and weights, checked and encoded."""
+"""A table to learn from: features, target and roles as arrays, and the checks of a target."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 
 from graphtree.arrays import Floats, Ints
 from graphtree.errors import GraphtreeError, Hint, listing, warn
-from graphtree.limits import MAX_CELLS, MAX_CLASSES, MAX_ROWS, check_limit
-from graphtree.table.columns import distinct, encode_column, encode_training
-from graphtree.table.frames import Frame, as_column, as_frame, name_of
-from graphtree.table.roles import Design, Roles, cast_roles
-from graphtree.table.schema import Feature, Task, find_column
-from graphtree.table.tidying import recorded_tidying, with_tidying
+from graphtree.limits import MAX_CLASSES, check_limit
+from graphtree.table.columns import distinct, encode_column
+from graphtree.table.frames import Frame, as_column
+from graphtree.table.roles import Design
+from graphtree.table.schema import Feature, find_column
 from graphtree.table.values import Value, in_order
 from graphtree.text import counted
 
-_SMALLER = "Fit a sample, or pass a Dask DataFrame."
+if TYPE_CHECKING:
+    from graphtree.outcomes import Outcome
 
 
 class Totals(NamedTuple):
@@ -30,27 +30,29 @@ class Totals(NamedTuple):
     weight: float
     lightest: float  # of an observation
     heaviest: float
+    squares: float  # the sum of the squared weights
     class_weights: dict[Value, float]  # in the order of the classes
 
     @classmethod
     def of(
         cls, classes: list[Value], y: NDArray[Any], weights: Floats | None, frequency: Floats | None = None
     ) -> "Totals":
-        each = weights if weights is None or frequency is None else weights / frequency
-        amounts = (len(y), 1, 1) if weights is None or each is None else (weights.sum(), each.min(), each.max())
-        amounts = (len(y) if frequency is None else frequency.sum(), *amounts)  # type: ignore[assignment]
-        by_class = np.bincount(y, weights, len(classes)).tolist() if classes else []
-        return cls(len(y), *map(float, amounts), dict(zip(classes, by_class, strict=True)))  # type: ignore[call-arg,arg-type]
+        observations = float(len(y) if frequency is None else frequency.sum())
+        by_class = dict(zip(classes, np.bincount(y, weights, len(classes)).tolist(), strict=True)) if classes else {}
+        if weights is None:
+            return cls(len(y), observations, observations, 1.0, 1.0, observations, by_class)
+        each = weights if frequency is None else weights / frequency
+        weight, squares = float(weights.sum()), float(weights @ each)
+        return cls(len(y), observations, weight, float(each.min()), float(each.max()), squares, by_class)
 
 
 @dataclass(frozen=True)
 class Table:
     features: list[Feature]
     values: Floats  # row by feature
-    task: Task
+    outcome: "Outcome"
     target: str
-    classes: list[Value]  # empty for regression
-    y: NDArray[Any]  # positions in `classes`, or numbers
+    y: NDArray[Any]  # as the outcome encodes it: positions in `classes`, or numbers
     weights: Floats | None = None  # all positive: the sample weight times the frequency
     positional: bool = False
     tidying: dict[str, Any] = field(default_factory=dict)
@@ -63,8 +65,19 @@ class Table:
         return len(self.y)
 
     @property
+    def task(self) -> str:
+        return self.outcome.task
+
+    @property
+    def classes(self) -> list[Value]:
+        """Empty unless it has classes to predict."""
+        return self.outcome.classes
+
+    @property
     def totals(self) -> Totals:
-        return Totals.of(self.classes, self.y, self.weights, self.frequency)
+        """Those of the table that the kernels split."""
+        table = self.outcome.for_kernels(self)
+        return Totals.of(table.classes, table.y, table.weights, table.frequency)
 
     @property
     def observations(self) -> float:
@@ -84,53 +97,6 @@ class Table:
     def take(self, rows: NDArray[Any]) -> "Table":
         by_row = {name: getattr(self, name) for name in ("values", "y", "weights", "frequency", "groups")}
         return replace(self, **{name: array[rows] for name, array in by_row.items() if array is not None})
-
-
-def training_table(X: Any, y: Any, task: Task, roles: Roles | None = None, categorical: Any = None) -> Table:
-    frame = as_frame(X)
-    rows = frame.shape[0]
-    columns = frame.shape[1] - sum(isinstance(value, str) and value in frame.names for value in (roles or {}).values())
-    if not rows:
-        raise GraphtreeError(
-            f"The table has no rows: 0 sample(s) (shape={frame.shape}) while a minimum of 1 is required."
-        )
-    if not columns:
-        raise GraphtreeError(
-            f"The table has no feature column: 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required."
-        )
-    check_limit(rows, MAX_ROWS, "rows", _SMALLER)
-    check_limit(rows * columns, MAX_CELLS, "cells", _SMALLER)
-    frame.check_distinct(frame.names)
-    coded = categorical_names(categorical, frame)
-    frame, target, design, _ = cast_roles(frame, target_column(y, frame), roles or {})
-    assert target is not None
-    weights = design.weights
-    name = "y" if target.name is None else name_of(target.name)
-    check_complete(target, name)
-    classes, encoded = ([], regression_target(target, name)) if task == "regression" else class_target(target, name)
-    if not classes:
-        check_spread(float(np.ptp(encoded)), rows if weights is None else float(weights.sum()), name)
-    features, values = encode_training(frame, coded)
-    tidying = recorded_tidying(frame)
-    features = with_tidying(features, values, tidying)
-    if design.frequency is not None:
-        shares = np.average(np.isnan(values), axis=0, weights=design.frequency).tolist()
-        features = [replace(each, gap_share=share) for each, share in zip(features, shares, strict=True)]
-    return Table(
-        features,
-        values,
-        task,
-        name,
-        classes,
-        encoded,
-        weights,
-        positional=not frame.named,
-        tidying=tidying,
-        row_labels=target.index,
-        frequency=design.frequency,
-        groups=design.groups,
-        roles=design.names,
-    )
 
 
 def categorical_names(categorical: Any, frame: Frame) -> set[str]:

@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from graphtree.errors import GraphtreeError
-from graphtree.table import Frame, Table, Task, as_frame, categorical_names, find_column, training_table
+from graphtree.outcomes import training_table
+from graphtree.table import Frame, Table, as_frame, categorical_names, find_column
 
 _MOST_CODES = 10
 
@@ -18,7 +19,7 @@ def data_set_frame(dataSet: Any) -> Frame:
     return frame
 
 
-def data_set_table(dataSet: Any, task: Task, categorical: Any, labels: Sequence[Any] | None = None) -> Table:
+def data_set_table(dataSet: Any, task: str, categorical: Any, labels: Sequence[Any] | None = None) -> Table:
     whole = data_set_frame(dataSet)
     frame, y = whole.without(whole.shape[1] - 1), whole.column(-1)
     if not whole.named and not isinstance(dataSet, pd.DataFrame):

@@ -13,16 +13,16 @@ from graphtree.arrays import Floats
 from graphtree.errors import GraphtreeError, listing, warn
 from graphtree.kernels.criteria import ENTROPY, GINI
 from graphtree.kernels.impurity import weighted_impurity
-from graphtree.learning.candidates import candidates, class_scores
+from graphtree.learning.candidates import candidates
 from graphtree.learning.fitting import fit_tree
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.problem import make_problem
 from graphtree.learning.recipes import ID3, recipe_for
 from graphtree.learning.settings import Settings
 from graphtree.learning.workers import Workers
+from graphtree.outcomes.accumulators import ClassWeights
 from graphtree.table import (
     Table,
-    Task,
     Value,
     as_column,
     as_frame,
@@ -46,7 +46,7 @@ class TextbookMethods:
 
     tree_: Tree
     getTree: Callable[[], Graph]
-    _task: ClassVar[Task]
+    _task: ClassVar[str]
     _settings: Callable[[], Settings]
 
     def splitDataSet(self, dataSet: Any, feature: Any, value: Any) -> Any:
@@ -349,7 +349,7 @@ class ClassMethods(TextbookMethods):
         table = self._table(dataSet)
         table = replace(table, features=[table.features[position]], values=table.values[:, [position]])
         counts = np.bincount(table.y).astype(np.float64)
-        return _id3_scores(table).get(0) or class_scores(counts[None], counts)
+        return _id3_scores(table).get(0) or ClassWeights(np.ones(len(counts))).split_scores(counts[None], counts)
 
 
 def _among(columns: Any, names: Sequence[str]) -> Any:
@@ -384,7 +384,10 @@ def _id3_scores(table: Table) -> dict[int, dict[str, float]]:
     """By position, for each column that varies."""
     problem = make_problem(table, ID3, None, Workers(), [])
     found = candidates(Frontier.of_table(problem, table))[0]
-    return {table.features.index(split.feature): class_scores(split.branches, split.node) for split in found}
+    return {
+        table.features.index(split.feature): problem.accumulator.split_scores(split.branches, split.node)
+        for split in found
+    }
 
 
 def _class_counts(column: "pd.Series[Any]") -> tuple[list[Value], Floats]:

@@ -7,19 +7,22 @@ from graphtree.kernels.criteria import CRITERIA, ENTROPY, GINI
 from graphtree.kernels.impurity import weighted_impurity
 from graphtree.kernels.partition import MEAN, SQUARES, WEIGHT
 from graphtree.language import Language, phrase
-from graphtree.learning.candidates import class_scores, variance_scores
 from graphtree.learning.problem import Problem
+from graphtree.outcomes import Classes, Mean
 
 Scores = dict[str, float]
 
 # These are there only where rows with a missing value are divided, and the next only under C4.5.
-GAP_SCORES = ("known_gain", "known_share")
+KNOWN_ROW_SCORES = ("known_gain", "known_share")
 QUINLAN_SCORES = ("cuts", "penalty", "net_gain", "average_gain", "net_gain_ratio")
-_ENTROPY_SCORES = ("entropy", "conditional_entropy", *GAP_SCORES, "gain", "split_info", "gain_ratio")
-CLASS_SCORES = tuple(
+_ENTROPY_SCORES = ("entropy", "conditional_entropy", *KNOWN_ROW_SCORES, "gain", "split_info", "gain_ratio")
+_CLASS_SCORES = tuple(
     dict.fromkeys([*_ENTROPY_SCORES, "gini", "gini_index", *(each.score for each in CRITERIA.values())])
 )
-REGRESSION_SCORES = ("left_mean", "right_mean", "squared_error", "variance", "conditional_variance", "gain")
+SCORES = {
+    Classes.task: _CLASS_SCORES,
+    Mean.task: ("left_mean", "right_mean", "squared_error", "variance", "conditional_variance", "gain"),
+}
 
 # In English a column goes by its own name.
 _HEADINGS = {
@@ -58,14 +61,14 @@ def headings(columns: list[str], tr: Language) -> dict[str, str]:
 
 
 def scores_of(problem: Problem, branches: Floats, node: Floats) -> Scores:
-    """`branches` lack the rows that are divided. Impurities are those of the other rows, so that they subtract."""
+    """The books' figures of one split. `branches` lack the rows that are divided, and so do its impurities."""
+    scores = problem.accumulator.split_scores(branches, node)
     if not problem.classes:
         is_pair = len(branches) == 2
         left, right = (float(each[MEAN]) if is_pair and each[WEIGHT] else math.nan for each in branches[[0, -1]])
         error = float(branches[:, SQUARES].sum()) * problem.unit
-        return variance_scores(branches, node) | {"left_mean": left, "right_mean": right, "squared_error": error}
+        return scores | {"left_mean": left, "right_mean": right, "squared_error": error}
     costs = problem.class_costs
-    scores = class_scores(branches, node, costs)
     known = branches.sum(axis=0)
     weight = float(known @ costs)
     share = weight / float(node @ costs)

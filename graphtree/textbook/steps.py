@@ -15,18 +15,17 @@ from graphtree.learning.node_stats import NodeStats
 from graphtree.learning.recipes import recipe_of
 from graphtree.learning.settings import Settings
 from graphtree.limits import check_limit
-from graphtree.table import Feature, Value
-from graphtree.textbook.contest import Contest
+from graphtree.table import Feature, Roles, Value
 from graphtree.textbook.cuts import Cut, NodeRows, Obstacle
 from graphtree.textbook.scores import (
-    CLASS_SCORES,
-    GAP_SCORES,
+    KNOWN_ROW_SCORES,
     QUINLAN_SCORES,
-    REGRESSION_SCORES,
+    SCORES,
     Scores,
     headings,
     scores_of,
 )
+from graphtree.textbook.selection import AttributeSelection
 from graphtree.tree import Tree, TreeView
 
 # Each cut is scored in Python.
@@ -34,14 +33,14 @@ MAX_CUTS = 200_000
 
 
 def steps(
-    tree: Tree, settings: Settings, X: Any, y: Any = None, sample_weight: Any = None, every_cut: bool = False
+    tree: Tree, settings: Settings, X: Any, y: Any = None, roles: Roles | None = None, every_cut: bool = False
 ) -> pd.DataFrame:
     """A row for each decision that rows reach and each column that could split it, by the tree's algorithm.
 
     The chosen row scores the split that is in the tree, even where the column has a better one.
     """
-    table = aligned_table(tree, X, y, sample_weight, settings.categorical_features)
-    node_stats = NodeStats(TreeView(aligned_graph(tree, table)), table, recipe_of(tree, settings, len(table)))
+    table = aligned_table(tree, X, y, roles, settings.categorical_features)
+    node_stats = NodeStats(TreeView(aligned_graph(tree, table)), table, recipe_of(tree, settings, table.observations))
     decisions = {node: depth for node, depth in tree.walk() if not tree.is_leaf(node)}
     levels = defaultdict(list)
     for node, depth in decisions.items():
@@ -62,10 +61,10 @@ def steps(
             found[node] = list(_Decision(node_stats, node, rows, candidates).lines(every_cut))
     lines = [line for node in decisions for line in found.get(node, ())]
 
-    scores = [*(CLASS_SCORES if tree.classes else REGRESSION_SCORES)]
+    scores = [*(SCORES[node_stats.problem.outcome.task])]
     scores += QUINLAN_SCORES if node_stats.problem.recipe.quinlan else ()
     if all(line.get("known_share", 1) == 1 for line in lines):
-        scores = [name for name in scores if name not in GAP_SCORES]
+        scores = [name for name in scores if name not in KNOWN_ROW_SCORES]
     columns = ["node", "feature", "threshold", *scores, "chosen", "reason"]
     working = pd.DataFrame(lines, columns=columns).astype({"node": "int64", "chosen": bool})
     working.attrs["headings"] = headings(columns, tree.language)
@@ -91,7 +90,7 @@ class _Split(NamedTuple):
 
 
 class _Decision:
-    """The lines of one node. `candidates` are the grower's best split of each column."""
+    """The working at one decision. `candidates` are the grower's best split of each column."""
 
     def __init__(self, node_stats: NodeStats, node: int, rows: NodeRows, candidates: list[Candidate]) -> None:
         self._node_stats = node_stats
@@ -102,10 +101,10 @@ class _Decision:
         positions = {feature.name: column for column, feature in enumerate(problem.features)}
         self._best = {positions[each.feature.name]: self._scored(each) for each in candidates}
         scores = {column: split.scores for column, split in self._best.items()}
-        self._contest = Contest(problem, rows, node_stats.stats(node), scores)
+        self._selection = AttributeSelection(problem, rows, node_stats.stats(node), scores)
         self._column = column = positions[node_stats.tree.split(node).feature.name]
         self._made = self._split_in_tree()
-        self._has_won = self._contest.leads(column) and self._contest.is_as_good(column, self._made.scores)
+        self._has_won = self._selection.leads(column) and self._selection.is_as_good(column, self._made.scores)
 
     def lines(self, every_cut: bool) -> Iterator[dict[str, Any]]:
         for column in sorted({*self._problem.columns.tolist(), self._column}):
@@ -115,7 +114,7 @@ class _Decision:
                     "feature": self._problem.features[column].name,
                     "threshold": split.threshold,
                     **split.scores,
-                    **self._contest.extra_scores(column, split.scores),
+                    **self._selection.extra_scores(column, split.scores),
                     "chosen": split is self._made,
                     "reason": self._reason(column, split),
                 }
@@ -129,7 +128,7 @@ class _Decision:
         return [max(map(self._better_way, forbidden), key=self._preference)] if forbidden else []
 
     def _every_split(self, column: int) -> list[_Split]:
-        """The tree's own split takes the place of the cut that parts the rows as it does."""
+        """A column's splits. The tree's own takes the place of the cut that parts the rows as it does."""
         splits = [self._better_way(cut) for cut in self._rows.cuts(column)]
         if column != self._column:
             return splits
@@ -143,21 +142,21 @@ class _Decision:
         return max((self._scored(*way) for way in cut), key=self._preference)
 
     def _preference(self, split: _Split) -> tuple[bool, float]:
-        return split.obstacle is None, split.scores[self._contest.gain_name]
+        return split.obstacle is None, split.scores[self._selection.gain_name]
 
     def _reason(self, column: int, split: _Split) -> str:
         tr, tree, recipe = self._tr, self._node_stats.tree, self._problem.recipe
         if split.obstacle:
             return tr(split.obstacle.value)
         if split is not self._made:
-            if self._contest.is_as_good(column, split.scores):
-                return self._contest.why_lost(column, self._has_won, tr)
+            if self._selection.is_as_good(column, split.scores):
+                return self._selection.why_lost(column, self._has_won, tr)
             is_better = column not in self._best or self._preference(split) > self._preference(self._best[column])
             return tr("not among the subsets searched") if is_better else ""
         if tree.node(self._node).forced or tree.algorithm is None:
             return tr("set by hand")
         if self._has_won:
-            return self._contest.why_won(column, tr)
+            return self._selection.why_won(column, tr)
         if recipe.searches:
             return tr("found by the search, which judges whole trees")
         if recipe.pruning == "pessimistic":
@@ -175,8 +174,8 @@ class _Decision:
         node_stats = self._node_stats
         stats, children = node_stats.stats(self._node), node_stats.children(self._node)
         branches = node_stats.array_tree.counts.known[children]
-        if not self._problem.classes:  # The variance that is left is that of the children, with every row in them.
-            branches = node_stats.array_tree.stats[children]
+        if not self._problem.classes:
+            branches = node_stats.array_tree.stats[children]  # The variance that is left is that of all their rows.
         elif not branches.any():  # Every row is divided, which gains nothing.
             branches = stats[None]
         return _Split(self._threshold_in_tree(), scores_of(self._problem, branches, stats))

@@ -1,33 +1,34 @@
 """The model: a graph, its conditions and checks, and routing rows through it. Other layers use the names below."""
 
+from graphtree.arrays import ranges  # SHIM
+from graphtree.outcomes import (  # SHIM: import from outcomes
+    TIE,
+    Score,
+    auc_of,
+    class_array,
+    favouring,
+    find_class,
+    find_positive,
+    least_costly,
+    psi_of,
+    roc_curve,
+)
 from graphtree.tree.attributes import number, plain_copy
 from graphtree.tree.checks import checked_tree
 from graphtree.tree.conditions import (
     DIVIDED_NOTE,
     Condition,
     conditions_at,
-    leaf_label,
     path_conditions,
     rule_text,
 )
-from graphtree.tree.costs import TIE, favouring, least_costly
+from graphtree.tree.edits import OWN_VALIDATION, Edit, arguments_of, edit_of, is_edit, line_of
 from graphtree.tree.hand_changes import given_tree, lend_graph
-from graphtree.tree.model import ROOT, Attributes, Graph, Node, Records, Tree, TreeView, find_class, find_positive
+from graphtree.tree.model import ROOT, Attributes, Graph, Node, Records, Tree, TreeView
 from graphtree.tree.monotonicity import crossed_leaves, violations
 from graphtree.tree.other_categories import list_others
-from graphtree.tree.predicting import Routed, class_array, find_columns, labelled_rows
-from graphtree.tree.routing import RowParts, flatten, ranges, route_to_leaves, route_undivided
-from graphtree.tree.scores import (
-    Score,
-    auc_of,
-    classification_score,
-    ks_of,
-    log_loss_of,
-    psi_of,
-    regression_score,
-    roc_curve,
-    score_of,
-)
+from graphtree.tree.predicting import Routed, Scored, find_columns, labelled_rows
+from graphtree.tree.routing import RowParts, flatten, route_to_leaves, route_undivided
 from graphtree.tree.single_row import (
     blended_outputs,
     classify,
@@ -38,26 +39,35 @@ from graphtree.tree.single_row import (
     row_cells,
 )
 from graphtree.tree.split import Branch, Split, branches_at, threshold_text
+from graphtree.tree.tally import DESIGN_FIGURES, Census, Scatter, Tally, design_attributes, recorded_tally
 from graphtree.tree.wording import ShownBranch, ShownBranches
 
 __all__ = [
+    "DESIGN_FIGURES",
     "DIVIDED_NOTE",
+    "OWN_VALIDATION",
     "ROOT",
     "TIE",
     "Attributes",
     "Branch",
+    "Census",
     "Condition",
+    "Edit",
     "Graph",
     "Node",
     "Records",
     "Routed",
     "RowParts",
+    "Scatter",
     "Score",
+    "Scored",
     "ShownBranch",
     "ShownBranches",
     "Split",
+    "Tally",
     "Tree",
     "TreeView",
+    "arguments_of",
     "auc_of",
     "blended_outputs",
     "branches_at",
@@ -67,6 +77,8 @@ __all__ = [
     "classify",
     "conditions_at",
     "crossed_leaves",
+    "design_attributes",
+    "edit_of",
     "encode_cell",
     "favouring",
     "find_class",
@@ -74,14 +86,13 @@ __all__ = [
     "find_positive",
     "flatten",
     "given_tree",
-    "ks_of",
+    "is_edit",
     "labelled_rows",
-    "leaf_label",
     "least_costly",
     "leaves_reached",
     "lend_graph",
+    "line_of",
     "list_others",
-    "log_loss_of",
     "number",
     "path_conditions",
     "plain_copy",
@@ -89,13 +100,22 @@ __all__ = [
     "psi_of",
     "ranges",
     "reach",
+    "recorded_tally",
     "regression_score",
     "roc_curve",
     "route_to_leaves",
     "route_undivided",
     "row_cells",
     "rule_text",
-    "score_of",
     "threshold_text",
     "violations",
 ]
+
+
+def classification_score(missed, weight, costs):  # type: ignore[no-untyped-def]  # SHIM: use Outcome.scores
+    cost = float(missed @ costs) / weight
+    return Score(accuracy=(weight - float(missed.sum())) / weight, cost=None if set(costs) == {1} else cost)
+
+
+def regression_score(error, squares, weight):  # type: ignore[no-untyped-def]  # SHIM: use Outcome.scores
+    return Score(r2=1 - error / squares if squares else float(not error), rmse=(error / weight) ** 0.5)

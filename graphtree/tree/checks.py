@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterable, Mapping
 from numbers import Integral
-from typing import Any, get_args
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -13,7 +13,8 @@ import numpy as np
 from graphtree.errors import GraphtreeError, GraphtreeTypeError, Hint, listing, prefixing_errors, unknown
 from graphtree.language import find_language
 from graphtree.limits import MAX_CLASSES, MAX_NODE_COUNTS, MAX_NODES, check_limit
-from graphtree.table import Feature, Task, Value, in_order
+from graphtree.outcomes import Outcome, find_class, find_positive, kind_of
+from graphtree.table import ROLES, Feature, Value, in_order
 from graphtree.text import exact
 from graphtree.tree.attributes import (
     LARGEST,
@@ -26,22 +27,22 @@ from graphtree.tree.attributes import (
     scalar,
     scalars,
 )
-from graphtree.tree.conditions import leaf_label
-from graphtree.tree.costs import favouring, least_costly
+from graphtree.tree.edits import Edit, is_edit, line_of
 from graphtree.tree.given_columns import Columns, checked_bound, checked_category
-from graphtree.tree.model import ROOT, Attributes, Graph, Records, Tree, find_class, find_positive
+from graphtree.tree.model import ROOT, Attributes, Graph, Node, Records, Tree
 from graphtree.tree.split import Branch
+from graphtree.tree.tally import DESIGN_FIGURES
 
 NodesByName = dict[Hashable, Attributes]
 Edges = dict[Hashable, Attributes]  # by child
 _GRAPH_KEYS = frozenset(
     {"target", "task", "classes", "costs", "algorithm", "criterion", "features", "positional", "left_out"}
-    | {"positive", "monotonic_cst", "language", "cp", "edits"}
+    | {"positive", "monotonic_cst", "language", "cp", "edits", "edit_calls", "roles", "outcome"}
 )
 _SMALLER = "Use a smaller tree."
 
 
-def checked_tree(graph: Any, task: Task | None = None, positive: Any = None) -> Tree:
+def checked_tree(graph: Any, task: str | None = None, positive: Any = None) -> Tree:
     """A tree that shares nothing with `graph`, with what the graph leaves out filled in.
 
     `task` is what the caller needs. Without it the graph says, or else its predictions do. `positive` is
@@ -68,21 +69,20 @@ def checked_tree(graph: Any, task: Task | None = None, positive: Any = None) -> 
     if positive is not None and attributes["algorithm"] is None and len(classes.labels) > 1:
         attributes["positive"] = find_positive(attributes.get("positive", positive), classes.labels)
 
+    with prefixing_errors("The graph"):
+        outcome = kind_of(task).of_graph(attributes, {})
+
     nodes: NodesByName = {}
     branches: dict[Hashable, Edges] = {}
     try:
         for name, node in given.items():
-            nodes[name] = _checked_node(node, tested.get(name), classes)
+            nodes[name] = _checked_node(node, tested.get(name), classes, outcome)
         for name, column in tested.items():
             branches[name] = _checked_branches(features[column], children[name], nodes)
     except GraphtreeError as error:
         raise _at(name, error) from None
-    if classes.labels:
-        costs = attributes["costs"] or dict.fromkeys(classes.labels, 1.0)
-        _pin_relabelled(
-            nodes.values(), classes, favouring(list(costs.values()), classes.labels, attributes.get("positive"))
-        )
-    return Tree(_assembled(attributes, nodes, branches, root))
+    _pin_relabelled(nodes.values(), outcome)
+    return Tree.of(_assembled(attributes, nodes, branches, root))
 
 
 def _at(name: Hashable, error: GraphtreeError) -> GraphtreeError:
@@ -144,7 +144,7 @@ def _tested_columns(
     return tested
 
 
-def _task(attributes: Attributes, wanted: Task | None, leaves: list[Attributes]) -> Task:
+def _task(attributes: Attributes, wanted: str | None, leaves: list[Attributes]) -> str:
     stated = _text(attributes, "task")
     if stated is None and attributes.get("classes") is not None:
         stated = "classification"
@@ -152,12 +152,10 @@ def _task(attributes: Attributes, wanted: Task | None, leaves: list[Attributes])
         predictions = [leaf["prediction"] for leaf in leaves]
         means = all(map(is_number, predictions)) and not all(isinstance(p, Integral) for p in predictions)
         return wanted or ("regression" if means else "classification")
-    if stated not in get_args(Task):
-        raise unknown("task", stated, get_args(Task))
+    estimator = kind_of(stated).estimator
     if wanted not in (None, stated):
-        estimator = "RegressionTree" if stated == "regression" else "DecisionTree"
         raise GraphtreeError(f"it is a {stated} tree. Give it to a {estimator}.")
-    return "regression" if stated == "regression" else "classification"
+    return stated
 
 
 def _classes(declared: list[Value], nodes: NodesByName) -> list[Value]:
@@ -179,7 +177,7 @@ def _classes(declared: list[Value], nodes: NodesByName) -> list[Value]:
     return labels
 
 
-def _graph_attributes(given: Attributes, task: Task, classes: Classes, features: list[Attributes]) -> Attributes:
+def _graph_attributes(given: Attributes, task: str, classes: Classes, features: list[Attributes]) -> Attributes:
     costs = given.get("costs")
     left_out = given.get("left_out")
     target = _text(given, "target")
@@ -188,11 +186,13 @@ def _graph_attributes(given: Attributes, task: Task, classes: Classes, features:
         "monotonic_cst": _monotonic(given.get("monotonic_cst"), [entry["name"] for entry in features]),
         "language": _language(_text(given, "language")),
         "cp": None if given.get("cp") is None else number(given["cp"], "`cp`", 0),
-        "edits": _edits(given.get("edits")),
+        "edit_calls": _edits(given),
+        "roles": _roles(given.get("roles"), task),
+        "outcome": plain_copy(given.get("outcome"), "outcome"),
     }
     if costs is not None:
         if not classes.labels:
-            raise GraphtreeError("a regression tree has no `costs`.")
+            raise GraphtreeError(f"a {task} tree has no `costs`.")
         # Wider than the `costs` parameter allows, as "balanced" costs are ratios of weights.
         costs = classes.numbers(costs, "`costs`", 1e-200, 1e200, absent=1)
         costs = {label: float(cost) for label, cost in costs.items()}
@@ -226,11 +226,27 @@ def _language(given: str | None) -> str | None:
     return None if given is None else find_language(given).code
 
 
-def _edits(given: Any) -> list[str] | None:
-    edits = plain_copy(given, "edits")
-    if edits is not None and not (isinstance(edits, list) and all(isinstance(edit, str) for edit in edits)):
-        raise GraphtreeError(f"`edits` must be a list of lines of text, not {given!r:.60}.")
-    return edits
+def _edits(given: Attributes) -> list[Edit] | None:
+    """The calls that the lines of `edits` describe. A line that describes none is kept as text."""
+    lines, calls = (plain_copy(given.get(name), name) for name in ("edits", "edit_calls"))
+    if lines is not None and not (isinstance(lines, list) and all(isinstance(line, str) for line in lines)):
+        raise GraphtreeError(f"`edits` must be a list of lines of text, not {lines!r:.60}.")
+    if calls is not None and not (isinstance(calls, list) and all(map(is_edit, calls))):
+        raise GraphtreeError(f"each of `edit_calls` must have a `method`, `args` and `options`: {calls!r:.60}.")
+    if lines is None or (calls is not None and lines == [*map(line_of, calls)]):
+        return None if lines is None else calls
+    known = {line_of(call): call for call in calls or ()}
+    return [known.get(line, {"line": line}) for line in lines]
+
+
+def _roles(given: Any, task: str) -> dict[str, str | None] | None:
+    roles = plain_copy(given, "roles")
+    known = (*ROLES, *kind_of(task).roles)
+    if roles is not None and not (
+        isinstance(roles, dict) and all(role in known and isinstance(name, str | None) for role, name in roles.items())
+    ):
+        raise GraphtreeError(f"`roles` must give a column's name, or None, for any of {listing(known)}: {given!r:.60}.")
+    return roles or None
 
 
 def _text(attributes: Attributes, name: str) -> str | None:
@@ -252,7 +268,8 @@ def _is_id(name: Any) -> bool:
     return isinstance(name, int | Integral) and not isinstance(name, bool) and 0 <= int(name) < 2**53
 
 
-_FIGURES = ("gain", "rows", "impurity", "counts", "probabilities")
+_FIGURES = ("gain", "rows", "impurity", "counts", "probabilities", "mean", "sums", *DESIGN_FIGURES)
+_LEAST = {"rows": 0, "impurity": -LARGEST, "mean": -LARGEST} | dict.fromkeys(DESIGN_FIGURES[:-1], 0)
 _NODE_KEYS = frozenset({"kind", "label", "feature", "prediction", "pinned", "forced", *_FIGURES})
 
 
@@ -291,29 +308,24 @@ class Classes:
         return {label: float(label == prediction) for label in self.labels}
 
 
-def _checked_node(given: Attributes, column: str | None, classes: Classes) -> Attributes:
+def _checked_node(given: Attributes, column: str | None, classes: Classes, outcome: Outcome) -> Attributes:
     """A decision on `column`, or a leaf if that is None."""
     prediction = given.get("prediction")
     if prediction is not None and classes.labels:
         prediction = classes.find(prediction, "`prediction`")
     elif prediction is not None:
-        prediction = float(number(prediction, "the `prediction` of a regression tree"))
+        prediction = float(number(prediction, f"the `prediction` of a {outcome.task} tree"))
     if column is None:
-        node: Attributes = {"kind": "leaf", "label": leaf_label(prediction, not classes.labels)}  # type: ignore[arg-type]
+        node: Attributes = {"kind": "leaf", "label": outcome.label(prediction)}  # type: ignore[arg-type]
     else:
         node = {"kind": "decision", "label": column, "feature": column}
         if given.get("gain") is not None:
             node["gain"] = number(given["gain"], "`gain`")
     if prediction is not None:
         node["prediction"] = prediction
-    if given.get("rows") is not None:
-        node["rows"] = number(given["rows"], "`rows`", 0)
-    if given.get("impurity") is not None:
-        node["impurity"] = number(given["impurity"], "`impurity`")
+    node |= _figures(given, classes, outcome)
     if classes.labels:
-        _add_class_figures(node, given, classes)
-    elif given.get("counts") is not None or given.get("probabilities") is not None:
-        raise GraphtreeError("a regression tree has no `counts` or `probabilities`.")
+        _add_probabilities(node, given, classes)
     by_hand = "pinned" if column is None else "forced"
     if by_hand in given and flag(given[by_hand], f"`{by_hand}`"):
         node[by_hand] = True
@@ -321,11 +333,29 @@ def _checked_node(given: Attributes, column: str | None, classes: Classes) -> At
     return node
 
 
-def _add_class_figures(node: Attributes, given: Attributes, classes: Classes) -> None:
-    counted = 0.0
+def _figures(given: Attributes, classes: Classes, outcome: Outcome) -> Attributes:
+    """What a node records of its rows."""
+    figures: Attributes = {
+        name: number(given[name], f"`{name}`", least) for name, least in _LEAST.items() if given.get(name) is not None
+    }
+    if not classes.labels and (given.get("counts") is not None or given.get("probabilities") is not None):
+        raise GraphtreeError(f"a {outcome.task} tree has no `counts` or `probabilities`.")
     if given.get("counts") is not None:
-        node["counts"] = classes.numbers(given["counts"], "`counts`")
-        counted = sum(node["counts"].values())
+        figures["counts"] = classes.numbers(given["counts"], "`counts`")
+    if (sums := given.get("sums")) is not None:
+        if outcome.is_native or not isinstance(sums, Mapping) or set(sums) != set(outcome.SUMS):
+            raise GraphtreeError(f"its `sums` are not those of a {outcome.task} tree.")
+        figures["sums"] = {name: number(sums[name], "each of `sums`") for name in outcome.SUMS}
+    if (unweighted := given.get("unweighted")) is not None:
+        if not isinstance(unweighted, Mapping) or "unweighted" in unweighted:
+            raise GraphtreeError(f"`unweighted` must be a dict of the node's figures, not {unweighted!r:.60}.")
+        figures["unweighted"] = _figures(dict(unweighted), classes, outcome)
+    return figures
+
+
+def _add_probabilities(node: Attributes, given: Attributes, classes: Classes) -> None:
+    counted = sum(node.get("counts", {}).values())
+    if "counts" in node:
         node.setdefault("rows", number(counted, "the sum of `counts`"))
     if given.get("probabilities") is not None:
         shares = classes.numbers(given["probabilities"], "`probabilities`", 0, 1, absent=0.0)
@@ -338,13 +368,14 @@ def _add_class_figures(node: Attributes, given: Attributes, classes: Classes) ->
         node["probabilities"] = classes.only(node["prediction"])
 
 
-def _pin_relabelled(nodes: Iterable[Attributes], classes: Classes, costs: list[float]) -> None:
+def _pin_relabelled(nodes: Iterable[Attributes], outcome: Outcome) -> None:
     """A leaf that predicts against its probabilities was relabelled, and counts wholly for its label."""
-    leaves = [node for node in nodes if node["kind"] == "leaf"]
+    leaves = [node for node in nodes if node["kind"] == "leaf" and "probabilities" in node]
     probabilities = np.array([list(leaf["probabilities"].values()) for leaf in leaves], np.float64)
-    for leaf, position in zip(leaves, least_costly(probabilities, costs).tolist(), strict=True):
-        if leaf.get("pinned") or leaf["prediction"] != classes.labels[position]:
-            leaf["pinned"], leaf["probabilities"] = True, classes.only(leaf["prediction"])
+    expected = outcome.predictions(outcome.decide(probabilities.reshape(-1, outcome.width)))
+    for leaf, label in zip(leaves, expected.tolist(), strict=True):
+        if leaf.get("pinned") or leaf["prediction"] != label:
+            leaf.update(outcome.leaf_attributes(leaf["prediction"]), pinned=True)
 
 
 _EDGE_KEYS = frozenset({"values", "low", "high", "missing_share", "label"})
@@ -439,7 +470,7 @@ def _complete_shares(edges: Edges, unlisted: list[Hashable], nodes: Mapping[Hash
         if unlisted and unlisted[0] in unset:
             weights = [float(child in unlisted) for child in unset]
         else:
-            weights = [nodes[child].get("rows", math.nan) for child in unset]
+            weights = np.array([Node.of(nodes[child]).mass for child in unset], np.float64).tolist()
         if not sum(weights) > 0:
             weights = [1.0] * len(unset)
         rest, whole = 1 - total if total < 1 - SLACK else 0.0, sum(weights)

@@ -7,13 +7,9 @@ from itertools import pairwise
 
 from graphtree.language import ENGLISH, Language, phrase
 from graphtree.table import Feature, Value
-from graphtree.text import exact, percent, rounded
+from graphtree.text import exact, percent
 from graphtree.tree.model import ROOT, Tree
 from graphtree.tree.split import Branch, Split, interval_label, threshold_text, unlisted_label
-
-
-def leaf_label(prediction: Value, regression: bool) -> str:
-    return rounded(float(prediction)) if regression else exact(prediction)
 
 
 def missing_note(feature: Feature, share: float, tr: Language = ENGLISH) -> str:

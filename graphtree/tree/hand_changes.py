@@ -11,7 +11,6 @@ from weakref import WeakKeyDictionary
 import networkx as nx
 
 from graphtree.errors import GraphtreeError, GraphtreeTypeError
-from graphtree.table import Task
 from graphtree.text import exact
 from graphtree.tree.attributes import SLACK, is_number
 from graphtree.tree.checks import checked_tree
@@ -29,7 +28,7 @@ def lend_graph(tree: Tree) -> Graph:
     return graph
 
 
-def given_tree(given: Any, task: Task, earlier: Tree | None, positive: Any = None) -> Tree:
+def given_tree(given: Any, task: str, earlier: Tree | None, positive: Any = None) -> Tree:
     """From a graph, a nested dict, or a lone leaf's prediction. `earlier` is the tree that it replaces."""
     if isinstance(given, str) and given.lower().endswith((".json", ".graphml")):
         raise GraphtreeTypeError(f"A tree is a networkx.DiGraph or a nested dict. Open {given!r} with graphtree.load.")

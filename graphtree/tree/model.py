@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import networkx as nx
 
-from graphtree.errors import GraphtreeError, Hint, listing, unknown
+from graphtree.errors import GraphtreeError, Hint
 from graphtree.language import Language, find_language
-from graphtree.table import PROFILE, Feature, Task, Value, find_column, plain, spelling
-from graphtree.text import counted, rate_decimals
-from graphtree.tree.costs import favouring
+from graphtree.outcomes import favouring, kind_of
+from graphtree.table import PROFILE, Feature, Value, find_column
+from graphtree.text import rate_decimals
+from graphtree.tree.edits import line_of, without_untested_values
 from graphtree.tree.other_categories import forget_others
 from graphtree.tree.routing import FlatTree, flatten
 from graphtree.tree.split import Branch, Split
@@ -29,18 +30,31 @@ class Node(NamedTuple):
     """A node's attributes, with None for those that it lacks: a tree written by hand has no figures."""
 
     label: str
-    prediction: Any  # a class, or a mean
-    rows: float | None
+    prediction: Any  # a class, or a number
+    rows: float | None  # observations
     impurity: float | None
     counts: Mapping[Value, float] | None
     probabilities: Mapping[Value, float] | None
     pinned: bool | None  # a leaf whose prediction was set by hand
     forced: bool | None  # a decision whose split was set by hand
     gain: float | None  # a decision's score, by the tree's criterion
+    mean: float | None  # of a regression's rows, where the prediction was not taken from them
+    sums: Mapping[str, float] | None  # of an outcome that is neither classes nor a mean
+    # Only weights and groups give these. tally.py says what they are.
+    weight: float | None
+    effective_rows: float | None
+    effective_total: float | None
+    groups: int | None
+    unweighted: Mapping[str, Any] | None
 
     @classmethod
     def of(cls, attributes: Mapping[str, Any]) -> "Node":
         return cls._make(map(attributes.get, cls._fields))
+
+    @property
+    def mass(self) -> float | None:
+        """What its counts, rate and mean are of: its weight, or without weights its rows."""
+        return self.rows if self.weight is None else self.weight
 
     @property
     def outputs(self) -> list[float]:
@@ -69,16 +83,17 @@ class TreeView:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         given = graph.graph
-        self.task: Task = given["task"]
+        self.task: str = given["task"]
         self.target: str = given["target"]
-        self.classes: list[Value] = given["classes"] or []
-        # The cost of missing each class, in the order of `classes`.
-        self.costs = [float((given["costs"] or {}).get(label, 1)) for label in self.classes]
+        self.outcome = kind_of(self.task).of_graph(given, graph.nodes[ROOT])
+        self.classes = self.outcome.classes
         self.positive: Value | None = given.get("positive")  # the event, of two classes
         self.algorithm: str | None = given["algorithm"]  # None if written by hand
         self.left_out: list[str] = given.get("left_out", [])
         # Trained without column names, so a table's columns may be taken in order.
         self.positional: bool = given.get("positional", False)
+        # The roles that training had, each with its column if that had a name.
+        self.roles: dict[str, str | None] = given.get("roles", {})
 
     def __len__(self) -> int:
         return len(self._graph)
@@ -90,14 +105,18 @@ class TreeView:
         return iter(self._graph)
 
     @property
-    def _attributes(self) -> Attributes:
-        """The graph's own. Whatever reads its columns, or hands them out, takes them from here."""
-        return self._graph.graph
+    def is_weighted(self) -> bool:
+        return "sample_weight" in self.roles
+
+    @property
+    def costs(self) -> list[float]:
+        """The cost of missing each class, in the order of `classes`."""
+        return [float((self._graph.graph["costs"] or {}).get(label, 1)) for label in self.classes]
 
     @cached_property
     def features(self) -> dict[str, Feature]:
         rows = self.node(ROOT).rows
-        return {entry["name"]: Feature.from_attributes(entry, rows) for entry in self._attributes["features"]}
+        return {entry["name"]: Feature.from_attributes(entry, rows) for entry in self._graph.graph["features"]}
 
     @cached_property
     def language(self) -> Language:
@@ -110,7 +129,7 @@ class TreeView:
 
     def attribute(self, name: str) -> Any:
         """One of the graph's own attributes, or None."""
-        return copy.deepcopy(self._attributes.get(name))
+        return copy.deepcopy(self._graph.graph.get(name))
 
     def node(self, node: int) -> Node:
         return Node.of(self._graph.nodes[node])
@@ -147,7 +166,7 @@ class TreeView:
     def records(self) -> Records:
         nodes = [(node, self._graph.nodes[node]) for node, _ in self.walk()]
         edges = [(node, child, edge) for node, _ in nodes for child, edge in self._graph.succ[node].items()]
-        return Records(self._attributes, [*nodes], [*edges])
+        return Records(self._graph.graph, [*nodes], [*edges])
 
     def check_node(self, node: Any) -> int:
         """A node id that a user gave."""
@@ -161,37 +180,32 @@ class TreeView:
 
 
 class Tree(TreeView):
-    """Owns a graph that nothing changes afterwards, so whatever is derived from it stays true.
-
-    Every fit, edit and load ends here, so this is where a column that no decision tests loses its values.
-    A graph that the learner did not build comes by way of `checks.checked_tree`.
-    """
+    """Owns a graph that nothing changes afterwards, so whatever is derived from it stays true. Make one by `of`."""
 
     def __init__(self, graph: Graph) -> None:
-        forget_others(graph)
         super().__init__(graph)
         # A single row asks for the same few nodes again and again.
         self.node, self.split = cache(self.node), cache(self.split)  # type: ignore[method-assign]
 
-    def __reduce__(self) -> tuple[type["Tree"], tuple[Graph]]:
-        self._attributes  # noqa: B018 - so that the graph has lost what it must
-        return Tree, (self._graph,)
+    @classmethod
+    def of(cls, graph: Graph) -> "Tree":
+        """Every fit, edit and load ends here, so this is where a column that no decision tests loses its values.
 
-    @cached_property
-    def _attributes(self) -> Attributes:
-        """Not until first use, as a format 1 pickle builds its `Tree` before it can be migrated."""
-        attributes, tested = self._graph.graph, self._tested_names
+        A graph that the learner did not build comes by way of `checks.checked_tree`.
+        """
+        forget_others(graph)
+        attributes, tested = graph.graph, _tested_names(graph)
         attributes["features"] = [
             entry if entry["name"] in tested else {key: value for key, value in entry.items() if key not in PROFILE}
             for entry in attributes["features"]
         ]
-        if isinstance(edits := attributes.get("edits"), list):
-            attributes["edits"] = [_without_untested_values(line, tested) for line in edits]
-        return attributes
+        if "edit_calls" in attributes:
+            attributes["edit_calls"] = without_untested_values(attributes["edit_calls"], tested)
+            attributes["edits"] = [*map(line_of, attributes["edit_calls"])]
+        return cls(graph)
 
-    @cached_property
-    def _tested_names(self) -> set[str | None]:
-        return {node.get("feature") for node in self._graph.nodes.values()}
+    def __reduce__(self) -> tuple[type["Tree"], tuple[Graph]]:
+        return Tree, (self._graph,)
 
     def in_language(self, code: object) -> "Tree":
         """The same tree, with that language for all that is read of it."""
@@ -200,7 +214,7 @@ class Tree(TreeView):
             return self
         if language not in self._translations:
             graph = copy.copy(self._graph)  # The nodes and edges never change, so they are shared.
-            graph.graph = {name: value for name, value in self._attributes.items() if name != "language"}
+            graph.graph = {name: value for name, value in self._graph.graph.items() if name != "language"}
             if language.code != "en":
                 graph.graph["language"] = language.code
             self._translations[language] = Tree(graph)
@@ -213,10 +227,6 @@ class Tree(TreeView):
     def as_mappings(self) -> tuple[Mapping[int, Attributes], Mapping[int, Mapping[int, Attributes]]]:
         """To compare with another graph, and not to change: each node's attributes, and each one's edges by child."""
         return dict(self._graph.nodes.items()), dict(self._graph.adjacency())
-
-    def records_as_given(self) -> Records:
-        """For migrating a tree that has just been unpickled."""
-        return TreeView(self._graph).records()
 
     @cached_property
     def decisions(self) -> frozenset[int]:
@@ -237,7 +247,8 @@ class Tree(TreeView):
     @cached_property
     def tested(self) -> list[Feature]:
         """The columns that some decision tests, in column order."""
-        return [feature for name, feature in self.features.items() if name in self._tested_names]
+        names = _tested_names(self._graph)
+        return [feature for name, feature in self.features.items() if name in names]
 
     @cached_property
     def divides_rows(self) -> bool:
@@ -267,14 +278,11 @@ class Tree(TreeView):
         """A copy that shares no list or dict with this tree, as `graph.copy()` would."""
         nodes = [(node, _copied(attributes)) for node, attributes in self._graph.nodes(data=True)]
         edges = [(parent, child, _copied(attributes)) for parent, child, attributes in self._graph.edges(data=True)]
-        return Records(copy.deepcopy(self._attributes), nodes, edges).to_graph()
+        return Records(copy.deepcopy(self._graph.graph), nodes, edges).to_graph()
 
 
-def _without_untested_values(edit: Any, tested: set[str | None]) -> Any:
-    """Of a line of the editor's script, only a split's `at` holds values of a column."""
-    call, has_values, _ = str(edit).partition(", at=")
-    is_untested = call.startswith("editor.split(") and not any(call.endswith(f", {name!r}") for name in tested)
-    return f"{call}, at=...)" if has_values and is_untested else edit
+def _tested_names(graph: Graph) -> set[str | None]:
+    return {node.get("feature") for node in graph.nodes.values()}
 
 
 def _copied(attributes: Attributes) -> Mapping[str, Any]:
@@ -283,22 +291,3 @@ def _copied(attributes: Attributes) -> Mapping[str, Any]:
         for name, value in attributes.items()
         if type(value) in (list, dict)
     }
-
-
-def find_class(label: Any, classes: list[Value]) -> Value:
-    """The class that a user named, in the tree's own type: `"1"` finds the class 1."""
-    wanted = None if label is None else plain(label, "class")
-    if wanted in classes:
-        return classes[classes.index(wanted)]
-    for known in classes:
-        if wanted is not None and spelling(known) == spelling(wanted):
-            return known
-    raise unknown("class", label, classes)
-
-
-def find_positive(label: Any, classes: list[Value]) -> Value | None:
-    """The class that a user named as the event, if any."""
-    if label is not None and len(classes) != 2:
-        has = f"has {counted(len(classes), 'class', 'classes')}: {listing(classes)}" if classes else "is a number"
-        raise GraphtreeError(f"positive={label!r} needs a target of two classes, but this one {has}.")
-    return None if label is None else find_class(label, classes)

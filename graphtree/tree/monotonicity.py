@@ -74,7 +74,7 @@ def crossed_leaves(tree: Tree) -> dict[str, list[int]]:
         return {}
     names, flat = list(tree.features), tree.flat
     directions = {position: constraints[name] for position, name in enumerate(names) if name in constraints}
-    outputs = flat.outputs[:, -1 if tree.positive is None else tree.classes.index(tree.positive)]
+    outputs = tree.outcome.ranked_output(flat.outputs)
     found = violations(flat.arrays, list(tree.features.values()), outputs.tolist(), directions)
     return {names[each.column]: flat.ids[[each.lower, each.upper]].tolist() for each in found}
 

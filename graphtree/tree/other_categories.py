@@ -56,10 +56,8 @@ def list_others(graph: "Graph", named: Mapping[str, Feature]) -> None:
 def _columns_of_many(graph: "Graph") -> Iterator[tuple[dict[str, Any], Feature]]:
     rows = graph.nodes[0].get("rows")
     for entry in filter(lambda entry: entry.get("categories"), graph.graph["features"]):
-        # In a pickle of format 1, which is not migrated yet, any other key may be the user's own.
-        known = {key: entry.get(key) for key in ("name", "kind", "categories", "has_others")}
-        if Feature.from_attributes(known, rows).has_many:
-            yield entry, Feature.from_attributes(entry, rows)
+        if (feature := Feature.from_attributes(entry, rows)).has_many:
+            yield entry, feature
 
 
 def _list(edge: dict[str, Any], feature: Feature, categories: list[Value]) -> None:

@@ -1,7 +1,8 @@
 """Predictions for a table of rows."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,8 @@ from graphtree.arrays import Floats, Ints
 from graphtree.errors import GraphtreeError, listing
 from graphtree.kernels.cells import cells_of
 from graphtree.kernels.routing import LEAF, descend
-from graphtree.table import Feature, Frame, Value, as_frame, check_complete, encode_like, target_column
-from graphtree.tree.costs import TIE, least_costly
+from graphtree.outcomes import TIE, Guesses, Outcome, Score, Targets
+from graphtree.table import Design, Feature, Frame, as_frame, check_complete, encode_like, target_column
 from graphtree.tree.model import Tree
 from graphtree.tree.routing import RowParts, route_to_leaves, route_undivided
 
@@ -29,28 +30,48 @@ class Routed:
         values, places = encode_like(frame, positions, tree.tested, learnt=tree.algorithm is not None)
         place_of = dict(zip((feature.name for feature in tree.tested), places, strict=True))
         columns = np.array([*(place_of.get(name, 0) for name in tree.features), LEAF], np.int64)
-        self._arrays = self._flat.arrays._replace(column=columns[self._flat.arrays.column])
+        self.arrays = self._flat.arrays._replace(column=columns[self._flat.arrays.column])
         self._cells = cells_of(values)
         rows = len(values)
-        self._compiled = descend.is_worth_compiling(_PLAIN_SECONDS * rows * len(tree).bit_length())
+        self.compiled = descend.is_worth_compiling(_PLAIN_SECONDS * rows * len(tree).bit_length())
         self._stops = route_undivided(
-            self._cells, self._arrays, np.arange(rows), np.zeros(rows, np.int64), self._compiled
+            self._cells, self.arrays, np.arange(rows), np.zeros(rows, np.int64), self.compiled
         )
-        self._divided = np.flatnonzero((self._arrays.column != LEAF)[self._stops])
+        self._divided = np.flatnonzero((self.arrays.column != LEAF)[self._stops])
 
     def predictions(self) -> NDArray[Any]:
-        """Each row's class, or mean."""
-        if not self._tree.classes:
-            return self.outputs()[:, 0]
-        return class_array(self._tree.classes)[self.class_positions()]
+        """Each row's class, or number."""
+        return self._tree.outcome.predictions(self.guesses())
 
-    def class_positions(self) -> Ints:
-        positions = self._flat.predictions[self._stops]
-        positions[self._divided] = least_costly(self._blend(), self._tree.decision_costs)
-        return positions
+    def guesses(self) -> Guesses:
+        guesses = self._flat.guesses[self._stops]
+        guesses[self._divided] = self._tree.outcome.decide(self._blend())
+        return guesses
+
+    @cached_property
+    def groups(self) -> tuple[Ints, Floats, Guesses]:
+        """The rows in groups that are predicted alike: each row's group, and each group's outputs and guess."""
+        blends, alike = np.unique(self._blend(), axis=0, return_inverse=True)
+        places = self._stops.copy()
+        places[self._divided] = len(self._flat.ids) + alike.ravel()
+        outputs = np.concatenate([self._flat.outputs, blends])
+        guesses = np.concatenate([self._flat.guesses, self._tree.outcome.decide(blends)])
+        is_occupied = np.bincount(places, minlength=len(outputs)) > 0
+        return (np.cumsum(is_occupied) - 1)[places], outputs[is_occupied], guesses[is_occupied]
+
+    def scored(self, outcome: Outcome, y: Targets, design: Design) -> "Scored":
+        """With the rows' targets, as `outcome` encodes them."""
+        groups, outputs, guesses = self.groups
+        return Scored(outcome.sums(y, groups, len(outputs), design.frequency, design.weights), outputs, guesses)
+
+    def score(self, outcome: Outcome, y: Targets, design: Design) -> Score:
+        """A divided row is scored by its one prediction."""
+        groups, outputs, _ = self.groups
+        from_rows = outcome.row_scores(y, design.weights, groups, outputs)
+        return Score(self.scored(outcome, y, design).score(outcome) | from_rows)
 
     def outputs(self) -> Floats:
-        """Each row's class probabilities, or its mean as the only column."""
+        """Each row's class probabilities, or its number as the only column."""
         outputs = self._flat.outputs.take(self._stops, axis=0)
         outputs[self._divided] = self._blend()
         return outputs
@@ -72,8 +93,12 @@ class Routed:
         for rows, nodes, shares in self._parts_of(np.arange(len(self._stops))):
             yield RowParts(rows, self._flat.ids[nodes], shares)
 
+    def all_parts(self) -> RowParts:
+        """Every part of every row, with its leaf as a place in `arrays`."""
+        return RowParts.joined(self._parts_of(np.arange(len(self._stops))))
+
     def _parts_of(self, rows: Ints) -> Iterator[RowParts]:
-        return route_to_leaves(self._cells, self._arrays, rows, self._stops[rows], self._compiled)
+        return route_to_leaves(self._cells, self.arrays, rows, self._stops[rows], self.compiled)
 
     def _blend(self) -> Floats:
         blend = np.zeros((len(self._divided), self._flat.outputs.shape[1]))
@@ -84,11 +109,23 @@ class Routed:
         return blend
 
 
-def class_array(classes: Sequence[Value]) -> NDArray[Any]:
-    """Classes as an array that keeps their types."""
-    if len({type(label) for label in classes}) > 1 or isinstance(classes[0], str):
-        return np.array(classes, dtype=object)
-    return np.array(classes)
+class Scored(NamedTuple):
+    """Rows in groups that are predicted alike, which is all that a score needs of them."""
+
+    sums: Floats
+    outputs: Floats
+    guesses: Guesses
+
+    @classmethod
+    def joined(cls, parts: Iterable["Scored"]) -> "Scored":
+        sums, outputs, guesses = map(np.concatenate, zip(*parts, strict=True))
+        _, firsts, alike = np.unique(np.column_stack([outputs, guesses]), True, True, axis=0)
+        joined = np.zeros((len(firsts), sums.shape[1]))
+        np.add.at(joined, alike.ravel(), sums)
+        return cls(joined, outputs[firsts], guesses[firsts])
+
+    def score(self, outcome: Outcome) -> Score:
+        return outcome.scores(*self)
 
 
 def find_columns(tree: Tree, frame: Frame, features: Sequence[Feature]) -> list[int]:
@@ -102,10 +139,9 @@ def find_columns(tree: Tree, frame: Frame, features: Sequence[Feature]) -> list[
         frame.check_distinct(names)
         return [position_of[name] for name in names]
     if frame.shape[1] != len(tree.features):
-        estimator = "DecisionTree" if tree.classes else "RegressionTree"
         raise GraphtreeError(
-            f"X has {frame.shape[1]} features, but {estimator} is expecting {len(tree.features)} features as "
-            f"input: {listing(tree.features)}."
+            f"X has {frame.shape[1]} features, but {tree.outcome.estimator} is expecting {len(tree.features)} "
+            f"features as input: {listing(tree.features)}."
         )
     position_of = {name: position for position, name in enumerate(tree.features)}
     return [position_of[name] for name in names]

@@ -1,15 +1,16 @@
 """Routing a table's rows down a tree that is held as flat arrays."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from graphtree.arrays import Floats, Ints
+from graphtree.arrays import Floats, Ints, ranges
 from graphtree.kernels.cells import Cells
 from graphtree.kernels.routing import LEAF, NodeArrays, descend
+from graphtree.outcomes import Guesses
 
 if TYPE_CHECKING:
     from graphtree.tree.model import TreeView
@@ -24,15 +25,15 @@ class FlatTree:
 
     arrays: NodeArrays
     ids: Ints
-    outputs: Floats  # class probabilities, or the mean; zero at decisions
-    predictions: Ints  # the position of a leaf's class
+    outputs: Floats  # class probabilities, or the number; zero at decisions
+    guesses: Guesses  # what a leaf predicts, as its outcome computes with it
 
 
 def flatten(tree: "TreeView") -> FlatTree:
     column_of = {name: position for position, name in enumerate(tree.features)}
-    class_of = {label: position for position, label in enumerate(tree.classes)}
-    column, first_child, children, listed_from, listed_to, predictions = np.zeros((6, len(tree)), np.int64)
-    outputs = np.zeros((len(tree), len(tree.classes) or 1))
+    column, first_child, children, listed_from, listed_to = np.zeros((5, len(tree)), np.int64)
+    predictions = [None] * len(tree)
+    outputs = np.zeros((len(tree), tree.outcome.width))
     ids = [0]
     high = [math.nan]
     share = [1.0]
@@ -42,7 +43,7 @@ def flatten(tree: "TreeView") -> FlatTree:
             leaf = tree.node(node)
             column[place] = LEAF
             outputs[place] = leaf.outputs
-            predictions[place] = class_of.get(leaf.prediction, 0)
+            predictions[place] = leaf.prediction
             continue
         split = tree.split(node)
         column[place] = column_of[split.feature.name]
@@ -58,7 +59,7 @@ def flatten(tree: "TreeView") -> FlatTree:
     arrays = NodeArrays(
         column, first_child, children, np.array(high), np.array(share), listed_from, listed_to, codes, branches
     )
-    return FlatTree(arrays, np.array(ids, np.int64), outputs, predictions)
+    return FlatTree(arrays, np.array(ids, np.int64), outputs, tree.outcome.guesses(predictions))
 
 
 class RowParts(NamedTuple):
@@ -67,6 +68,10 @@ class RowParts(NamedTuple):
     rows: Ints
     nodes: Ints
     shares: Floats
+
+    @classmethod
+    def joined(cls, batches: Iterable["RowParts"]) -> "RowParts":
+        return cls(*map(np.concatenate, zip(*batches, strict=True)))
 
 
 def route_undivided(cells: Cells, arrays: NodeArrays, rows: Ints, nodes: Ints, compiled: bool) -> Ints:
@@ -93,9 +98,3 @@ def route_to_leaves(cells: Cells, arrays: NodeArrays, rows: Ints, nodes: Ints, c
             taken = arrays.share[children] > 0
             parts, children = divided[parts[taken]], children[taken]
             waiting.append(RowParts(rows[parts], children, shares[parts] * arrays.share[children]))
-
-
-def ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
-    """The ranges laid end to end: which range each number is from, and the numbers."""
-    owners = np.repeat(np.arange(len(starts)), lengths)
-    return owners, np.arange(len(owners)) + (starts - np.cumsum(lengths) + lengths)[owners]

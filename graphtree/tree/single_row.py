@@ -8,7 +8,6 @@ import pandas as pd
 
 from graphtree.errors import GraphtreeError, GraphtreeTypeError, Hint, listing
 from graphtree.table import Feature, Value, check_same_type, is_float32, plain, warn_of_gaps, warn_of_unseen
-from graphtree.tree.costs import least_costly
 from graphtree.tree.model import ROOT, Tree
 
 
@@ -91,10 +90,8 @@ def blended_outputs(tree: Tree, leaves: Mapping[int, float]) -> list[float]:
 def prediction_from(tree: Tree, leaves: Mapping[int, float]) -> Value:
     if len(leaves) == 1:
         return tree.node(next(iter(leaves))).prediction  # type: ignore[no-any-return]
-    outputs = blended_outputs(tree, leaves)
-    return (
-        tree.classes[int(least_costly(np.array(outputs), tree.decision_costs))] if tree.classes else float(outputs[0])
-    )
+    guesses = tree.outcome.decide(np.array([blended_outputs(tree, leaves)]))
+    return tree.outcome.predictions(guesses).tolist()[0]  # type: ignore[no-any-return]
 
 
 def classify(tree: Tree, row: Any) -> Value:

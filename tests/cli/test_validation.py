@@ -12,8 +12,8 @@ from graphtree import DecisionTree, GraphtreeWarning, RegressionTree
 from graphtree.learning.fitting import fit_tree
 from graphtree.learning.held_out_score import Plan, Procedure, cross_validate, plan_for
 from graphtree.learning.settings import Settings
-from graphtree.table.frames import as_frame
-from graphtree.table.training import training_table
+from graphtree.outcomes import training_table
+from graphtree.table import as_frame, cast_roles
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +28,7 @@ def fitted(estimator, X, y):
     settings = Settings(**estimator.get_params())
     task = "regression" if isinstance(estimator, RegressionTree) else "classification"
     table = training_table(X, y, task, None, settings.categorical_features)
-    return as_frame(X), table, fit_tree(table, settings), settings
+    return cast_roles(as_frame(X), y, {}), table, fit_tree(table, settings), settings
 
 
 def refitted(estimator, X, y, fold_of, rounds):
@@ -67,24 +67,24 @@ def noisy():
 def test_classes_score_as_the_estimator_refitted(noisy, estimator, plan):
     X, y = noisy[0], (noisy[1] > 1).map({True: "bad", False: "good"})
     fit = fitted(estimator, X, y)
-    predicted = refitted(estimator, X, y, Procedure(*fit).folds(plan.folds), plan.rounds)
+    predicted = refitted(estimator, X, y, Procedure(*fit).deal(plan.folds).folds, plan.rounds)
     actual, found = y[predicted.index], cross_validate(*fit, plan)
     assert found.rows == len(actual)
     assert found.score.accuracy == pytest.approx((predicted == actual).mean())
-    assert found.plain_guess.score.accuracy == pytest.approx((actual == y.mode()[0]).mean())
+    assert found.guesses[y.mode()[0]].accuracy == pytest.approx((actual == y.mode()[0]).mean())
     if estimator.costs:
         costs = actual.map({"good": 1} | estimator.costs)
         assert found.score.cost == pytest.approx((costs * (predicted != actual)).mean())
-        assert found.cheapest_guess.score.cost == pytest.approx(min((costs * (actual != c)).mean() for c in set(y)))
+        assert [*found.guesses.values()][-1].cost == pytest.approx(min((costs * (actual != c)).mean() for c in set(y)))
 
 
 @pytest.mark.parametrize("estimator", [RegressionTree(), RegressionTree("cart", max_depth=3)], ids=repr)
 def test_numbers_score_as_the_estimator_refitted(noisy, estimator):
     fit = fitted(estimator, *noisy)
-    predicted = refitted(estimator, *noisy, Procedure(*fit).folds(4), 4).sort_index()
+    predicted = refitted(estimator, *noisy, Procedure(*fit).deal(4).folds, 4).sort_index()
     found = cross_validate(*fit, Plan(4, 4))
     assert found.score.r2 == pytest.approx(r2_score(noisy[1], predicted))
-    assert found.plain_guess.score.rmse == pytest.approx(noisy[1].std(ddof=0))
+    assert next(iter(found.guesses.values())).rmse == pytest.approx(noisy[1].std(ddof=0))
 
 
 def test_folds_are_stratified_seeded_and_blind_to_row_order(example):
@@ -92,7 +92,7 @@ def test_folds_are_stratified_seeded_and_blind_to_row_order(example):
 
     def folded(table, seed):
         fit = fitted(DecisionTree("cart", random_state=seed), table.drop(columns="species"), table["species"])
-        return pd.Series(Procedure(*fit).folds(10), table.index).sort_index()
+        return pd.Series(Procedure(*fit).deal(10).folds, table.index).sort_index()
 
     folds = folded(penguins, 0)
     sizes = pd.crosstab(folds, penguins["species"])

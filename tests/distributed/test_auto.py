@@ -85,7 +85,7 @@ def test_auto_leaves_out_identifiers_without_collecting_them(parted, monkeypatch
     monkeypatch.setattr(survey, "MAX_CATEGORIES", 500)
     monkeypatch.setattr(survey, "_HASHES", 2_000)
     rows = np.arange(6_000)
-    X = pd.DataFrame({"ticket": [f"T{row}" for row in rows], "id": rows, "shop_id": rows // 2, "x": rows % 7})
+    X = pd.DataFrame({"ticket": [f"T{row}" for row in rows], "id": rows, "shop": rows // 2, "x": rows % 7})
     y = X.x > 2
     with pytest.warns(GraphtreeWarning, match="Left out 'ticket', 'id':"):
         tree = DecisionTree().fit(parted(X, 300, 3_000), parted(y, 300, 3_000))

@@ -103,9 +103,11 @@ def branches_of(graph, node, rows):
 def assert_recounted(graph, X, y, weights=None):
     """Every figure in the graph is that of these rows."""
     rows, criterion, costs = rows_at_nodes(graph, X, y, weights), graph.graph["criterion"], graph.graph["costs"]
+    observations = rows_at_nodes(graph, X, y)
     for node, own in rows.items():
         attributes, whole = graph.nodes[node], weight_of(own)
-        assert attributes["rows"] == pytest.approx(whole)
+        assert attributes.get("weight", attributes["rows"]) == pytest.approx(whole)
+        assert attributes["rows"] == pytest.approx(weight_of(observations[node]))
         assert attributes["impurity"] == pytest.approx(impurity_of(own, criterion), abs=1e-9)
         assert attributes["kind"] == ("decision" if graph[node] else "leaf")
         if criterion != "variance":

@@ -10,6 +10,7 @@ from tests.editing.test_editor import edit_at_random
 def without_record(tree):
     graph = tree.getTree()
     graph.graph.pop("edits", None)
+    graph.graph.pop("edit_calls", None)
     return contents(graph)
 
 

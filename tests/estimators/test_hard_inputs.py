@@ -137,7 +137,7 @@ def test_an_empty_column_and_an_empty_row(algorithm, penguins):
 def test_weights():
     assert grown([1, 2], list("ab"), [40, 60], min_samples_leaf=5).getNumLeafs() == 2
     assert grown([1, 2], list("ab"), min_samples_leaf=5).getNumLeafs() == 1
-    assert grown([1, 2, 9], list("acb"), [1, 0, 1]).to_text() == grown([1, 9], list("ab")).to_text()
+    assert grown([1, 2, 9], list("acb"), [1, 0, 1]).to_text() == grown([1, 9], list("ab"), [1, 1]).to_text()
     with pytest.raises(GraphtreeError, match=r"not negative, but is -1 in row 1"):
         grown([1, 2], list("ab"), [1, -1])
 
@@ -147,7 +147,7 @@ def test_equal_weights_that_sum_to_one_give_the_unweighted_tree(algorithm, pengu
     X, y = penguins
     tree = DecisionTree(algorithm).fit(X, y, np.full(len(y), 1 / len(y)))
     assert labels(tree) == labels(DecisionTree(algorithm).fit(X, y))
-    assert tree.getTree().nodes[0]["rows"] == pytest.approx(1)
+    assert tree.getTree().nodes[0]["weight"] == pytest.approx(1)
 
 
 @ALL

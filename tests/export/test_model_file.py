@@ -109,7 +109,7 @@ def test_the_file_is_readable_and_survives_reformatting(path):
         (lambda data: b"", "empty"),
         (lambda data: data[: len(data) // 2], "cut off"),
         (lambda data: data.replace(b"2500.5", b"2600.5"), "altered"),
-        (lambda data: data.replace(b'"format": 1', b'"format": 3'), "format 3, from a newer"),
+        (lambda data: data.replace(b'"format": 1', b'"format": 4'), "format 4, from a newer"),
         (lambda data: data.replace(b'"format": 1', b'"format": "1"'), "damaged"),
         (lambda data: data.replace(b'"edges"', b'"links"'), "no 'edges'"),
         (lambda data: data.replace(b"2500.5", b"9" * 5000), "damaged"),
@@ -361,14 +361,15 @@ def test_the_migration_moves_spellings_and_markers_to_the_tested_columns(path, o
     assert tree.classify({"城市": " 北京"}) == 0
 
 
-def test_a_file_of_format_2_loads_and_is_what_save_writes(path):
+def test_a_file_of_format_2_loads_whole(path):
     tree = load(FORMAT_2)
     rows = pd.DataFrame({"城市": [" 北京", "上海", "上海"], "income": [1, 2500.5, 2501], "joined": "2024-01-01"})
     assert tree.predict(rows).tolist() == [0, 1, 0]
     tree.save(path)
     saved, fixture = (json.loads(file.read_bytes()) for file in (path, FORMAT_2))
     assert {"positive", "monotonic_cst", "language", "cp", "edits"} <= fixture["graph"].keys()
-    assert all(saved[key] == fixture[key] for key in ("format", "graph", "nodes", "edges"))
+    assert all("method" in call for call in saved["graph"].pop("edit_calls"))
+    assert all(saved[key] == fixture[key] for key in ("graph", "nodes", "edges"))
 
 
 def test_parameters_that_a_file_lacks_get_their_defaults_and_unknown_ones_are_skipped(path):

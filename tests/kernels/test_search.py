@@ -17,7 +17,7 @@ from graphtree.learning.grower import choose
 from graphtree.learning.problem import make_problem
 from graphtree.learning.recipes import CART, ID3
 from graphtree.learning.workers import Workers
-from graphtree.table.training import training_table
+from graphtree.outcomes import training_table
 
 # A ratio is taken only after the search.
 EVERY_CRITERION = {each.name: each for each in (*CRITERIA.values(), MISCLASSIFICATION, VARIANCE) if not each.is_ratio}

@@ -56,15 +56,16 @@ def figures(tree):
 @NAMED
 @FEW
 @SEEDS
-def test_weights_equal_repeated_rows(algorithm, seed):
+def test_frequencies_equal_the_rows_written_out_and_weights_grow_that_tree(algorithm, seed):
     X, y, rng = random_table(seed, algorithm)
     weights = rng.integers(0, 4, len(y))
     rows = np.repeat(np.arange(len(y)), weights)
     limits = {"min_samples_leaf": int(rng.choice([1, 5]))}
-    weighted, repeated = estimator(algorithm, **limits).fit(X, y, weights), estimator(algorithm, **limits)
-    repeated.fit(X.iloc[rows], y.iloc[rows])
-    assert splits(weighted) == splits(repeated)
-    assert figures(weighted) == pytest.approx(figures(repeated))
+    repeated = estimator(algorithm, **limits).fit(X.iloc[rows], y.iloc[rows])
+    counted = estimator(algorithm, **limits).fit(X, y, frequency=weights)
+    assert splits(counted) == splits(repeated) == splits(estimator(algorithm, **limits).fit(X, y, weights))
+    assert figures(counted) == pytest.approx(figures(repeated))
+    assert counted.getTree().graph["features"] == repeated.getTree().graph["features"]
 
 
 @NAMED
@@ -124,7 +125,7 @@ def test_every_nodes_counts_equal_a_recount(algorithm, seed):
     assert nx.is_arborescence(graph)
     for node, counts in recount(graph, X, y, weights).items():
         stored = graph.nodes[node]
-        assert stored["rows"] == pytest.approx(counts.total())
+        assert stored["weight"] == pytest.approx(counts.total())
         if regression:
             assert stored["prediction"] == pytest.approx(np.average(list(counts), weights=list(counts.values())))
         else:

@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 
 from graphtree import DecisionTree, GraphtreeError, GraphtreeWarning, RegressionTree, load, read_table
 from graphtree.cli import run
-from graphtree.tree import auc_of
+from graphtree.outcomes import auc_of
 from tests.export.engines import ENGINES
 
 HERE = Path(__file__).parent

@@ -9,7 +9,7 @@ from graphtree.learning.frontier import Frontier
 from graphtree.learning.problem import make_problem
 from graphtree.learning.recipes import ID3
 from graphtree.learning.workers import Workers
-from graphtree.table.training import training_table
+from graphtree.outcomes import training_table
 
 
 @pytest.fixture

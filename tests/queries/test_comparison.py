@@ -127,7 +127,7 @@ def test_trees_that_read_a_column_differently(tmp_path):
     [
         ("model.json", "not a str"),
         (DecisionTree(), "not fitted"),
-        (stump(1, 1.0, 2.0, kind=RegressionTree), "a number"),
+        (stump(1, 1.0, 2.0, kind=RegressionTree), "a regression tree"),
     ],
 )
 def test_refusals(other, message):

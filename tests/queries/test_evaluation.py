@@ -1,12 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import binomtest, fisher_exact, ks_2samp, permutation_test, ttest_1samp
+from scipy.stats import binomtest, fisher_exact, ks_2samp, permutation_test, ttest_1samp, ttest_ind
 from sklearn.metrics import confusion_matrix, log_loss, mean_absolute_error, roc_auc_score, root_mean_squared_error
 
 from graphtree import DecisionTree, GraphtreeError, GraphtreeWarning, RegressionTree
+from graphtree.outcomes.significance import holm_significant, mean_p_values, rate_p_values
 from graphtree.queries.evaluation import training_score
-from graphtree.queries.significance import holm_significant, mean_p_values, rate_p_values
 from tests.editing.naive import KINDS, counts_of, estimator, flowchart, mean_of, random_table, rows_at_nodes, weight_of
 
 
@@ -88,8 +88,11 @@ def test_p_values_agree_with_scipys():
     assert rate_p_values(*np.array([[3.0], [20], [40], [100]])) == pytest.approx(2 * min(tails))
     now, before = np.random.default_rng(0).normal([[0.5], [0]], size=(2, 40))
     exact = permutation_test((now, before), lambda a, b, axis: a.mean(axis) - b.mean(axis), random_state=0).pvalue
-    figures = [now.mean() - before.mean(), 40 * (now.var() + before.var()), 40, 40]
-    assert mean_p_values(*np.array(figures)[:, None]) == pytest.approx(exact, abs=0.01)
+    found = mean_p_values(
+        np.array([now.mean() - before.mean()]), np.var([[now], [before]], axis=2), np.full((2, 1), 40)
+    )
+    assert found == pytest.approx(exact, abs=0.01)
+    assert found >= ttest_ind(now, before, equal_var=False).pvalue - 1e-12
 
 
 @pytest.mark.parametrize("task", ["rates", "means"])
@@ -102,8 +105,8 @@ def test_with_nothing_changed_few_reports_flag_any_of_many_small_leaves(task):
             p_values = rate_p_values(random.binomial(now, rate), now, random.binomial(before, rate), before)
         else:
             samples = [np.where(np.arange(40) < n[:, None], random.poisson(2, (50, 40)), np.nan) for n in (now, before)]
-            squares = np.nanvar(samples[0], axis=1) * now + np.nanvar(samples[1], axis=1) * before
-            p_values = mean_p_values(np.subtract(*np.nanmean(samples, axis=2)), squares, now, before)
+            difference = np.subtract(*np.nanmean(samples, axis=2))
+            p_values = mean_p_values(difference, np.nanvar(samples, axis=2), np.array([now, before]))
         alarms += holm_significant(p_values).any()
     assert alarms <= 15
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from graphtree import DecisionTree, load, read_table
-from graphtree.tree import psi_of
+from graphtree.outcomes import psi_of
 from tests.conftest import ROOT
 
 pytestmark = pytest.mark.filterwarnings("ignore::graphtree.GraphtreeWarning")

@@ -1,22 +1,27 @@
-"""How the columns' best splits compete at one node, and why each wins or loses: the grower's choice, in words."""
+"""Attribute selection at one node: which column's best split the grower chooses, and why, in words."""
 
 import math
 from collections.abc import Mapping
 
+import numpy as np
+
 from graphtree.arrays import Floats
 from graphtree.kernels.criteria import CRITERIA
+from graphtree.kernels.split_search import SplitScores
 from graphtree.language import Language, phrase
+from graphtree.learning.grower import average_gain, column_scores
 from graphtree.learning.problem import Problem
 from graphtree.textbook.cuts import NodeRows
 from graphtree.textbook.scores import Scores
 
-# Quinlan's: a gain may fall this far short of the average, and a column with this many categories for each row of
-# the table is left out of it.
-_NEARLY_AVERAGE = 1e-3
-_MANY_CATEGORIES = 0.3
+_RULES = {
+    "variance": phrase("least squared error"),
+    "gain_ratio": phrase("highest gain ratio"),
+    "gini": phrase("highest Gini gain"),
+}
 
 
-class Contest:
+class AttributeSelection:
     """`best` has the scores of each column's best split that the grower may make, by the column's position."""
 
     def __init__(self, problem: Problem, rows: NodeRows, stats: Floats, best: Mapping[int, Scores]) -> None:
@@ -29,18 +34,21 @@ class Contest:
         plain = (each.score for each in CRITERIA.values() if each.impurity == criterion.impurity and not each.is_ratio)
         # A column's best split is the one of most gain, even where columns are then compared by ratio.
         self.gain_name = next(plain) if criterion.is_ratio else criterion.score
-        self._tie = (
-            recipe.tie if problem.classes else 1e-9 * max((each["variance"] for each in best.values()), default=0)
-        )
+        # A drop in variance has the target's unit.
+        self._tie = max((1e-9 * each["variance"] for each in best.values() if "variance" in each), default=recipe.tie)
         self._charges: dict[int, Scores] = {}
 
-        self._ruled_out: dict[int, str] = {}
-        for column in best:
-            if recipe.max_leaves and not recipe.subsets and self._categories(column) > recipe.max_leaves:
-                self._ruled_out[column] = phrase("more branches than max_leaf_nodes")
-        self._average = self._apply_quinlans_rules() if recipe.quinlan else math.nan
-        merits = {column: self._merit(column) for column in best if column not in self._ruled_out}
-        self._leaders = [column for column, merit in merits.items() if merit >= max(merits.values()) - self._tie]
+        columns, weight = problem.columns.tolist(), problem.counts(stats[None]) @ problem.class_costs
+        gains = np.array([[self._net_gain(each, best[each]) if each in best else -np.inf for each in columns]])
+        infos = np.array([[best.get(each, {}).get("split_info", 0.0) for each in columns]])
+        found = SplitScores(gains * weight, infos * weight, np.empty((1, 0), np.int64), np.empty(0))
+        merits = column_scores(problem, found, stats[None])[0]
+        self._average = float(
+            average_gain(problem, np.where(recipe.branches_past_limit(problem.categories), -np.inf, gains))[0]
+        )
+        is_leader = (merits > -np.inf) & (merits >= merits.max(initial=-np.inf) - self._tie)
+        self._leaders: list[int] = problem.columns[is_leader].tolist()
+        self._ruled_out = best.keys() & problem.columns[merits == -np.inf].tolist()
 
     def extra_scores(self, column: int, scores: Scores) -> Scores:
         """C4.5's further working for a split on this column."""
@@ -66,48 +74,27 @@ class Contest:
     def why_lost(self, column: int, is_winner_in_tree: bool, tr: Language) -> str:
         """Nothing, for a split that simply scores less."""
         if not self.leads(column):
-            return tr(self._ruled_out.get(column, ""))
+            return tr(self._why_ruled_out(column)) if column in self._ruled_out else ""
         return tr("ties with the chosen split" if is_winner_in_tree else "scores best, but is not in the tree")
 
     def _rule(self) -> str:
-        criterion = self._recipe.criterion
-        if not self._problem.classes:
-            return phrase("least squared error")
-        if criterion.is_ratio and self._recipe.quinlan:
+        recipe = self._recipe
+        if recipe.criterion.is_ratio and recipe.quinlan:
             return phrase("highest ratio, with gain at least average")
-        if criterion.is_ratio:
-            return phrase("highest gain ratio")
-        if criterion.name != "gini":
-            return phrase("highest gain")
-        # The indices of columns with different gaps are of different rows.
-        is_plain = all(each["known_share"] == 1 and not self._recipe.quinlan for each in self._best.values())
-        return phrase("lowest Gini index" if is_plain else "highest Gini gain")
+        # The indices of columns with different missing values are of different rows.
+        is_plain = not recipe.quinlan and all(each.get("known_share") == 1 for each in self._best.values())
+        if recipe.criterion.name == "gini" and is_plain:
+            return phrase("lowest Gini index")
+        return _RULES.get(recipe.criterion.name, phrase("highest gain"))
 
-    def _apply_quinlans_rules(self) -> float:
-        """Returns the average gain."""
-        problem = self._problem
-        gains = {
-            column: self._net_gain(column, each) for column, each in self._best.items() if column not in self._ruled_out
-        }
-        many = _MANY_CATEGORIES * problem.weight
-        most = math.inf if (problem.categories >= many).all() else many
-        averaged = [
-            gain
-            for column, gain in gains.items()
-            if self._categories(column) < most and (self._categories(column) or gain > self._tie)
-        ]
-        average = sum(averaged) / len(averaged) if averaged else math.nan
-        for column, gain in gains.items():
-            if gain <= self._tie and self._charge(column)["penalty"]:
-                self._ruled_out[column] = phrase("no gain after the penalty")
-            elif not gain >= average - _NEARLY_AVERAGE:
-                self._ruled_out[column] = phrase("gain below average")
-        return average
-
-    def _merit(self, column: int) -> float:
-        scores = self._best[column]
-        gain = self._net_gain(column, scores)
-        return gain / scores["split_info"] if self._recipe.criterion.is_ratio and scores["split_info"] else gain
+    def _why_ruled_out(self, column: int) -> str:
+        if self._recipe.branches_past_limit(self._categories(column)):
+            return phrase("more branches than max_leaf_nodes")
+        if not self._recipe.quinlan:
+            return ""
+        if self._net_gain(column, self._best[column]) <= self._tie and self._charge(column)["penalty"]:
+            return phrase("no gain after the penalty")
+        return phrase("gain below average")
 
     def _net_gain(self, column: int, scores: Scores) -> float:
         return scores[self.gain_name] - (self._charge(column)["penalty"] if self._recipe.quinlan else 0.0)

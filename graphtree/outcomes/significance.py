@@ -1,8 +1,11 @@
-"""Whether two samples of a leaf differ by more than chance, and intervals. Each is NaN where a sample is empty."""
+"""Whether two samples differ by more than chance, and intervals. Each is NaN where a sample is empty.
+
+With weights or groups, `rows` are the effective sample sizes.
+"""
 
 import numpy as np
 
-from graphtree.arrays import Flags, Floats
+from graphtree.arrays import Flags, Floats, ratio
 
 # An evaluation has two families of tests, of outcomes and of the population. They share a 5% chance of a false alarm.
 LEVEL = 0.025
@@ -11,7 +14,8 @@ _UPPER_END = 0.975  # of a 95% interval
 
 def rate_p_values(hits: Floats, rows: Floats, earlier_hits: Floats, earlier_rows: Floats) -> Floats:
     """Fisher's exact test, with the smaller tail doubled. Parts of rows are rounded."""
-    cells = np.round([hits, rows - hits, earlier_hits, earlier_rows - earlier_hits])
+    # In two steps, so that the unit of the weights cannot decide which way a half goes.
+    cells = np.round([hits, rows - hits, earlier_hits, earlier_rows - earlier_hits], 6).round()
     tested = (cells[0] + cells[1] > 0) & (cells[2] + cells[3] > 0) & (cells.sum(axis=0) < 2**31)
     p_values = np.full(len(rows), np.nan)
     p_values[tested] = [min(2 * _smaller_tail(*table), 1) for table in cells.T[tested].tolist()]
@@ -33,23 +37,30 @@ def _smaller_tail(hit: float, missed: float, earlier_hit: float, earlier_missed:
     return float(min(chances[shifts <= 0].sum(), chances[shifts >= 0].sum()) / chances.sum())
 
 
-def mean_p_values(difference: Floats, squares: Floats, rows: Floats, earlier_rows: Floats) -> Floats:
-    """The permutation test of two means, by its normal approximation.
+def mean_p_values(difference: Floats, variances: Floats, rows: Floats) -> Floats:
+    """The larger p of the permutation test and of Welch's. The last two arguments have a row for each sample.
 
-    `squares` is the sum of squares within both samples. Unlike a t-test, this does not take a few equal
-    values for certainty.
+    On a skewed target each errs in one tail: the first where a small sample has met a huge value, and the second
+    where it has met none. Nor does the first take a few equal values for certainty.
     """
-    from scipy.special import betaln, erfc
+    from scipy.special import betaln, erfc, stdtr
 
-    tested = (rows > 0) & (earlier_rows > 0) & ~np.isnan(squares + difference)
-    now, before = rows[tested], earlier_rows[tested]
-    between = difference[tested] ** 2 * now * before / (now + before)
-    explained = between / np.maximum(between + squares[tested], 1e-300)
-    approximate = erfc(np.sqrt(np.maximum(now + before - 1, 0) * explained / 2))
+    tested = (rows > 0).all(axis=0) & ~np.isnan(variances.sum(axis=0) + difference)
+    difference, variances, rows = difference[tested], variances[:, tested], rows[:, tested]
+    both = rows.sum(axis=0)
+    between = difference**2 * rows.prod(axis=0) / both
+    explained = between / np.maximum(between + (variances * rows).sum(axis=0), 1e-300)
+    permutation = erfc(np.sqrt(np.maximum(both - 1, 0) * explained / 2))
     # No outcome is rarer than one of the ways to deal the rows into two such samples.
-    rarest = (now + before + 1) * np.exp(betaln(now + 1, before + 1))
-    p_values = np.full(len(rows), np.nan)
-    p_values[tested] = np.minimum(np.maximum(approximate, rarest), 1)
+    rarest = (both + 1) * np.exp(betaln(*(rows + 1)))
+
+    errors = ratio(variances, rows - 1)  # squared
+    shares = ratio(errors, errors.sum(axis=0))
+    freedom = 1 / ratio(shares**2, rows - 1).sum(axis=0)
+    welch = 2 * stdtr(freedom, -ratio(np.abs(difference), np.sqrt(errors.sum(axis=0))))
+    welch = np.where((rows < 2).any(axis=0), 1, np.nan_to_num(welch))
+    p_values = np.full(len(tested), np.nan)
+    p_values[tested] = np.minimum(np.maximum.reduce([permutation, rarest, welch]), 1)
     return p_values
 
 
@@ -71,10 +82,10 @@ def rate_interval(rates: Floats, rows: Floats) -> tuple[Floats, Floats]:
     return np.where(rates <= 0, 0.0, centre - reach), np.where(rates >= 1, 1.0, centre + reach)
 
 
-def mean_interval(means: Floats, squares: Floats, rows: Floats) -> tuple[Floats, Floats]:
-    """Student's t interval, from the sum of squares about each mean. It needs two rows."""
+def mean_interval(means: Floats, variances: Floats, rows: Floats) -> tuple[Floats, Floats]:
+    """Student's t interval, which needs two rows."""
     from scipy.special import stdtrit
 
     freedom = np.where(rows >= 2, rows - 1, np.nan)
-    reach = stdtrit(freedom, _UPPER_END) * np.sqrt(squares / freedom / (freedom + 1))
+    reach = stdtrit(freedom, _UPPER_END) * np.sqrt(variances / freedom)
     return means - reach, means + reach

@@ -1,0 +1,56 @@
+"""Each kind of outcome that a tree can predict, with its sums, estimates, scores, tests and words."""
+
+from graphtree.outcomes.classes import Classes, class_array
+from graphtree.outcomes.costs import TIE, favouring, find_class, find_positive, least_costly
+from graphtree.outcomes.means import Mean
+from graphtree.outcomes.outcome import (
+    OWN,
+    ROWS,
+    WEIGHT,
+    Columns,
+    Guesses,
+    Outcome,
+    Targets,
+    Words,
+    kind_of,
+    score_names,
+    size_columns,
+)
+from graphtree.outcomes.scores import Score, auc_of, explained, ks_of, psi_of, roc_curve
+from graphtree.outcomes.statistic import HIGH, LIFT, LOW, Statistic, size_words
+from graphtree.outcomes.training import Task, training_table
+
+__all__ = [
+    "HIGH",
+    "LIFT",
+    "LOW",
+    "OWN",
+    "ROWS",
+    "TIE",
+    "WEIGHT",
+    "Classes",
+    "Columns",
+    "Guesses",
+    "Mean",
+    "Outcome",
+    "Score",
+    "Statistic",
+    "Targets",
+    "Task",
+    "Words",
+    "auc_of",
+    "class_array",
+    "explained",
+    "favouring",
+    "find_class",
+    "find_positive",
+    "kind_of",
+    "ks_of",
+    "least_costly",
+    "psi_of",
+    "roc_curve",
+    "score_names",
+    "size_columns",
+    "size_words",
+    "training_table",
+]

@@ -1,0 +1,365 @@
+"""What every kind of outcome offers, and how it is done for one whose leaves predict a number.
+
+Any group of rows is known by its *sums*. They add up, so a group's follow from those of its parts. Their last axis
+is `ROWS`, `WEIGHT`, and from `OWN` on the outcome's weighted `row_sums`. docs/architecture.md says how to add a kind.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from numbers import Real
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from graphtree.arrays import Floats, Ints, ratio
+from graphtree.errors import GraphtreeError, unknown
+from graphtree.kernels.criteria import VARIANCE, Criterion
+from graphtree.kernels.split_rules import SplitRules
+from graphtree.language import Language
+from graphtree.outcomes.scores import Score
+from graphtree.outcomes.statistic import HIGH, LOW, Statistic, size_words
+from graphtree.table import Table, Value, tidy_amounts
+from graphtree.text import rounded, visible
+
+if TYPE_CHECKING:
+    from graphtree.tree import Node
+
+ROWS, WEIGHT, OWN = range(3)
+
+Targets = NDArray[Any]  # by row, as `encode` gives them
+# By group, what is predicted: a number, or a class as its position. Its `outputs` are that number, or probabilities.
+Guesses = NDArray[Any]
+Columns = Mapping[str, "pd.Series[Any]"]  # by role
+Attributes = dict[str, Any]
+
+_KINDS: dict[str, type["Outcome"]] = {}
+
+
+def kind_of(task: object) -> type["Outcome"]:
+    """The kind of outcome that a graph's `task` names."""
+    if not isinstance(task, str) or task not in _KINDS:
+        raise unknown("task", task, _KINDS)
+    return _KINDS[task]
+
+
+def score_names() -> set[str]:
+    """The names of every kind's scores."""
+    return {score.name for kind in _KINDS.values() for score in kind.SCORES}
+
+
+class Words(NamedTuple):
+    """What a node says: first of all, then of its rows, and then any remarks."""
+
+    lead: str
+    figures: list[str]
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A subclass's fields are what it learns of a whole table. A model keeps them, so they are plain values."""
+
+    task: ClassVar[str]
+    estimator: ClassVar[str]
+    is_native: ClassVar[bool] = False  # The kernels sum it themselves, as they do classes and means.
+    criterion: ClassVar[Criterion | None] = VARIANCE  # None leaves it to the algorithm and the user
+    roles: ClassVar[tuple[str, ...]] = ()  # beyond those that every outcome takes
+    SUMS: ClassVar[tuple[str, ...]]  # the names of `row_sums`, under which a node records them
+    LEVEL: ClassVar[Statistic]  # the one figure by which groups are ranked, coloured and compared
+    TOTAL: ClassVar[Statistic | None] = None  # what the first groups capture a share of
+    SCORES: ClassVar[tuple[Statistic, ...]]  # the leading one first
+    SCORE: ClassVar[str]  # the name of the one that the estimator's `score` gives
+    INTERVAL: ClassVar[str] = ""  # a phrase: the sentence that names the method of `interval`
+
+    def __init_subclass__(cls) -> None:
+        if "task" in vars(cls):
+            _KINDS[cls.task] = cls
+
+    # The rows. A new kind writes `encode`, `pseudo_outcome` and `row_sums`.
+
+    def encode(self, target: "pd.Series[Any]", columns: Columns, name: str) -> tuple[Self, Targets]:
+        """The outcome as these training rows show it, and their targets. `name` is the target's."""
+        raise NotImplementedError
+
+    def encode_like(self, target: "pd.Series[Any]", columns: Columns, name: str) -> tuple[Self, Targets]:
+        """The same for new rows, whose sums must be comparable with training's."""
+        return self, self.encode(target, columns, name)[1]
+
+    def warn_of_unknown(self, name: str) -> None:
+        """Tell of anything that `encode_like` met and training did not."""
+
+    def check(self, y: Targets, weight: float, name: str) -> None:
+        """Refuse training targets that no tree can be grown on. `weight` is that of all the rows."""
+
+    def pseudo_outcome(self, y: Targets, weights: Floats | None) -> tuple[Floats, Floats | None]:
+        """Numbers and weights whose regression tree is a good tree of this outcome."""
+        raise NotImplementedError
+
+    def for_kernels(self, table: Table) -> Table:
+        """The table that the grower splits, whose outcome is classes or a mean."""
+        y, weights = self.pseudo_outcome(table.y, table.weights)
+        roles = table.roles if weights is table.weights else {**table.roles, "sample_weight": None}
+        mean = kind_of("regression")()
+        return replace(table, outcome=mean, y=np.ascontiguousarray(y, np.float64), weights=weights, roles=roles)
+
+    def row_sums(self, y: Targets) -> Floats:
+        """By row, what one observation of weight 1 adds to each of `SUMS`."""
+        raise NotImplementedError
+
+    def sums(self, y: Targets, groups: Ints, count: int, observations: Floats | None, weights: Floats | None) -> Floats:
+        """The sums of each of `count` groups. None counts each row once."""
+        sizes = [np.bincount(groups, amounts, count) for amounts in (observations, weights)]
+        return np.column_stack([*sizes, self._own_sums(y, groups, count, weights)]).astype(np.float64, copy=False)
+
+    def _own_sums(self, y: Targets, groups: Ints, count: int, weights: Floats | None) -> Floats:
+        terms = (term if weights is None else term * weights for term in self.row_sums(y).T)
+        return np.column_stack([np.bincount(groups, term, count) for term in terms])
+
+    # What sums tell. A new kind writes `estimates`, `losses`, `residuals`, `standard_errors` and `scores`.
+
+    def estimates(self, sums: Floats) -> Floats:
+        """By group, the outputs of a leaf that holds it. NaN if it is empty."""
+        raise NotImplementedError
+
+    def losses(self, sums: Floats, outputs: Floats) -> Floats:
+        """What each group loses if it is given these outputs."""
+        raise NotImplementedError
+
+    def residuals(self, y: Targets, sums: Floats, groups: Ints) -> Floats:
+        """How each row pulls at its group's level, in any unit. Weights and groups of rows act through these."""
+        raise NotImplementedError
+
+    def standard_errors(self, sums: Floats, effective_rows: Floats) -> Floats:
+        """The standard error of each group's level."""
+        raise NotImplementedError
+
+    def scores(self, sums: Floats, outputs: Floats, guesses: Guesses) -> Score:
+        """How well these groups, which are all the rows, are predicted."""
+        raise NotImplementedError
+
+    def row_scores(self, y: Targets, weights: Floats | None, groups: Ints, outputs: Floats) -> Score:
+        """Any scores that need the rows themselves. `outputs` are those of each of their `groups`."""
+        return Score()
+
+    def confusion(self, y: Targets, guesses: Guesses, weights: Floats | None) -> pd.DataFrame | None:
+        return None
+
+    def row_losses(self, y: Targets, outputs: Floats) -> Floats:
+        return self.losses(np.column_stack([np.ones((len(y), OWN)), self.row_sums(y)]), outputs)
+
+    def baseline_loss(self, sums: Floats) -> float:
+        """What a score of 0 loses on one group: that of the best single prediction."""
+        return float(self.losses(sums[None], self.estimates(sums[None]))[0])
+
+    def impurities(self, sums: Floats, rules: SplitRules, compiled: bool) -> Floats:
+        """Each group's impurity times its weight, which a good split lowers."""
+        return np.nan_to_num(self.losses(sums, self.estimates(sums)))
+
+    def levels(self, sums: Floats, guesses: Guesses | None = None) -> Floats:
+        """Each group's `LEVEL`. NaN if it is empty."""
+        return self.estimates(sums)[..., 0]
+
+    def totals(self, sums: Floats) -> Floats:
+        """Each group's `TOTAL`."""
+        return np.full(len(sums), np.nan)
+
+    def figures(self, sums: Floats) -> dict[Statistic, Floats]:
+        """What there is to show of each group besides its size and level."""
+        return {}
+
+    def row_figures(
+        self, y: Targets, groups: Ints, count: int, observations: Floats, weights: Floats
+    ) -> dict[Statistic, Floats]:
+        """Further figures, which need the rows themselves."""
+        return {}
+
+    def interval(self, sums: Floats, effective_rows: Floats, guesses: Guesses | None = None) -> tuple[Floats, Floats]:
+        """The two ends of each level's 95% interval."""
+        levels, reach = self.levels(sums), 1.959964 * self.standard_errors(sums, effective_rows)
+        return levels - reach, levels + reach
+
+    def p_values(
+        self, now: tuple[Floats, Floats], earlier: tuple[Floats, Floats], guesses: Guesses | None = None
+    ) -> Floats:
+        """Whether each level differs between two samples, which are given as their sums and effective rows."""
+        from scipy.special import erfc
+
+        error = np.hypot(self.standard_errors(*now), self.standard_errors(*earlier))
+        return np.asarray(erfc(ratio(np.abs(self.levels(now[0]) - self.levels(earlier[0])), error) / math.sqrt(2)))
+
+    def rule_columns(
+        self, sums: Floats, effective_rows: Floats, guesses: Guesses, root: Floats
+    ) -> dict[Statistic, Floats]:
+        """What `rules` gives for each leaf, after its size. `root` has the sums of all rows."""
+        low, high = self.interval(sums, effective_rows)
+        return self.figures(sums) | {LOW: low, HIGH: high}
+
+    def orderings(self, sums: Floats) -> Floats:
+        """A number for each category, in whose order the best groups are runs (Fisher 1958)."""
+        return self.levels(sums)
+
+    # Predictions
+
+    @property
+    def classes(self) -> list[Value]:
+        return []
+
+    @property
+    def width(self) -> int:
+        """The number of outputs."""
+        return 1
+
+    def decide(self, outputs: Floats) -> Guesses:
+        return outputs[..., 0]
+
+    def guesses(self, predictions: Sequence[Any]) -> Guesses:
+        """Predictions as the graph holds them, as an array to compute with."""
+        return np.array(predictions, np.float64)
+
+    def predictions(self, guesses: Guesses) -> NDArray[Any]:
+        """The reverse of `guesses`."""
+        return guesses
+
+    def ranked_output(self, outputs: Floats) -> Floats:
+        """The one of each group's outputs that ranks it."""
+        return outputs[..., 0]
+
+    def find_event(self, given: Any) -> Value:
+        """The class that a method's `positive` names."""
+        raise GraphtreeError(f"A {self.task} tree has no classes, so positive={given!r} has no meaning.")
+
+    def checked_prediction(self, given: Any) -> Value:
+        """A prediction that a user gave."""
+        if not isinstance(given, Real) or not abs(given) < 1e140:  # type: ignore[operator]
+            raise GraphtreeError(f"it must predict a finite number, not {given!r}.")
+        return float(given)
+
+    def are_alike(self, one: Value, other: Value) -> bool:
+        """The same rows' mean differs in its last digits with the order of adding."""
+        return math.isclose(float(one), float(other), rel_tol=1e-12)
+
+    # The graph
+
+    @classmethod
+    def of_graph(cls, attributes: Mapping[str, Any], root: Mapping[str, Any]) -> Self:
+        try:
+            return cls(**attributes.get("outcome") or {})
+        except TypeError:
+            raise GraphtreeError(f"`outcome` is not that of a {cls.task} tree.") from None
+
+    def graph_attributes(self) -> Attributes:
+        return {"outcome": asdict(self)}
+
+    def records(self, sums: Floats) -> list[Attributes]:
+        """The attributes in which each group's node keeps its own sums."""
+        return [{"sums": dict(zip(self.SUMS, own, strict=True))} for own in sums[:, OWN:].tolist()]
+
+    def recorded(self, nodes: Sequence["Node"]) -> Floats:
+        """The reverse of `records`. NaN where a node, as of a tree written by hand, has no figures."""
+        sizes = np.array([(node.rows, node.mass) for node in nodes], np.float64).reshape(-1, OWN)
+        return np.column_stack([sizes, self._own_recorded(nodes, sizes[:, WEIGHT])])
+
+    def _own_recorded(self, nodes: Sequence["Node"], weights: Floats) -> Floats:
+        return np.array([[(node.sums or {}).get(name) for name in self.SUMS] for node in nodes], np.float64)
+
+    def leaf_attributes(self, prediction: Value) -> Attributes:
+        """The attributes of a leaf that predicts this, whatever its rows are."""
+        return {"kind": "leaf", "label": self.label(prediction), "prediction": prediction}
+
+    def overruled(self, counted: Mapping[str, Any]) -> Attributes:
+        """What a leaf that was set by hand keeps of the attributes that its rows would give it."""
+        return {name: value for name, value in counted.items() if name not in _PREDICTED}
+
+    # Words. An outcome that is to be shown may be `about` one of its classes.
+
+    @property
+    def is_ranked(self) -> bool:
+        """Whether the groups have an order, from the highest level down."""
+        return True
+
+    @property
+    def decimals(self) -> int:
+        """The decimals of a per cent."""
+        return 1
+
+    def about(self, event: Value | None, decimals: int = 1) -> Self:
+        return self
+
+    def label(self, prediction: Value) -> str:
+        return rounded(float(prediction))
+
+    def spelt(self, level: float | None) -> str:
+        return self.LEVEL.text(level, self.decimals)
+
+    def level_name(self, target: str, tr: Language) -> str:
+        """As in `mean price`."""
+        return tr("{level} of {target}", level=tr(self.LEVEL.heading), target=visible(target))
+
+    def level_words(self, level: float, tr: Language) -> str:
+        """As in `mean 3.2`."""
+        return self.LEVEL.words(level, tr, self.decimals)
+
+    def line(self, node: "Node", is_leaf: bool, tr: Language) -> Words:
+        """A node in the tree's text."""
+        level = [] if is_leaf or node.prediction is None else [self.level_words(node.prediction, tr)]
+        return Words(visible(node.label), [*size_words(node.rows, node.weight, tr), *level, *self.details(node, tr)])
+
+    def card(self, node: "Node", is_leaf: bool, tr: Language, leads_with_level: bool = False) -> Words:
+        """A node in a picture."""
+        level = [] if is_leaf or node.prediction is None else [self.level_words(node.prediction, tr)]
+        sizes = [tr("no rows")] if node.rows == 0 else size_words(node.rows, node.weight, tr)
+        return Words(visible(node.label), [*level, *self.details(node, tr), *sizes])
+
+    def shown_guesses(self, nodes: Sequence["Node"]) -> Guesses | None:
+        """What `levels` takes, to give the level that each node's card shows."""
+        return None
+
+    def details(self, node: "Node", tr: Language) -> list[str]:
+        """A node's `figures` and interval."""
+        if not node.rows:
+            return []
+        sums = self.recorded([node])
+        words = [figure.words(value[0], tr) for figure, value in self.figures(sums).items() if value[0] == value[0]]
+        low, high = (end[0] for end in self.interval(sums, np.array([node.effective_rows or node.rows], np.float64)))
+        return [*words, tr("95%: {low} to {high}", low=self.spelt(low), high=self.spelt(high))] if low == low else words
+
+    def score_sentences(self, score: Score, rows: str, tr: Language) -> str:
+        """The opening of an evaluation."""
+        return tr("On {rows}: {scores}.", rows=rows, scores=self._listed(score, tr))
+
+    def validation_lines(
+        self, score: Score, guesses: Mapping[Value, Score], kind: str, basis: str, tr: Language
+    ) -> list[str]:
+        """A held-out score, and the scores of always guessing each of `baselines`."""
+        lines = [tr("{kind}: {scores} ({basis})", kind=kind, scores=self._listed(score, tr), basis=basis)]
+        for guess, own in guesses.items():
+            lines.append(tr("Always guessing {label}: {figure}", label=self.label(guess), figure=self._listed(own, tr)))
+        return lines
+
+    def baselines(self, sums: Floats) -> Guesses:
+        """The single predictions for a whole table that a tree should beat."""
+        return self.decide(self.estimates(sums[None]))
+
+    def target_words(self, table: Table) -> str:
+        """What the command says that it is predicting."""
+        level = self.levels(self.sums(table.y, np.zeros(len(table), np.int64), 1, table.frequency, table.weights))[0]
+        return f"whose {self.LEVEL.heading} over all rows is {self.spelt(level)}"
+
+    def _listed(self, score: Score, tr: Language) -> str:
+        return tr.semicolon.join(each.words(score[each.name], tr) for each in self.known_scores(score))
+
+    def known_scores(self, *scores: Score) -> list[Statistic]:
+        """Those that any of these has a value of."""
+        return [each for each in self.SCORES if any(score.get(each.name) is not None for score in scores)]
+
+
+def size_columns(sums: Floats, is_weighted: bool, prefix: str = "") -> dict[str, NDArray[Any]]:
+    """A table's `rows`, and beside them `weight` if there are weights."""
+    columns = {"rows": sums[:, ROWS], "weight": sums[:, WEIGHT]} if is_weighted else {"rows": sums[:, ROWS]}
+    return {prefix + name: tidy_amounts(sizes) for name, sizes in columns.items()}
+
+
+_PREDICTED = frozenset({"kind", "label", "feature", "prediction", "probabilities"})

@@ -1,0 +1,210 @@
+"""What rows add up to at each node: their sums, and how many independent observations those are worth.
+
+With weights or groups, a node's *effective rows* are the number of equal, independent observations that would give
+its level the same variance, by the sandwich estimator. They never exceed Kish's figure for its weights alone, as the
+sandwich misses a heavy weight that happens to lie near the level. Its *effective total* is the same for its share of
+all the rows.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from graphtree.arrays import Floats, Ints, ranges, ratio
+from graphtree.kernels.cells import cells_of
+from graphtree.kernels.routing import LEAF, NodeArrays
+from graphtree.kernels.traversal import sum_upward
+from graphtree.outcomes import ROWS, WEIGHT, Outcome, Targets
+from graphtree.table import Design, Table, tidy_amounts
+from graphtree.tree.model import ROOT, Attributes, Node, TreeView
+from graphtree.tree.routing import RowParts, route_to_leaves
+
+# A node's attributes that only weights or groups give it.
+DESIGN_FIGURES = ("weight", "effective_rows", "effective_total", "groups", "unweighted")
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Each array has an entry for each of some nodes. Indexing picks nodes."""
+
+    sums: Floats
+    effective_rows: Floats
+    effective_total: Floats
+    groups: Floats  # how many have rows there; NaN if the rows have no groups
+
+    def __getitem__(self, places: Any) -> "Tally":
+        return Tally(*(array[places] for array in vars(self).values()))
+
+    @property
+    def rows(self) -> Floats:
+        return self.sums[..., ROWS]
+
+    @property
+    def weights(self) -> Floats:
+        return self.sums[..., WEIGHT]
+
+    @property
+    def sample(self) -> tuple[Floats, Floats]:
+        """What an outcome's intervals and tests take."""
+        return self.sums, self.effective_rows
+
+    @classmethod
+    def of_equals(cls, sums: Floats) -> "Tally":
+        """For equal, independent observations. The first node is the root."""
+        return cls(sums, sums[:, ROWS], np.full(len(sums), sums[0, ROWS]), np.full(len(sums), np.nan))
+
+
+def recorded_tally(tree: TreeView, nodes: Sequence[int], weighted: bool = True) -> Tally:
+    """Training's figures, as the nodes hold them. NaN where they have none."""
+    own = [tree.node(node) for node in nodes]
+    if not weighted:
+        own = [Node.of({"rows": each.rows, "groups": each.groups, **(each.unweighted or {})}) for each in own]
+    sums = tree.outcome.recorded(own)
+    figures = [(each.effective_rows, each.effective_total, each.groups) for each in own]
+    rows, total, groups = np.array(figures, np.float64).reshape(-1, 3).T
+    every = np.float64(tree.node(ROOT).rows)
+    return Tally(sums, np.where(np.isnan(rows), sums[:, ROWS], rows), np.where(np.isnan(total), every, total), groups)
+
+
+class Census:
+    """Rows at the leaves of a tree that is held as arrays. `parts` have each leaf as its place in those."""
+
+    def __init__(
+        self, outcome: Outcome, y: Targets, design: Design, arrays: NodeArrays, parts: RowParts, compiled: bool
+    ) -> None:
+        self.outcome, self.y, self.design, self.parts = outcome, y, design, parts
+        self.arrays, self._compiled = arrays, compiled
+        self._amounts = design.amounts(parts.rows, parts.shares)
+
+    @classmethod
+    def of_table(cls, outcome: Outcome, table: Table, arrays: NodeArrays, compiled: bool) -> "Census":
+        """The arrays' columns are the table's."""
+        roots = np.zeros(len(table), np.int64)
+        parts = route_to_leaves(cells_of(table.values), arrays, np.arange(len(table)), roots, compiled)
+        return cls(outcome, table.y, table.design, arrays, RowParts.joined(parts), compiled)
+
+    def unweighted(self) -> "Census":
+        design = replace(self.design, sample_weight=None)
+        return Census(self.outcome, self.y, design, self.arrays, self.parts, self._compiled)
+
+    def sums(self) -> Floats:
+        rows, leaves, _ = self.parts
+        sums = self.outcome.sums(self.y[rows], leaves, len(self.arrays.column), *self._amounts)
+        sums = np.ascontiguousarray(sums)
+        sum_upward[self._compiled](self.arrays, sums)
+        return sums
+
+    @cached_property
+    def tally(self) -> Tally:
+        sums = self.sums()
+        return Tally.of_equals(sums) if self.design.is_simple else self.scatter(sums).tally(sums)
+
+    def attributes(self, places: Ints) -> list[Attributes]:
+        """What the nodes at these places record of their rows, besides their predictions."""
+        unweighted = None if self.design.sample_weight is None else self.unweighted().tally[places]
+        return design_attributes(self.outcome, self.tally[places], unweighted)
+
+    def scatter(self, sums: Floats) -> "Scatter":
+        """About the levels that `sums` give."""
+        count, groups = len(sums), self.design.groups
+        scatter = Scatter(*np.zeros((len(Scatter._fields), count)))
+        observations, weights = self._amounts
+        squares = weights * weights / observations
+        y = self.y[self.parts.rows]
+        if groups is not None:
+            groups = groups[self.parts.rows]
+            whole_groups = np.bincount(groups, weights)
+        for active, nodes in self._levels():
+            residuals = self.outcome.residuals(y[active], sums, nodes)
+            pulls = weights[active] * residuals
+            scatter.variance[:] += np.bincount(nodes, pulls * residuals, count)
+            scatter.squares[:] += np.bincount(nodes, squares[active], count)
+            if groups is None:
+                scatter.sandwich[:] += np.bincount(nodes, squares[active] * residuals * residuals, count)
+                continue
+            cells, pairs = pd.factorize(groups[active] * count + nodes)
+            owners, within = pairs % count, np.bincount(cells, weights[active])
+            scatter.sandwich[:] += np.bincount(owners, np.bincount(cells, pulls) ** 2, count)
+            scatter.group_squares[:] += np.bincount(owners, within**2, count)
+            scatter.group_products[:] += np.bincount(owners, within * whole_groups[pairs // count], count)
+            scatter.groups[:] += np.bincount(owners, minlength=count)
+        return scatter
+
+    def _levels(self) -> Iterator[tuple[Any, Ints]]:
+        """From the deepest level up: which of the parts are at it, and their nodes there."""
+        arrays = self.arrays
+        parents, depths = np.zeros((2, len(arrays.column)), np.int64)
+        level = np.zeros(1, np.int64)
+        while len(level := level[arrays.column[level] != LEAF]):
+            owners, children = ranges(arrays.first_child[level], arrays.children[level])
+            parents[children], depths[children] = level[owners], depths[level[0]] + 1
+            level = children
+        nodes = self.parts.nodes.copy()
+        own_depths = depths[nodes]
+        shallowest = own_depths.min(initial=depths.max())
+        for depth in range(depths.max(), -1, -1):
+            active = slice(None) if depth <= shallowest else np.flatnonzero(own_depths >= depth)
+            yield active, (here := nodes[active])
+            nodes[active] = parents[here]
+
+
+class Scatter(NamedTuple):
+    """By node, the sums of squares that effective sizes come from. Without groups, those of parts of a table add up.
+
+    Below, w is an observation's weight and r its residual. A unit is a group or, without groups, an observation.
+    """
+
+    variance: Floats  # the sum of w r²
+    squares: Floats  # the sum of w²
+    sandwich: Floats  # the sum of each unit's (sum of w r)²
+    group_squares: Floats  # the sum of each group's (weight here)²
+    group_products: Floats  # the sum of each group's weight here times its whole weight
+    groups: Floats
+
+    def tally(self, sums: Floats) -> Tally:
+        """The first node is the root."""
+        weights, is_grouped = sums[:, WEIGHT], bool(self.groups[0])
+        kish = ratio(weights**2, self.squares)
+        squares, products = (self.group_squares, self.group_products) if is_grouped else (self.squares, self.squares)
+        units = ratio(weights**2, squares)
+        shares = weights / weights[0]
+        share_sandwich = squares - 2 * shares * products + shares**2 * squares[0]
+        rows = _effective(self.variance * weights, self.sandwich, units, kish, is_grouped)
+        total = _effective(weights * (weights[0] - weights), share_sandwich, units[0], kish[0], is_grouped)
+        return Tally(sums, rows, total, self.groups if is_grouped else np.full(len(sums), np.nan))
+
+
+def _effective(variance: Floats, sandwich: Floats, units: Floats, kish: Floats, is_grouped: bool) -> Floats:
+    """Where nothing varies, the rows cannot show that a group is more than one observation."""
+    sizes = np.where(variance > 0, np.nan_to_num(ratio(variance, sandwich), nan=np.inf), units)
+    if is_grouped:
+        from scipy.special import ndtri, stdtrit
+
+        # Korn and Graubard's correction: a sandwich of few groups is itself uncertain.
+        freedom = np.maximum(units - 1, 1e-3)
+        trust = (ndtri(0.975) / stdtrit(freedom, 0.975)) ** 2 * freedom / units
+        sizes = np.maximum(np.minimum(sizes, kish / np.maximum(trust, 1e-12)) * trust, np.minimum(sizes, units))
+    # Rounded, so that neither the unit of the weights nor the order of the rows shows.
+    return np.nan_to_num(np.minimum(sizes, kish)).round(6)
+
+
+def design_attributes(outcome: Outcome, tally: Tally, unweighted: Tally | None) -> list[Attributes]:
+    """The nodes' own record of a tally, with that of the same rows without their weights if they have any."""
+    sizes = {"rows": tidy_amounts(tally.rows)}
+    if unweighted is not None:
+        sizes["weight"] = tidy_amounts(tally.weights)
+    if not np.isnan(tally.groups).all():
+        sizes["groups"] = tidy_amounts(tally.groups)
+    if len(sizes) > 1:
+        sizes |= {"effective_rows": tally.effective_rows, "effective_total": tally.effective_total}
+    columns = {name: column.tolist() for name, column in sizes.items()}
+    if unweighted is not None:
+        # Its rows and groups are the node's own.
+        plain = design_attributes(outcome, unweighted, None)
+        columns["unweighted"] = [{key: own[key] for key in own if key not in ("rows", "groups")} for own in plain]
+    by_node = (dict(zip(columns, own, strict=True)) for own in zip(*columns.values(), strict=True))
+    return [own | record for own, record in zip(by_node, outcome.records(tally.sums), strict=True)]
