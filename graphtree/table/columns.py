@@ -82,6 +82,8 @@ def distinct(column: "Column[Any]", name: str) -> tuple[NDArray[np.intp], list[V
         positions, found = pd.factorize(column)
     except TypeError:
         raise wrong_type(next(cell for cell in column if not pd.api.types.is_hashable(cell)), name) from None
+    except OverflowError:  # pandas 2.2 tries every integer as a float.
+        raise GraphtreeError(f"Column {name!r} holds an integer too large for a float.") from None
     return positions, _plain(found, name)
 
 

@@ -48,3 +48,9 @@ def test_missing_codes_for_one_column_and_for_all(command):
     rows = read_table("t.csv", like=load("m.json"), ignore=["visits"])
     assert rows["income"].isna().tolist() == [True, False, False] * 2
     assert "income is missing" in command("explain m.json income=-1.0 visits=3").out
+
+
+def test_a_files_own_weights_are_used(command):
+    Path("t.arff").write_text("@relation r\n@attribute x real\n@attribute y {a,b}\n@data\n1,a\n1,a\n1,b,{5}\n2,a\n")
+    command("fit t.arff --algorithm cart --pruning none --min-samples-leaf 1 --min-samples-split 2 --save m.json")
+    assert load("m.json").classify({"x": 1}) == "b"
