@@ -7,7 +7,8 @@ from typing import NamedTuple
 from graphtree.drawing.captions import flowed
 from graphtree.drawing.figures import Figure, Pen, column, element, number, paragraph, rectangle, row, written
 from graphtree.drawing.palette import INK, MUTED, OUTLINE, TRACK, WHITE
-from graphtree.reporting.document import Axis, Chart, Format, Series
+from graphtree.outcomes.charts import Axis, Chart, Series
+from graphtree.reporting.document import Format
 
 # A chart fits a phone without shrinking.
 _WIDTH = 334

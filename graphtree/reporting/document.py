@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from graphtree.drawing.figures import Figure
 from graphtree.language import Language
+from graphtree.outcomes.charts import Chart
 
 
 class Format(NamedTuple):
@@ -24,7 +25,7 @@ class Format(NamedTuple):
 
     @classmethod
     def for_rows(cls, numbers: Iterable[float]) -> "Format":
-        """They are fractional where rows were weighted or divided."""
+        """Counts are fractional where rows were divided."""
         return cls(2 if any(number % 1 > 0 for number in numbers) else 0)
 
     def text(self, number: float) -> str:
@@ -88,30 +89,6 @@ class Table:
     @property
     def rows(self) -> list[tuple[Cell, ...]]:
         return list(zip(*(column.cells for column in self.columns), strict=True))
-
-
-@dataclass(frozen=True)
-class Series:
-    name: str
-    mark: Literal["bars", "line", "dashes", "points"]
-    colour: str
-    x: Sequence[float]  # for bars, positions in the chart's `categories`
-    y: Sequence[float]  # NaN where there is none
-    whiskers: tuple[Sequence[float], Sequence[float]] | None = None  # each one's low and high end
-
-
-class Axis(NamedTuple):
-    title: str
-    is_share: bool = False
-
-
-@dataclass(frozen=True)
-class Chart:
-    title: str
-    x: Axis
-    y: Axis
-    series: Sequence[Series]
-    categories: Sequence[str] = ()  # of a chart of bars
 
 
 @dataclass(frozen=True)

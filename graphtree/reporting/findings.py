@@ -8,28 +8,23 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from graphtree.arrays import Floats
+from graphtree.arrays import Floats, Ints, ratio
 from graphtree.drawing.subject import Subject
 from graphtree.errors import GraphtreeError, GraphtreeTypeError
 from graphtree.export.sql import to_sql
 from graphtree.export.sql_dialects import find_dialect
 from graphtree.learning.settings import Settings
 from graphtree.limits import check_limit
-from graphtree.queries.evaluation import evaluation_of, training_score
-from graphtree.queries.gains import training_gains
-from graphtree.queries.summaries import (
-    chosen_class,
-    class_counts,
-    importances,
-    leaf_figure,
-    leaf_probabilities,
-    ranked_class,
-    rules,
-)
+from graphtree.outcomes import Score, Statistic, psi_of
+from graphtree.outcomes.charts import TRAINING_COLOUR, VALIDATION_COLOUR, Segments
+from graphtree.queries.evaluation import evaluation_of
+from graphtree.queries.gains import ranking, training_gains
+from graphtree.queries.summaries import chosen_class, importances, leaf_guesses, leaf_outputs, ranked_class, rules
 from graphtree.table import Value
-from graphtree.tree import Tree, crossed_leaves, psi_of, roc_curve
+from graphtree.tree import Tally, Tree, crossed_leaves, recorded_tally
 
 MAX_SEGMENTS = 2_000
+_PSI_DRAWS = 400
 
 
 class Sources(NamedTuple):
@@ -41,6 +36,8 @@ class Sources(NamedTuple):
 
 
 class Findings:
+    """Everything by leaf is in the order of `segments`."""
+
     def __init__(
         self,
         tree: Tree,
@@ -61,14 +58,28 @@ class Findings:
         self.table = str(table)
         self.dialect = find_dialect(dialect).name
         self._parameters = parameters
-        # None for regression, and for many classes of which none was chosen.
+        # None unless the tree predicts classes, and for many classes of which none was chosen.
         self.event = ranked_class(tree, chosen_class(tree, positive))
-        self.is_ranked = self.event is not None or not tree.classes
         self.subject = Subject(tree, title="", validation=validation, positive=self.event, compact=True)
-        self._sample = self.subject.validation
-        self.evaluation = None if self._sample is None else evaluation_of(self._sample, self.event)
-        self.training_score = training_score(tree, self.event)
+        self.outcome = self.subject.outcome
+        self.sample = self.subject.validation
+        self.evaluation = None if self.sample is None else evaluation_of(self.sample, self.event)
         self.training_rows = self.subject.rows(tree.leaves)
+
+        self._order = self._places_in_order()
+        self.leaves = [tree.leaves[place] for place in self._order]
+        self.outputs, self.guesses = leaf_outputs(tree)[self._order], leaf_guesses(tree)[self._order]
+        self.training = recorded_tally(tree, self.leaves)
+        # What validation is set against. It is unweighted if the validation rows have no weights.
+        self.earlier = self.training if self.sample is None else self.sample.earlier(self.leaves)
+
+    def _places_in_order(self) -> Ints:
+        """The leaves' places in preorder: by rank or, if they have none, by prediction and then by level."""
+        tree = self.tree
+        if self.outcome.is_ranked:
+            return ranking(tree, self.event)
+        guesses = leaf_guesses(tree)
+        return np.lexsort((-self.outcome.levels(recorded_tally(tree, tree.leaves).sums, guesses), guesses))
 
     @cached_property
     def edited_nodes(self) -> list[int]:
@@ -78,53 +89,65 @@ class Findings:
 
     @cached_property
     def segments(self) -> pd.DataFrame:
-        """Each leaf's rule and training figures, with its gains and in their order if the leaves are ranked."""
-        tree = self.tree
-        segments = rules(tree, self.event)
-        if not tree.classes:
-            segments["deviation"] = np.sqrt(np.maximum(leaf_figure(tree, "impurity"), 0))
-        elif self.event is not None:
-            segments["probability"] = self._chances
-        if not self.is_ranked:
-            return segments.sort_values(["prediction", "rate"], ascending=[True, False], key=_sortable, kind="stable")
-        gains = training_gains(tree, self.event)
-        return gains.join(segments.drop(columns=gains.columns, errors="ignore"))
+        """Each leaf's rule and training figures, with its gains if the leaves are ranked."""
+        segments = rules(self.tree, self.event).loc[self.leaves]
+        segments[self.outcome.LEVEL.name] = self.outcome.levels(self.training.sums, self.guesses)
+        return segments.assign(**training_gains(self.tree, self.event)) if self.outcome.is_ranked else segments
+
+    @cached_property
+    def segment_figures(self) -> dict[Statistic, Floats]:
+        """The further figures of training that this kind of outcome has."""
+        return self.outcome.segment_figures(*self.training.sample, self.outputs)
 
     @cached_property
     def validated(self) -> pd.DataFrame:
         """The same leaves on the validation rows."""
         assert self.evaluation is not None
-        leaves, gains = self.evaluation.leaves.loc[self.segments.index], self.evaluation.gains
+        leaves, gains = self.evaluation.leaves.loc[self.leaves], self.evaluation.gains
         return leaves if gains is None else leaves.join(gains.drop(columns=leaves.columns, errors="ignore"))
+
+    def overall(self, tally: Tally) -> float:
+        """The level of all the segments together. If they are not ranked, each counts its own class."""
+        if self.outcome.is_ranked:
+            return float(self.outcome.levels(tally.sums.sum(axis=0, keepdims=True))[0])
+        levels = self.outcome.levels(tally.sums, self.guesses)
+        return float(ratio(np.nansum(levels * tally.weights), tally.weights.sum()))
+
+    @cached_property
+    def training_score(self) -> Score:
+        """From the figures in the leaves, so each part of a divided row is scored by itself."""
+        sums = self.earlier.sums
+        is_known = self.training_rows and not np.isnan(sums).any()
+        return self.outcome.scores(sums, self.outputs, self.guesses) if is_known else Score()
+
+    @cached_property
+    def charted(self) -> list[Segments]:
+        """The training rows if the tree has their figures, and then the validation rows if there are any."""
+        tr, sample, outputs = self.tree.language, self.sample, self.outputs
+        labels = [f"#{leaf}" for leaf in self.leaves]
+        charted = []
+        if self.training_rows:
+            sums, rows = self.earlier.sample
+            charted.append(Segments(tr("Training"), TRAINING_COLOUR, labels, sums, rows, outputs, {}, (sums, outputs)))
+        if sample is not None:
+            sums, rows = sample.tally(self.leaves).sample
+            figures = {figure.name: values[self._order] for figure, values in sample.row_figures().items()}
+            scored = sample.routed.scored(sample.outcome, sample.actual, sample.design)[:2]
+            charted.append(Segments(tr("Validation"), VALIDATION_COLOUR, labels, sums, rows, outputs, figures, scored))
+        return charted
 
     @cached_property
     def chance_psi(self) -> float:
         """The PSI that 95% of such validation samples stay under if nothing has changed.
 
-        It is drawn, since the chi-squared approximation fails for segments of a few rows.
+        The two samples are pooled and dealt again, as the chi-squared approximation fails for segments of a few rows.
         """
-        assert self.evaluation is not None
-        leaves = self.evaluation.leaves
-        pooled = (leaves["rows"] + leaves["training_rows"]).to_numpy(np.float64)
-        random = np.random.default_rng(0)
-        draws = random.binomial(
-            np.ceil(pooled).astype(np.int64), leaves["rows"].sum() / pooled.sum(), (400, len(pooled))
-        )
-        return float(np.quantile([psi_of(draw, np.ceil(pooled) - draw) or 0 for draw in draws], 0.95))
-
-    @cached_property
-    def training_roc(self) -> tuple[Floats, Floats] | None:
-        assert self.event is not None
-        events = class_counts(self.tree, self.tree.leaves, [self.event] * len(self.tree.leaves))
-        return roc_curve(self._chances, events, leaf_figure(self.tree, "rows") - events) if self.training_rows else None
-
-    @cached_property
-    def validation_roc(self) -> tuple[Floats, Floats] | None:
-        if self._sample is None or self.event is None:
-            return None
-        place = self.tree.classes.index(self.event)
-        actual = self._sample.actual
-        return roc_curve(self._sample.routed.outputs()[:, place], actual == place, actual != place)
+        assert self.sample is not None
+        tallies = self.sample.tally(self.leaves), self.earlier
+        now, before = (each.weights / each.weights.sum() * each.effective_total for each in tallies)
+        pooled = np.round(now + before).astype(np.int64)
+        draws = np.random.default_rng(0).binomial(pooled, now.sum() / (now + before).sum(), (_PSI_DRAWS, len(pooled)))
+        return float(np.quantile([psi_of(1.0 * draw, 1.0 * (pooled - draw)) or 0 for draw in draws], 0.95))
 
     @cached_property
     def importances(self) -> dict[str, float]:
@@ -165,13 +188,3 @@ class Findings:
             return to_sql(self.tree, self.table, self.dialect, leaf=True, probabilities=bool(self.tree.classes))
         except GraphtreeError as error:
             return error
-
-    @cached_property
-    def _chances(self) -> Floats:
-        assert self.event is not None
-        return leaf_probabilities(self.tree)[:, self.tree.classes.index(self.event)]
-
-
-def _sortable(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Classes may be of several types."""
-    return column.map(str) if column.dtype == object else column

@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import zip_longest
 from typing import Any
@@ -12,8 +12,9 @@ from graphtree.drawing.palette import INK, MUTED, OUTLINE, TRACK
 from graphtree.drawing.rendering import render
 from graphtree.io.writing import MAX_CELL_LENGTH, write_text
 from graphtree.limits import check_limit
+from graphtree.outcomes.charts import Chart, Series
 from graphtree.reporting.charts import Scale, scales_of
-from graphtree.reporting.document import Cell, Chart, Charts, Column, Document, Picture, Section, Series, Table, Text
+from graphtree.reporting.document import Cell, Charts, Column, Document, Picture, Section, Table, Text
 
 # Lengths are in pixels.
 _EM = 10 * 96 / 72
@@ -282,7 +283,7 @@ class _ChartData:
         return [self._title, 5, column, 4 + len(cells), column]
 
 
-def _cells(numbers: Sequence[float], scale: Scale) -> list[Cell]:
+def _cells(numbers: Iterable[float], scale: Scale) -> list[Cell]:
     return [Cell(float(number), scale.format._replace(decimals=scale.format.decimals + 2)) for number in numbers]
 
 

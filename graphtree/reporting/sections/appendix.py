@@ -8,14 +8,11 @@ from graphtree.drawing.wording import ALGORITHM_NAMES
 from graphtree.errors import GraphtreeError
 from graphtree.export.sql_dialects import ENGINE_NAMES
 from graphtree.language import Language, phrase
-from graphtree.reporting.document import (
-    Block,
-    Table,
-    Text,
-)
+from graphtree.reporting.document import Block, Table, Text
 from graphtree.reporting.sections.author import Author, listed, prose_column, text_column
 from graphtree.text import printable, rounded, visible
 
+_MOST_COLUMNS = 200
 _ALGORITHMS = {"auto": phrase("graphtree's default search"), **ALGORITHM_NAMES}
 _SETTINGS = {
     "max_depth": phrase("Most decisions on a path"),
@@ -28,16 +25,24 @@ _SETTINGS = {
     "keep_features": phrase("Kept though like identifiers"),
     "random_state": phrase("Random seed"),
 }
+_ROLES = {"sample_weight": phrase("Weights"), "frequency": phrase("Frequencies"), "groups": phrase("Groups")}
 # Those that are called by their own names.
 _PLAIN_SETTINGS = {"criterion": phrase("Criterion"), "pruning": phrase("Pruning")}
 
 
-class AppendixAuthor(Author):
-    def settings(self) -> Iterator[Block]:
+class SettingsAuthor(Author):
+    title = phrase("Settings")
+
+    def blocks(self) -> Iterator[Block]:
+        yield from self._settings()
+        yield from self._edits()
+
+    def _settings(self) -> Iterator[Block]:
         tree, tr = self.tree, self.tr
         settings = {tr("Target"): self.target}
         if self.event:
             settings[tr("Event")] = visible(self.findings.event)
+        settings |= self._roles()
         sources = self.findings.sources
         for name, path in ((tr("Training rows"), sources.training), (tr("Validation rows"), sources.validation)):
             if path is not None:
@@ -61,16 +66,25 @@ class AppendixAuthor(Author):
                     map(feature.word, feature.categories)
                 )
         settings[tr("Columns")] = tr("{tested:,} tested, of {n:,}", tested=len(tree.tested), n=len(tree.features))
-        if tree.left_out:
-            settings[tr("Left out")] = listed([visible(name) for name in tree.left_out], tr)
+        for heading, names in ((tr("Ignored"), tree.attribute("ignored")), (tr("Left out"), tree.left_out)):
+            if names:
+                settings[heading] = tr.first_few([*map(visible, names[:_MOST_COLUMNS])], len(names))
         yield Table([text_column(tr("Setting"), settings), prose_column(tr("Value"), settings.values())])
         if tree.algorithm:
             yield Text(tr("The estimator's other parameters are at their defaults."), "note")
 
+    def _roles(self) -> dict[str, str]:
+        """Each role's column. A role that only some outcome has goes by its parameter's name."""
+        tr, roles = self.tr, {}
+        for role, name in self.tree.roles.items():
+            heading = f"{tr(_ROLES[role])} ({role})" if role in _ROLES else role
+            roles[heading] = tr("given, with no column's name") if name is None else visible(name)
+        return roles
+
     def _constraints(self) -> dict[str, str]:
         tr = self.tr
         outcome = tr("prediction")
-        if self.tree.classes:
+        if self.findings.constrained_class is not None:
             outcome = tr("probability of {label}", label=tr.class_name(self.findings.constrained_class))
         constraints = {}
         for name, (direction, is_kept) in self.findings.constraints.items():
@@ -92,7 +106,7 @@ class AppendixAuthor(Author):
             else:
                 yield tr("#{node}: the split on {label} was chosen by hand.", node=node, label=label)
 
-    def edits(self) -> Iterator[Block]:
+    def _edits(self) -> Iterator[Block]:
         changes = list(self._changes())
         script = self.tree.attribute("edits")
         yield Text(self.tr("Edits by hand"), "heading")
@@ -103,7 +117,11 @@ class AppendixAuthor(Author):
         elif not changes:
             yield Text(self.tr("None are recorded."), "note")
 
-    def sql(self) -> Iterator[Block]:
+
+class SqlAuthor(Author):
+    title = "SQL"
+
+    def blocks(self) -> Iterator[Block]:
         findings, tr = self.findings, self.tr
         if isinstance(findings.sql, GraphtreeError):
             yield Text(printable(tr.sentences([tr("This tree cannot be written in SQL."), str(findings.sql)])), "note")

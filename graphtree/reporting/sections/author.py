@@ -1,55 +1,56 @@
 """What the sections share: the findings, the report's terms, and its formats."""
 
-from collections.abc import Iterable, Sequence
-
-import numpy as np
-import pandas as pd
+from collections.abc import Iterable, Iterator, Sequence
+from typing import ClassVar
 
 from graphtree.language import Language
-from graphtree.reporting.document import (
-    Cell,
-    Column,
-    Format,
-)
+from graphtree.outcomes import HIGH, LOW, Statistic
+from graphtree.reporting.document import Block, Cell, Column, Format
 from graphtree.reporting.findings import Findings
 from graphtree.text import printable, visible
 
 SHARE = Format(1, "%")
 SCORE = Format(3)
-LIFT = Format(2)
+RATIO = Format(2)
 MOST_LISTED = 12
 
 
 class Author:
-    """Each subclass words some sections."""
+    """Each subclass words one section. A section without blocks is left out."""
+
+    title: ClassVar[str]  # a phrase
 
     def __init__(self, findings: Findings) -> None:
         self.findings = findings
         self.tree = tree = findings.tree
         self.tr = tr = tree.language
+        self.outcome = outcome = findings.outcome
         self.segments = findings.segments
         self.evaluation = findings.evaluation
         self.target = visible(tree.target)
         self.event = "" if findings.event is None else tr.class_name(findings.event)
-        self.figure = "rate" if tree.classes else "mean"  # a column of the findings
-        self.figure_name = tr("rate" if tree.classes else "mean")
-        if tree.classes:
-            self.format = Format(max(findings.subject.rate_decimals, 1), "%")
-            self.measure = tr("rate of {label}", label=self.event) if self.event else tr("rate")
-        else:
-            self.format = Format.for_amounts(self.segments["prediction"])
-            self.measure = tr("mean {label}", label=self.target)
-        # What the segments capture a share of.
-        self.whole = tr(
-            "all {event} rows" if self.event else "the total {target}", event=self.event, target=self.target
-        )
+        self.level = outcome.LEVEL.name  # a column of the findings
+        self.level_heading = tr(outcome.LEVEL.heading)  # as in `mean`
+        self.level_name = outcome.level_name(tree.target, tr)  # as in `mean price`
+        self.level_format = self.format_of(outcome.LEVEL, findings.outputs[:, 0])
 
-    def counted_segments(self) -> str:
-        return self.tr.count(len(self.segments), "{n} segment", "{n} segments")
+    def blocks(self) -> Iterator[Block]:
+        raise NotImplementedError
 
-    def overall(self, leaves: pd.DataFrame) -> float:
-        held = leaves[leaves["rows"] > 0]
-        return float(np.average(held[self.figure], weights=held["rows"])) if len(held) else np.nan
+    def format_of(self, figure: Statistic, numbers: Iterable[float]) -> Format:
+        """One format for all these values of a figure."""
+        if figure in (LOW, HIGH):
+            return self.level_format
+        if figure.unit == "amount":
+            return Format.for_rows(numbers)
+        fixed = {"rate": Format(max(self.outcome.decimals, 1), "%"), "score": SCORE, "ratio": RATIO}
+        return fixed.get(figure.unit) or Format.for_amounts(numbers)
+
+    def heading(self, figure: Statistic) -> str:
+        return capitalised(self.tr(figure.heading))
+
+    def meaning(self, figure: Statistic) -> str:
+        return self.tr(figure.meaning, event=self.event, target=self.target)
 
 
 def text_column(heading: str, texts: Iterable[str]) -> Column:

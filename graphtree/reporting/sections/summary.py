@@ -1,36 +1,40 @@
 """The summary: the findings in a few sentences, and the scores."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from graphtree.language import Language
+from graphtree.language import Language, phrase
+from graphtree.outcomes import TIE, Score, Statistic
 from graphtree.queries.evaluation import Evaluation
-from graphtree.reporting.document import (
-    Block,
-    Cell,
-    Column,
-    Table,
-    Text,
-)
-from graphtree.reporting.sections.author import LIFT, SCORE, SHARE, Author, listed, prose_column, text_column
+from graphtree.reporting.document import Block, Cell, Column, Format, Table, Text
+from graphtree.reporting.sections.author import RATIO, SCORE, SHARE, Author, listed, prose_column, text_column
 from graphtree.text import visible
-from graphtree.tree import DIVIDED_NOTE, ROOT, TIE
+from graphtree.tree import DIVIDED_NOTE, ROOT, recorded_tally
 
 # The summary tells what the first segments capture, taking as many as come nearest to this share of the rows.
 _TOP_SHARE = 0.25
 _STABLE_PSI = 0.1
+_PSI = Statistic(
+    "psi",
+    "PSI",
+    "score",
+    phrase("How far the segments' shares have moved. With many rows to a segment, under 0.1 is stable."),
+)
 
 
 class SummaryAuthor(Author):
-    def summary(self) -> list[Block]:
-        return [*map(Text, self._points()), *self._scores()]
+    title = phrase("Summary")
+
+    def blocks(self) -> Iterator[Block]:
+        yield from map(Text, filter(None, self._points()))
+        yield from self._scores()
 
     def _points(self) -> Iterator[str]:
         tr = self.tr
         yield self._spread()
-        if capture := self._capture():
-            yield capture
+        yield self._capture()
+        yield tr.sentences(self._design())
         if self.evaluation is None:
             yield tr(
                 "No validation rows were given. Figures from the training rows make a tree look better than it is."
@@ -48,18 +52,16 @@ class SummaryAuthor(Author):
         columns = listed([visible(name) for name in names], tr)
         if not columns:
             return tr("The tree makes no split, so every row is in one segment.")
-        opening = tr(
-            "The tree sorts rows into {segments}, by {columns}.", segments=self.counted_segments(), columns=columns
-        )
-        figures = self.segments[self.figure].dropna()
-        if not self.findings.is_ranked or figures.empty:
+        segments = tr.count(len(self.segments), "{n} segment", "{n} segments")
+        opening = tr("The tree sorts rows into {segments}, by {columns}.", segments=segments, columns=columns)
+        figures = self.segments[self.level].dropna()
+        if not self.outcome.is_ranked or figures.empty:
             return opening
-        # A leaf that was set by hand records no mean, but the root does.
-        mean = self.overall(self.segments) if self.tree.classes else self.tree.node(ROOT).prediction
-        low, high, overall = map(self.format.text, (figures.min(), figures.max(), mean or 0))
+        root = recorded_tally(self.tree, [ROOT])
+        low, high, overall = map(self.level_format.text, (figures.min(), figures.max(), self.findings.overall(root)))
         spread = tr(
             "In training, their {measure} runs from {low} to {high}, against {overall} overall.",
-            measure=self.measure,
+            measure=self.level_name,
             low=low,
             high=high,
             overall=overall,
@@ -68,7 +70,7 @@ class SummaryAuthor(Author):
 
     def _capture(self) -> str:
         gains = self.findings.validated if self.evaluation else self.segments
-        if not self.findings.is_ranked:
+        if not self.outcome.is_ranked:
             return ""
         # There is no lift above the first segment that has rows, and none to tell of in all the rows.
         is_telling = gains["cumulative_lift"].notna() & (gains["cumulative_share"] < 1 - TIE)
@@ -77,22 +79,35 @@ class SummaryAuthor(Author):
         count = int((gains["cumulative_share"].where(is_telling) - _TOP_SHARE).abs().argmin()) + 1
         last = gains.iloc[count - 1]
         tr = self.tr
+        rows = tr("the validation rows" if self.evaluation else "the training rows")
         return tr(
             "{top} {share} of {rows} and {capture} of {whole}: a lift of {lift}.",
             top=tr.count(count, "The top segment holds", "The top {n} segments hold"),
             share=SHARE.text(last["cumulative_share"]),
-            rows=tr("the validation rows" if self.evaluation else "the training rows"),
+            rows=tr("{rows}, by weight,", rows=rows) if "weight" in gains else rows,
             capture=SHARE.text(last["cumulative_capture"]),
-            whole=tr(
-                "those that are {event}" if self.event else "their total {target}",
-                event=self.event,
-                target=self.target,
-            ),
-            lift=LIFT.text(last["cumulative_lift"]),
+            whole=self.outcome.total_name(self.tree.target, tr),
+            lift=RATIO.text(last["cumulative_lift"]),
         )
 
+    def _design(self) -> Iterator[str]:
+        """What weights, frequencies and groups do to the figures."""
+        tr, roles, root = self.tr, self.tree.roles, self.tree.node(ROOT)
+        if "frequency" in roles:
+            yield tr("Each row of the table counts as many rows as its frequency says.")
+        if self.tree.is_weighted or (self.evaluation and self.evaluation.weight is not None):
+            yield tr("Where rows have weights, shares, figures and scores are weighted. Counts of rows are not.")
+        if self.evaluation and self.evaluation.lacks_weights:
+            yield tr(
+                "The validation rows have none, so the scores, charts and checks use training's unweighted figures."
+            )
+        if root.groups:
+            yield tr(
+                "The training rows come in {n:,.0f} groups, and intervals and tests allow for that.", n=root.groups
+            )
+
     def _verdicts(self, evaluation: Evaluation) -> Iterator[str]:
-        leaves, figure, tr = self.findings.validated, self.figure_name, self.tr
+        leaves, figure, tr = self.findings.validated, self.level_heading, self.tr
         if leaves["flagged"].any():
             yield tr(
                 "In validation, the {figure} differs from training beyond chance in {segments}.",
@@ -145,78 +160,37 @@ class SummaryAuthor(Author):
         )
 
     def _scores(self) -> Iterator[Block]:
-        event, tr = self.event, self.tr
-        measures = [
-            (
-                "auc",
-                "AUC",
-                SCORE,
-                tr("How often a row that is {event} ranks above one that is not. 0.5 is chance.", event=event),
-            ),
-            (
-                "ks",
-                "KS",
-                SCORE,
-                tr("The widest gap between the shares of {event} and of other rows above a cut-off.", event=event),
-            ),
-            (
-                "log_loss",
-                tr("Log loss"),
-                SCORE,
-                tr("How far the probabilities are from what happened. Lower is better."),
-            ),
-            ("accuracy", tr("Accuracy"), SHARE, self._accuracy_meaning()),
-            ("cost", tr("Cost per row"), SCORE, tr("The mean cost of the wrong predictions.")),
-            (
-                "r2",
-                "R²",
-                SCORE,
-                tr("The share of the variance of {target} that the segments explain.", target=self.target),
-            ),
-            ("rmse", "RMSE", self.format, tr("The root mean squared error.")),
-            ("mae", "MAE", self.format, tr("The mean absolute error. It is known only for validation rows.")),
-            (
-                "psi",
-                "PSI",
-                SCORE,
-                tr("How far the segments' shares have moved. With many rows to a segment, under 0.1 is stable."),
-            ),
-        ]
-        samples = {tr("Training"): self.findings.training_score, tr("Validation"): self.evaluation}
-        known = [row for row in measures if any(getattr(each, row[0], None) is not None for each in samples.values())]
+        tr, evaluation = self.tr, self.evaluation
+        samples = {tr("Training"): self.findings.training_score}
+        if evaluation:
+            samples[tr("Validation")] = Score(evaluation.scores, psi=evaluation.psi)
+        known = self.outcome.known_scores(*samples.values())
+        if evaluation and evaluation.psi is not None:
+            known.append(_PSI)
         if not known:
             return
-        scores = [
-            Column(heading, [Cell(getattr(score, name, None), form) for name, _, form, _ in known])
+        formats = [self._score_format(each, samples.values()) for each in known]
+        columns = [
+            Column(heading, [Cell(score.get(each.name), form) for each, form in zip(known, formats, strict=True)])
             for heading, score in samples.items()
-            if score is not None
         ]
+        names, meanings = map(self.heading, known), map(self._score_meaning, known)
         yield Text(tr("Scores"), "heading")
-        yield Table(
-            [
-                text_column(tr("Score"), (row[1] for row in known)),
-                *scores,
-                prose_column(tr("Meaning"), (row[3] for row in known)),
-            ]
-        )
-        if self.tree.classes and any(map(self.tree.is_leaf, self.findings.edited_nodes)):
-            note = tr(
-                "A class that was set by hand has probability 1, which affects every score that uses probabilities."
-            )
-            yield Text(note, "note")
+        yield Table([text_column(tr("Score"), names), *columns, prose_column(tr("Meaning"), meanings)])
         if self.tree.divides_gaps:
             parts = tr("The training scores count each of its parts by itself.")
             yield Text(tr.sentences([tr(DIVIDED_NOTE), parts]), "note")
 
-    def _accuracy_meaning(self) -> str:
-        tr = self.tr
-        meaning = [tr("The share of rows whose class is predicted right.")]
-        predictions = self.segments["prediction"].unique()
-        if self.tree.classes and len(predictions) == 1:
-            meaning.append(
-                tr("Every segment predicts {label}, so this says little.", label=tr.class_name(predictions[0]))
-            )
-        return tr.sentences(meaning)
+    def _score_format(self, figure: Statistic, scores: Iterable[Score]) -> Format:
+        values = [score.get(figure.name) or 0 for score in scores]
+        return SHARE if figure.unit == "rate" else self.format_of(figure, values)
+
+    def _score_meaning(self, figure: Statistic) -> str:
+        tr, predictions = self.tr, self.segments["prediction"].unique()
+        if figure.name != "accuracy" or len(predictions) > 1:
+            return self.meaning(figure)
+        warning = tr("Every segment predicts {label}, so this says little.", label=tr.class_name(predictions[0]))
+        return tr.sentences([self.meaning(figure), warning])
 
 
 def _named(leaves: pd.DataFrame, flag: str, tr: Language) -> str:

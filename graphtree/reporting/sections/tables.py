@@ -1,98 +1,149 @@
 """The tables of segments, on the training and the validation rows, and of importances."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from graphtree.queries.evaluation import Evaluation
-from graphtree.reporting.document import (
-    Block,
-    Cell,
-    Column,
-    Format,
-    Table,
-    Text,
+from graphtree.language import phrase
+from graphtree.outcomes import HIGH, LOW, Statistic
+from graphtree.reporting.document import Block, Cell, Column, Format, Table, Text
+from graphtree.reporting.sections.author import (
+    MOST_LISTED,
+    RATIO,
+    SHARE,
+    Author,
+    capitalised,
+    prose_column,
+    text_column,
 )
-from graphtree.reporting.sections.author import LIFT, MOST_LISTED, SHARE, Author, capitalised, prose_column, text_column
 from graphtree.text import visible
+from graphtree.tree import Tally
 
 _FLAG = "#fde3c8"
 _SEE_NOTE = " †"
 
 
-class TableAuthor(Author):
-    def training(self) -> Iterator[Block]:
-        segments, tr = self.segments, self.tr
-        columns = [self._ids(), prose_column(tr("Rule"), [*segments["rule"], ""])]
-        if self.findings.training_rows:
-            columns += [*self._sizes(segments), self._outcomes(segments, capitalised(self.measure))]
-            if not self.tree.classes:
-                columns.append(_number_column(tr("Standard deviation"), segments["deviation"], self.format))
-            columns += self._lifts(segments)
-        if self.event:
-            columns.append(_number_column(tr("Probability"), segments["probability"], self.format))
-        sole = self.findings.subject.sole_prediction
-        if self.tree.classes and sole is None:
-            columns.append(text_column(tr("Predicts"), [*map(visible, segments["prediction"]), ""]))
-        elif not self.tree.classes and segments["mean"].isna().any():
-            columns.append(_number_column(tr("Predicts"), segments["prediction"], self.format))
-        yield Table(columns, has_total=True)
-        notes = [tr("A segment has the number of its leaf in the picture and in the SQL.")]
-        if self.findings.training_rows:
-            notes += [tr("The figures are those of the training rows."), self._lift_note()]
-        if self.event:
-            notes.append(tr("Probability is what the model gives for {event}; it may be smoothed.", event=self.event))
-        if sole is not None:
-            notes.append(tr("Every segment predicts {label}: they differ in their rates.", label=tr.class_name(sole)))
-        yield Text(tr.sentences(notes), "note")
+class SegmentTableAuthor(Author):
+    """The columns of any table that has a row for each segment, and then a total."""
 
-    def _lift_note(self) -> str:
-        tr = self.tr
-        if not self.findings.is_ranked:
-            return tr("The rate is that of the class which the segment predicts.")
-        return tr(
-            "Lift is the segment's {figure} over that of all rows. "
-            "Cumulative capture is the share of {whole} in this segment and those above it.",
-            figure=self.figure_name,
-            whole=self.whole,
-        )
+    def ids(self) -> Column:
+        fill = self.findings.subject.palette.leaf_fill
+        ids = [Cell(f"#{leaf}", fill=fill(leaf)) for leaf in self.findings.leaves]
+        return Column(self.tr("Segment"), [*ids, Cell(self.tr("All"))])
 
-    def validation(self, evaluation: Evaluation) -> Iterator[Block]:
-        leaves, tr = self.findings.validated, self.tr
-        rows, share, *events = self._sizes(leaves)
-        columns = [
-            self._ids(),
-            rows,
-            share,
-            _number_column(
-                tr("Training share"), leaves["training_share"], SHARE, leaves["training_share"].sum(min_count=1)
-            ),
-            *events,
-            self._outcomes(leaves, capitalised(self.figure_name)),
-            _number_column(tr("95% low"), leaves["low"], self.format),
-            _number_column(tr("95% high"), leaves["high"], self.format),
-            self._outcomes(self.segments, capitalised(tr("training rate" if self.tree.classes else "training mean"))),
+    def sizes(self, leaves: pd.DataFrame) -> list[Column]:
+        """The observations, any weight beside them, and the share, which is of that weight."""
+        tr, rows = self.tr, leaves["rows"]
+        columns = [number_column(tr("Rows"), rows, Format.for_rows(rows), rows.sum())]
+        if (weights := leaves.get("weight")) is not None:
+            columns.append(number_column(tr("Weight"), weights, _weight_format(weights), weights.sum()))
+        return [*columns, number_column(tr("Share"), leaves["share"], SHARE, 1)]
+
+    def totals(self, leaves: pd.DataFrame) -> list[Column]:
+        """What is counted in each segment, such as its events, if the outcome has such a count."""
+        total = self.outcome.TOTAL
+        if total is None or total.unit != "amount" or total.name not in leaves:
+            return []
+        heading, counts = self.heading(total), leaves[total.name]
+        if "weight" not in leaves:
+            return [number_column(heading, counts, Format.for_rows(counts), counts.sum())]
+        heading = self.tr("{heading}, weighted", heading=heading)
+        return [number_column(heading, counts, _weight_format(leaves["weight"]), counts.sum())]
+
+    def levels(self, heading: str, tally: Tally) -> Column:
+        levels = self.outcome.levels(tally.sums, self.findings.guesses)
+        return number_column(capitalised(heading), levels, self.level_format, self.findings.overall(tally))
+
+    def figure(self, figure: Statistic, values: Any) -> Column:
+        return number_column(self.heading(figure), values, self.format_of(figure, values))
+
+    def lifts(self, leaves: pd.DataFrame) -> list[Column]:
+        if "cumulative_capture" not in leaves or leaves["lift"].isna().all():
+            return []
+        return [
+            number_column(self.tr("Lift"), leaves["lift"], RATIO, 1),
+            number_column(self.tr("Cumulative share"), leaves["cumulative_share"], SHARE),
+            number_column(self.tr("Cumulative capture"), leaves["cumulative_capture"], SHARE),
         ]
-        if not self.tree.classes:
-            names = {
-                "lower_quartile": tr("Lower quartile"),
-                "median": tr("Median"),
-                "upper_quartile": tr("Upper quartile"),
-            }
-            columns += [_number_column(heading, leaves[name], self.format) for name, heading in names.items()]
+
+
+class SegmentAuthor(SegmentTableAuthor):
+    title = phrase("Segments")
+
+    def blocks(self) -> Iterator[Block]:
+        findings, segments, tr = self.findings, self.segments, self.tr
+        figures = {figure: values for figure, values in findings.segment_figures.items() if not np.isnan(values).all()}
+        columns = [self.ids(), prose_column(tr("Rule"), [*segments["rule"], ""])]
+        if findings.training_rows:
+            columns += [*self.sizes(segments), *self.totals(segments), self.levels(self.level_name, findings.training)]
+        columns += [*(self.figure(*each) for each in figures.items()), *self.lifts(segments), *self._predictions()]
+        yield Table(columns, has_total=True)
+        yield Text(tr.sentences([*self._notes(), *map(self.meaning, figures)]), "note")
+
+    def _predictions(self) -> list[Column]:
+        """What the leaves predict, unless that is one class for all of them or each one's own level."""
+        heading, predictions = self.tr("Predicts"), self.segments["prediction"]
+        if self.tree.classes:
+            is_sole = self.findings.subject.sole_prediction is not None
+            return [] if is_sole else [text_column(heading, [*map(visible, predictions), ""])]
+        spelt = self.level_format.text
+        if predictions.map(spelt).equals(self.segments[self.level].map(spelt)):
+            return []
+        return [number_column(heading, predictions, self.level_format)]
+
+    def _notes(self) -> Iterator[str]:
+        tr = self.tr
+        yield tr("A segment has the number of its leaf in the picture and in the SQL.")
+        if self.findings.training_rows:
+            yield tr("The figures are those of the training rows.")
+            if not self.outcome.is_ranked:
+                yield tr("The rate is that of the class which the segment predicts.")
+        if self.lifts(self.segments):
+            yield tr(
+                "Lift is the segment's {figure} over that of all rows. "
+                "Cumulative capture is the share of {whole} in this segment and those above it.",
+                figure=self.level_heading,
+                whole=self.outcome.total_name(self.tree.target, tr),
+            )
+        if (sole := self.findings.subject.sole_prediction) is not None:
+            yield tr("Every segment predicts {label}: they differ in their rates.", label=tr.class_name(sole))
+
+
+class ValidationAuthor(SegmentTableAuthor):
+    title = phrase("Validation")
+
+    def blocks(self) -> Iterator[Block]:
+        findings, evaluation, tr = self.findings, self.evaluation, self.tr
+        if evaluation is None or findings.sample is None:
+            return
+        leaves = findings.validated
+        earlier_shares = leaves["training_share"]
         checks = [*(self._check(leaf) for _, leaf in leaves.iterrows()), Cell("")]
-        yield Table([*columns, *self._lifts(leaves), Column(tr("Against training"), checks)], has_total=True)
+        columns = [
+            self.ids(),
+            *self.sizes(leaves),
+            number_column(tr("Training share"), earlier_shares, SHARE, earlier_shares.sum(min_count=1)),
+            *self.totals(leaves),
+            self.levels(self.level_heading, findings.sample.tally(findings.leaves)),
+            *(self.figure(end, leaves[end.name]) for end in (LOW, HIGH)),
+            self.levels(tr("training {level}", level=self.level_heading), findings.earlier),
+            *(self.figure(figure, leaves[figure.name]) for figure in evaluation.further),
+            *self.lifts(leaves),
+            Column(tr("Against training"), checks),
+        ]
         notes = [
             tr("The validation rows, in the order of training."),
-            tr(
-                "The 95% interval of the rate is Wilson's."
-                if self.tree.classes
-                else "The 95% interval of the mean is Student's."
-            ),
+            tr(self.outcome.INTERVAL),
             tr("If nothing has changed, the chance that any difference is marked is about 5% or less."),
         ]
+        if "effective_rows" in leaves:
+            columns.insert(2, number_column(tr("Effective rows"), leaves["effective_rows"], Format()))
+            notes.append(
+                tr("Intervals and tests rest on the effective rows: so many equal, independent rows tell as much.")
+            )
+        yield Table(columns, has_total=True)
         yield Text(tr.sentences(notes), "note")
         if any(str(check).endswith(_SEE_NOTE) for check in checks):
             note = tr(
@@ -101,61 +152,41 @@ class TableAuthor(Author):
                 "of segments."
             )
             yield Text(note, "note")
-        if evaluation.confusion is not None and not self.event and len(evaluation.confusion) <= MOST_LISTED:
-            confusion = evaluation.confusion
-            predicted = [
-                Column(
-                    tr("Predicted {label}", label=visible(label)), [Cell(count, Format()) for count in counts.tolist()]
-                )
-                for label, counts in confusion.items()
-            ]
-            yield Text(tr("Actual and predicted classes"), "heading")
-            yield Table([text_column(tr("Actual"), map(visible, confusion.index)), *predicted])
+        if not self.outcome.is_ranked:
+            yield from self._confusion(evaluation.confusion)
 
     def _check(self, leaf: "pd.Series[Any]") -> Cell:
-        tr = self.tr
+        tr, earlier = self.tr, leaf[f"training_{self.level}"]
         changes = []
         if leaf["flagged"]:
-            is_higher = leaf[self.figure] > leaf[f"training_{self.figure}"]
-            changes.append(tr("higher {figure}" if is_higher else "lower {figure}", figure=self.figure_name))
+            is_higher = leaf[self.level] > earlier
+            changes.append(tr("higher {figure}" if is_higher else "lower {figure}", figure=self.level_heading))
         if leaf["shifted"]:
             changes.append(tr("grew" if leaf["share"] > leaf["training_share"] else "shrank"))
-        earlier = leaf[f"training_{self.figure}"]
+        # An interval that is not known has the figure neither inside nor outside.
         is_inside, is_outside = leaf["low"] <= earlier <= leaf["high"], earlier < leaf["low"] or earlier > leaf["high"]
         mark = _SEE_NOTE if (is_inside if leaf["flagged"] else is_outside) else ""
         if changes:
             return Cell(tr.comma.join(changes) + mark, fill=_FLAG)
         return Cell("–" if np.isnan(leaf["p_value"]) else tr("within chance") + mark)
 
-    def _ids(self) -> Column:
-        fill = self.findings.subject.palette.leaf_fill
-        ids = [Cell(f"#{leaf}", fill=fill(leaf)) for leaf in self.segments.index]
-        return Column(self.tr("Segment"), [*ids, Cell(self.tr("All"))])
-
-    def _sizes(self, leaves: pd.DataFrame) -> list[Column]:
-        rows = leaves["rows"]
-        columns = [
-            _number_column(self.tr("Rows"), rows, Format.for_rows(rows), rows.sum()),
-            _number_column(self.tr("Share"), leaves["share"], SHARE, 1),
+    def _confusion(self, confusion: pd.DataFrame | None) -> Iterator[Block]:
+        if confusion is None or len(confusion) > MOST_LISTED:
+            return
+        tr, form = self.tr, _weight_format(confusion.to_numpy().ravel())
+        predicted = [
+            Column(tr("Predicted {label}", label=visible(label)), [Cell(count, form) for count in counts.tolist()])
+            for label, counts in confusion.items()
         ]
-        if self.event:
-            events = leaves["events"]
-            columns.append(_number_column(self.tr("Events"), events, Format.for_rows(events), events.sum()))
-        return columns
+        heading, is_weighted = tr("Actual and predicted classes"), "weight" in self.findings.validated
+        yield Text(tr("{heading}, weighted", heading=heading) if is_weighted else heading, "heading")
+        yield Table([text_column(tr("Actual"), map(visible, confusion.index)), *predicted])
 
-    def _outcomes(self, leaves: pd.DataFrame, heading: str) -> Column:
-        return _number_column(heading, leaves[self.figure], self.format, self.overall(leaves))
 
-    def _lifts(self, leaves: pd.DataFrame) -> list[Column]:
-        if not self.findings.is_ranked or leaves["lift"].isna().all():
-            return []
-        return [
-            _number_column(self.tr("Lift"), leaves["lift"], LIFT, 1),
-            _number_column(self.tr("Cumulative share"), leaves["cumulative_share"], SHARE),
-            _number_column(self.tr("Cumulative capture"), leaves["cumulative_capture"], SHARE),
-        ]
+class ImportanceAuthor(Author):
+    title = phrase("Importance")
 
-    def importances(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[Block]:
         tr = self.tr
         if shares := self.findings.importances:
             bars = Column(tr("Importance"), [Cell(share, SHARE) for share in shares.values()], has_bars=True)
@@ -164,7 +195,12 @@ class TableAuthor(Author):
             yield Text(note, "note")
 
 
-def _number_column(heading: str, numbers: "pd.Series[Any]", form: Format, total: float | None = None) -> Column:
+def number_column(heading: str, numbers: Iterable[float], form: Format, total: float | None = None) -> Column:
     """A column of a table that has a total."""
     last = Cell("") if total is None else Cell(float(total), form)
     return Column(heading, [*(Cell(float(number), form) for number in numbers), last])
+
+
+def _weight_format(weights: Any) -> Format:
+    """Weights may be of any size, such as amounts or shares that sum to 1."""
+    return Format.for_amounts(weights) if (weights % 1).any() else Format()
