@@ -1,5 +1,6 @@
 """A report as a PDF, set by Typst on A4 sheets that lie on their side."""
 
+import heapq
 import re
 from collections.abc import Iterator
 from itertools import count, groupby
@@ -19,8 +20,8 @@ _PAGE_WIDTH = 760
 _TEXT_SIZE = 8.5
 _INSET = 4.5
 _BAR_WIDTH = 260
-_WIDEST_WORDS = 190
 _NARROWEST_PROSE = 230
+_MEASURED_CELLS = 40
 _INDENT, _WIDEST_INDENT = 11, 160
 # Typst takes 16 kB for each cell of a table, and keeps what its last ten runs made. Past this many cells, a table is
 # set in small runs.
@@ -112,13 +113,15 @@ def _runs(table: Table) -> Iterator[list[tuple[Column, float]]]:
 
 
 def _part(table: Table, columns: list[tuple[Column, float]]) -> dict[str, Any]:
-    """A run of columns. Prose takes what room is left, and bars get a column of their own."""
-    spare = (_PAGE_WIDTH - sum(width for _, width in columns)) / max(sum(column.wraps for column, _ in columns), 1)
+    """A run of columns. Prose shares what room is left, as far as it needs it, and bars get a column of their own."""
+    spare = _PAGE_WIDTH - sum(width for _, width in columns)
+    wanted = [_full_width(column) - least if column.wraps else 0 for column, least in columns]
+    granted = min(spare / (sum(wanted) or 1), 1)
     indent = min(_INDENT, _WIDEST_INDENT / max(table.deepest, 1))
     heads: list[dict[str, Any]] = []
     cells: list[list[dict[str, Any]]] = []
-    for column, least in columns:
-        width = least + spare * column.wraps - _BAR_WIDTH * column.has_bars
+    for (column, least), more in zip(columns, wanted, strict=True):
+        width = least + granted * more - _BAR_WIDTH * column.has_bars
         heads.append({"heading": column.heading, "numbers": column.holds_numbers, "width": width})
         cells.append([_cell(cell, width, indent) for cell in column.cells])
         if column.has_bars:
@@ -144,7 +147,15 @@ def _cell(cell: Cell, width: float, indent: float) -> dict[str, Any]:
 
 
 def _least_width(column: Column) -> float:
-    if column.wraps:
-        return _NARROWEST_PROSE
-    widest = max(ems(text, True) for text in (*column.heading_pieces, *map(str, column.cells)))
-    return min(widest * _TEXT_SIZE + 1, _WIDEST_WORDS) + 2 * _INSET + _BAR_WIDTH * column.has_bars
+    return min(_full_width(column), _NARROWEST_PROSE) + _BAR_WIDTH * column.has_bars
+
+
+def _full_width(column: Column) -> float:
+    """The width that its longest cells need to stand on one line, as far as the page allows."""
+    cells = heapq.nlargest(_MEASURED_CELLS, column.cells, key=lambda cell: len(str(cell).encode()) + 2 * cell.depth)
+    widths = [
+        ems(str(cell)[:200], not column.wraps) * _TEXT_SIZE + min(cell.depth * _INDENT, _WIDEST_INDENT)
+        for cell in cells
+    ]
+    headings = [ems(piece, True) * _TEXT_SIZE for piece in column.heading_pieces]
+    return min(max(*widths, *headings) + 1 + 2 * _INSET, _PAGE_WIDTH)

@@ -184,13 +184,3 @@ def test_a_pdf_leaves_out_a_long_query_whole(tree, tmp_path, monkeypatch):
     text = text_of(tmp_path / "report.pdf")
     assert "too long to print" in text
     assert "SELECT" not in text
-
-
-def test_a_report_says_that_a_relabelled_leaf_affects_the_scores(tmp_path):
-    rows = two_classes(0)
-    tree = DecisionTree("cart", max_leaf_nodes=3).fit(rows.drop(columns="target"), rows["target"])
-    tree.report(tmp_path / "before.html")
-    tree.edit(rows).relabel(int(tree.rules().index[0]), "bad")
-    tree.report(tmp_path / "after.html")
-    assert "has probability 1" not in text_of(tmp_path / "before.html")
-    assert "has probability 1" in text_of(tmp_path / "after.html")

@@ -95,8 +95,10 @@ class SummaryAuthor(Author):
         tr, roles, root = self.tr, self.tree.roles, self.tree.node(ROOT)
         if "frequency" in roles:
             yield tr("Each row of the table counts as many rows as its frequency says.")
+        if (name := roles.get("sample_weight")) is not None:
+            yield tr("Rows are weighted by {name}.", name=visible(name))
         if self.tree.is_weighted or (self.evaluation and self.evaluation.weight is not None):
-            yield tr("Where rows have weights, shares, figures and scores are weighted. Counts of rows are not.")
+            yield tr("Weights enter shares, figures and scores, but not counts of rows.")
         if self.evaluation and self.evaluation.lacks_weights:
             yield tr(
                 "The validation rows have none, so the scores, charts and checks use training's unweighted figures."
@@ -133,7 +135,11 @@ class SummaryAuthor(Author):
                     now=SHARE.text(column["gaps"]),
                     before=SHARE.text(column["training_gaps"]),
                 )
-            if column["new_flagged"]:
+            if column["new_flagged"] and self.tree.features[str(name)].has_many:
+                # Such a column may hold people's addresses.
+                share = SHARE.text(column["new"])
+                yield tr("{name} has new categories in {share} of those rows.", name=visible(name), share=share)
+            elif column["new_flagged"]:
                 new = listed([visible(category) for category in column["new_categories"]], tr)
                 yield tr(
                     "{name} has new categories in {share} of those rows: {values}.",

@@ -46,7 +46,9 @@ class OutlineAuthor(Author):
                 [Cell("" if item.is_bundle else f"#{item.node}", fill=_fill(subject, item)) for item in items],
             ),
             Column(tr("Branch"), [Cell(_branch(subject, item), depth=item.depth) for item in items], wraps=True),
-            Column(tr("Training"), [Cell(_figures(subject, item), fill=_fill(subject, item)) for item in items]),
+            Column(
+                tr("Training"), [Cell(_figures(subject, item), fill=_fill(subject, item)) for item in items], wraps=True
+            ),
         ]
         if self.evaluation:
             # The heading says what a card must.
