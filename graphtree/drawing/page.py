@@ -102,7 +102,7 @@ def _orders(subject: Subject, items: list[Item]) -> dict[str, list[int]]:
     tree, tr = subject.tree, subject.language
     positions = {item.node: at for at, item in enumerate(items) if tree.is_leaf(item.node) and not item.is_bundle}
     orders = {}
-    if subject.event is not None or not tree.classes:
+    if subject.outcome.is_ranked:
         ranked = [tree.leaves[place] for place in ranking(tree, subject.event)]
         orders = {tr("Highest first"): ranked, tr("Lowest first"): ranked[::-1]}
     if subject.rows([subject.root]):

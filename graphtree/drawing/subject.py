@@ -1,11 +1,14 @@
 """What was asked to be drawn, checked."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import compress
 from numbers import Integral
 from typing import Any, Literal, get_args
+
+import numpy as np
+import pandas as pd
 
 from graphtree.drawing.palette import Palette
 from graphtree.errors import GraphtreeError, GraphtreeTypeError, prefixing_errors, unknown
@@ -136,12 +139,6 @@ class Subject:
         other.direction, other.max_depth = direction, max_depth
         return other
 
-    def below(self, node: int) -> "Subject":
-        """The part from this node down."""
-        other = copy.copy(self)
-        other.root = node
-        return other
-
     def is_round(self, node: int) -> bool:
         return not self.compact and self.tree.is_leaf(node) == (self.style == "flowchart")
 
@@ -155,11 +152,19 @@ class Subject:
 
 
 def validation_sample(tree: Tree, validation: Any) -> Sample:
-    """From a table that holds the target."""
+    """From a table that holds the target, or from a pair of a table and its targets."""
     if isinstance(validation, Sample):
         return validation
+    is_pair = isinstance(validation, tuple | list) and len(validation) == 2 and not _is_row(validation[0])
     with prefixing_errors("The validation rows"):
-        return Sample(tree, *with_targets(tree, validation, None))
+        return Sample(tree, *with_targets(tree, *(validation if is_pair else (validation, None))))
+
+
+def _is_row(given: Any) -> bool:
+    """Whether it is a run of cells, or a single one, and so not a table."""
+    if isinstance(given, Mapping | list | tuple | np.ndarray | pd.Series):
+        given = next(iter(given.values() if isinstance(given, Mapping) else given), None)
+    return bool(pd.api.types.is_scalar(given))
 
 
 def _choice(what: str, given: Any, choices: tuple[str, ...]) -> str:

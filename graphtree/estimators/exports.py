@@ -85,7 +85,7 @@ class ExportMethods:
         ----------
         path : str or Path, optional
             A .png, .svg, .pdf, .html, .dot or .mmd file. A failed write leaves the old file whole.
-        validation : table, optional
+        validation : table or (X, y), optional
             Rows with the target. Each node shows their rate, or mean, beside that of training.
         style : {"flowchart", "circles"}, default "flowchart"
             Whether decisions are rectangles or circles.
@@ -148,7 +148,7 @@ class ExportMethods:
         ----------
         path : str or Path
             An .xlsx, .html or .pdf file. A failed write leaves the old file whole.
-        validation : table, optional
+        validation : table or (X, y), optional
             Rows with the target, whose figures are shown beside those of training.
         positive : class, optional
             The event to rank the segments by. By default the tree's `positive`, or else the costlier or the rarer

@@ -108,7 +108,8 @@ def _reading(body: Body, original: Any, options: Options, notes: list[str], sep:
     for at, bare in body.bare.items():  # These need no second look.
         options.missing.add(body.names[at], bare.markers)
     cells = {name: original(at) for at, name in shown.items() if at not in body.bare}
-    record_tidying(frame, cells, options.missing.codes, MARKERS.union(ERRORS))
+    ignored = [name for name in body.names if name in options.ignore and options.like is None]
+    record_tidying(frame, cells, options.missing.codes, MARKERS.union(ERRORS), ignored)
     return Reading(frame, body.header, body.names, original, body.lines, notes)
 
 

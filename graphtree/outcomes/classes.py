@@ -17,9 +17,10 @@ from graphtree.kernels.split_rules import SplitRules
 from graphtree.language import Language, phrase
 from graphtree.limits import MAX_CLASSES, check_limit
 from graphtree.outcomes.accumulators import ClassWeights
+from graphtree.outcomes.charts import Chart, Segments, Series, share_curves
 from graphtree.outcomes.costs import TIE, favouring, find_class, least_costly
 from graphtree.outcomes.outcome import OWN, WEIGHT, Attributes, Columns, Guesses, Outcome, Targets, Words
-from graphtree.outcomes.scores import Score, auc_of, ks_of
+from graphtree.outcomes.scores import Score, auc_of, ks_of, roc_curve
 from graphtree.outcomes.significance import rate_interval, rate_p_values
 from graphtree.outcomes.statistic import LIFT, Statistic, size_words
 from graphtree.table import Feature, Table, Value, check_same_type, class_target, distinct, in_order, tidy_amounts
@@ -28,6 +29,12 @@ from graphtree.text import amount, brief, counted, exact, first_few, percent, ro
 if TYPE_CHECKING:
     from graphtree.tree import Node
 
+_PROBABILITY = Statistic(
+    "probability",
+    phrase("Probability"),
+    "rate",
+    phrase("Probability is what the model gives for {event}; it may be smoothed."),
+)
 _MOST_IN_A_LINE = 8
 _MOST_NAMED = 5  # by the command, as it reads a table
 
@@ -291,6 +298,20 @@ class Classes(Outcome):
 
     def level_name(self, target: str, tr: Language) -> str:
         return tr("rate") if self.event is None else tr("rate of {label}", label=tr.class_name(self.event))
+
+    def total_name(self, target: str, tr: Language) -> str:
+        return tr("all {event} rows", event=tr.class_name(self.event))
+
+    def segment_figures(self, sums: Floats, effective_rows: Floats, outputs: Floats) -> dict[Statistic, Floats]:
+        return {_PROBABILITY: self.ranked_output(outputs)} if self.is_ranked else {}
+
+    def charts(self, samples: Sequence[Segments], target: str, tr: Language) -> list[Chart]:
+        curves = []
+        for sample in samples if self.is_ranked else ():
+            ranking = self.ranking(*sample.scored)
+            if curve := roc_curve(*ranking):
+                curves.append(Series(f"{sample.name}, AUC {auc_of(*ranking):.3f}", "line", sample.colour, *curve))
+        return share_curves(tr("ROC curve"), tr("False positive rate"), tr("True positive rate"), curves, tr)
 
     def level_words(self, level: float, tr: Language, label: Value | None = None) -> str:
         label = self.event if label is None else label

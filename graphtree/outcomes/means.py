@@ -11,6 +11,7 @@ from graphtree.arrays import Floats, Ints, ratio
 from graphtree.kernels import partition
 from graphtree.language import Language, phrase
 from graphtree.outcomes.accumulators import Moments
+from graphtree.outcomes.charts import REFERENCE_COLOUR, Axis, Chart, Segments, Series
 from graphtree.outcomes.outcome import OWN, WEIGHT, Attributes, Columns, Guesses, Outcome, Targets, Words
 from graphtree.outcomes.scores import Score, explained
 from graphtree.outcomes.significance import mean_interval, mean_p_values
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from graphtree.tree import Node
 
 _TOTAL, _SQUARES = OWN, OWN + 1
+_DEVIATION = Statistic("deviation", phrase("Standard deviation"), "number")
+_MEDIAN_COLOUR = "#d55e00"
 _QUARTILES = {
     Statistic("lower_quartile", phrase("Lower quartile"), "number"): 0.25,
     Statistic("median", phrase("median"), "number"): 0.5,
@@ -190,6 +193,27 @@ class Mean(Outcome):
 
     def level_name(self, target: str, tr: Language) -> str:
         return tr("mean {label}", label=visible(target))
+
+    def segment_figures(self, sums: Floats, effective_rows: Floats, outputs: Floats) -> dict[Statistic, Floats]:
+        return {_DEVIATION: np.sqrt(self.variances(sums))}
+
+    def charts(self, samples: Sequence[Segments], target: str, tr: Language) -> list[Chart]:
+        """Actual against predicted, in validation if there is any."""
+        sample = samples[-1]
+        predicted, means = sample.outputs[:, 0], self.levels(sample.sums)
+        if sample.row_figures:
+            lower, median, upper = (sample.row_figures[figure.name] for figure in _QUARTILES)
+            series = [
+                Series(tr("Median and quartiles"), "points", _MEDIAN_COLOUR, predicted, median, (lower, upper)),
+                Series(tr("Validation mean"), "points", sample.colour, predicted, means),
+            ]
+        else:
+            name, reach = tr("Training mean and standard deviation"), np.sqrt(self.variances(sample.sums))
+            series = [Series(name, "points", sample.colour, predicted, means, (means - reach, means + reach))]
+        ends = [predicted.min(), predicted.max()]
+        series.append(Series(tr("As predicted"), "dashes", REFERENCE_COLOUR, ends, ends))
+        x, y = Axis(tr("Predicted")), Axis(tr("Actual {target}", target=visible(target)))
+        return [Chart(tr("Actual against predicted, by segment"), x, y, series)]
 
     def details(self, node: "Node", tr: Language) -> list[str]:
         return []

@@ -19,6 +19,7 @@ from graphtree.errors import GraphtreeError, unknown
 from graphtree.kernels.criteria import VARIANCE, Criterion
 from graphtree.kernels.split_rules import SplitRules
 from graphtree.language import Language
+from graphtree.outcomes.charts import Chart, Segments
 from graphtree.outcomes.scores import Score
 from graphtree.outcomes.statistic import HIGH, LOW, Statistic, size_words
 from graphtree.table import Table, Value, tidy_amounts
@@ -297,6 +298,19 @@ class Outcome:
     def level_name(self, target: str, tr: Language) -> str:
         """As in `mean price`."""
         return tr("{level} of {target}", level=tr(self.LEVEL.heading), target=visible(target))
+
+    def total_name(self, target: str, tr: Language) -> str:
+        """What the top segments capture a share of, as in `the total price`."""
+        return tr("the total {target}", target=visible(target))
+
+    def segment_figures(self, sums: Floats, effective_rows: Floats, outputs: Floats) -> dict[Statistic, Floats]:
+        """What a report gives of each leaf's training rows, after their level."""
+        low, high = self.interval(sums, effective_rows)
+        return {LOW: low, HIGH: high} | self.figures(sums)
+
+    def charts(self, samples: Sequence[Segments], target: str, tr: Language) -> list[Chart]:
+        """A report's charts besides those of levels and gains. `samples` are one or both of training and validation."""
+        return []
 
     def level_words(self, level: float, tr: Language) -> str:
         """As in `mean 3.2`."""

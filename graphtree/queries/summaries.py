@@ -110,10 +110,3 @@ def importances(tree: Tree) -> Floats:
 
 def _weighted_impurity(node: Node) -> float:
     return np.nan if node.mass is None or node.impurity is None else float(node.mass * node.impurity)
-
-
-leaf_probabilities = leaf_outputs  # SHIM
-
-
-def class_counts(tree: Tree, nodes: Any, labels: Any) -> Floats:  # SHIM: use recorded_tally
-    return np.array([(tree.node(n).counts or {}).get(c) for n, c in zip(nodes, labels, strict=True)], np.float64)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from graphtree.arrays import Floats, Ints, ratio
+from graphtree.arrays import Floats, Ints
 from graphtree.drawing.subject import Subject
 from graphtree.errors import GraphtreeError, GraphtreeTypeError
 from graphtree.export.sql import to_sql
@@ -111,7 +111,7 @@ class Findings:
         if self.outcome.is_ranked:
             return float(self.outcome.levels(tally.sums.sum(axis=0, keepdims=True))[0])
         levels = self.outcome.levels(tally.sums, self.guesses)
-        return float(ratio(np.nansum(levels * tally.weights), tally.weights.sum()))
+        return float(np.nansum(levels * tally.weights) / (tally.weights.sum() or np.nan))
 
     @cached_property
     def training_score(self) -> Score:

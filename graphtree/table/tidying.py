@@ -26,12 +26,13 @@ def record_tidying(
     cells: Mapping[str, "pd.Series[Any]"],
     missing: Mapping[str | None, Sequence[str]],
     usual_markers: Collection[str],
+    ignored: Sequence[str],
 ) -> None:
     """Note in a table's `attrs` what its reader changed.
 
     `cells` are the columns that may have been tidied, as they were typed. `missing` has the codes of each column, and
     under None those of all. Any other cell that was read as missing is recorded only if it is one of `usual_markers`,
-    as it may be private.
+    as it may be private. `ignored` are the columns that were not read.
     """
     columns, everywhere = {}, list(missing.get(None, ()))
     for position, name in enumerate(table.columns.tolist()):
@@ -45,8 +46,8 @@ def record_tidying(
             tidied["missing_markers"] = list(dict.fromkeys([*codes, *sorted(met)]))
         if any(tidied.values()):
             columns[name] = tidied
-    if columns:  # As text, since pandas makes a deep copy of `attrs` at every step.
-        table.attrs[_KEY] = json.dumps({"columns": columns, "missing_markers": everywhere})
+    if columns or ignored:  # As text, since pandas makes a deep copy of `attrs` at every step.
+        table.attrs[_KEY] = json.dumps({"columns": columns, "missing_markers": everywhere, "ignored": ignored})
 
 
 def _respelt(typed: "pd.Series[Any]", read: "pd.Series[Any]") -> dict[str, str]:
@@ -97,9 +98,9 @@ def _are_decimals(column: Floats) -> bool:
 
 
 def tidying_attributes(tidying: dict[str, Any], target: str, classes: Sequence[Value]) -> dict[str, Any]:
-    """For the graph: the missing codes of every column, the untested ones too, and those of the target alone."""
+    """For the graph: the missing codes of every column and of the target alone, and the ignored columns."""
     everywhere = tidying.get("missing_markers", [])
     own = tidying.get("columns", {}).get(target, {}).get("missing_markers", [])
     others = {*everywhere, *map(exact, classes)}
     markers = {"missing_markers": everywhere, "target_markers": [marker for marker in own if marker not in others]}
-    return {name: found for name, found in markers.items() if found}
+    return {name: found for name, found in (markers | {"ignored": tidying.get("ignored")}).items() if found}

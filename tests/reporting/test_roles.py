@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from graphtree import DecisionTree, GraphtreeError
+from graphtree import DecisionTree, GraphtreeError, load, read_table
 from graphtree.reporting.findings import Findings
 from tests.reporting.test_report import table_on, text_of
 
@@ -90,3 +90,11 @@ def test_validation_may_be_a_table_and_its_targets(as_arrays, tmp_path):
     assert text_of(tmp_path / "pair.html") == text_of(tmp_path / "whole.html")
     with pytest.raises(GraphtreeError, match="validation rows.*600.*599"):
         tree.report(tmp_path / "pair.html", (X, y[1:]))
+
+
+def test_a_saved_model_reports_the_columns_that_its_fit_ignored(tmp_path):
+    loans(0).assign(note="x").to_csv(tmp_path / "loans.csv", index=False)
+    fitted(read_table(tmp_path / "loans.csv", ignore=["note", "amount"])).save(tmp_path / "model.json")
+    assert ("Ignored", "amount, note") in list(
+        workbook_of(load(tmp_path / "model.json"), None, tmp_path)["Settings"].values
+    )

@@ -77,3 +77,13 @@ def test_no_score_is_minus_zero(suffix, tmp_path):
     by_shop([50]).report(tmp_path / f"r.{suffix}", rows.assign(sales=rows["sales"] + 0.01))
     scores = re.search(r"R²\s+(\S+)\s+(\S+)", text_of(tmp_path / f"r.{suffix}"))
     assert set(scores.groups()) <= {"0", "0.000"}
+
+
+@pytest.mark.filterwarnings("ignore::graphtree.GraphtreeWarning")
+@pytest.mark.parametrize(("senders", "is_named"), [(4, True), (300, False)])
+def test_new_categories_are_named_only_in_a_column_of_few(senders, is_named, tmp_path):
+    rows = pd.DataFrame({"sender": [f"old{row % senders}" for row in range(3000)]})
+    rows["y"] = rows["sender"].isin(["old0", "old1"]).map({True: "spam", False: "ham"})
+    tree = DecisionTree("cart", pruning="none").fit(rows[["sender"]], rows["y"])
+    tree.report(tmp_path / "r.html", rows.assign(sender="ann@example.org"))
+    assert ("ann@example.org" in text_of(tmp_path / "r.html")) == is_named

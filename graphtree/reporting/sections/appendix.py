@@ -67,7 +67,7 @@ class SettingsAuthor(Author):
                 )
         settings[tr("Columns")] = tr("{tested:,} tested, of {n:,}", tested=len(tree.tested), n=len(tree.features))
         for heading, names in ((tr("Ignored"), tree.attribute("ignored")), (tr("Left out"), tree.left_out)):
-            if names:
+            if names and isinstance(names, list):
                 settings[heading] = tr.first_few([*map(visible, names[:_MOST_COLUMNS])], len(names))
         yield Table([text_column(tr("Setting"), settings), prose_column(tr("Value"), settings.values())])
         if tree.algorithm:

@@ -1,0 +1,54 @@
+"""Charts as plain data, so that an outcome can give a report its own. The report draws them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from graphtree.arrays import Floats
+from graphtree.language import Language
+
+TRAINING_COLOUR, VALIDATION_COLOUR, REFERENCE_COLOUR = "#8c9fb4", "#1f74b5", "#9aa3ad"
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    mark: Literal["bars", "line", "dashes", "points"]
+    colour: str
+    x: Sequence[float] | Floats  # for bars, positions in the chart's `categories`
+    y: Sequence[float] | Floats  # NaN where there is none
+    whiskers: tuple[Floats, Floats] | None = None  # each one's low and high end
+
+
+class Axis(NamedTuple):
+    title: str
+    is_share: bool = False
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    categories: Sequence[str] = ()  # of a chart of bars
+
+
+class Segments(NamedTuple):
+    """The training or the validation rows in a report's segments. The arrays have the top segment first."""
+
+    name: str  # for a legend
+    colour: str
+    labels: list[str]  # such as `#3`
+    sums: Floats
+    effective_rows: Floats
+    outputs: Floats  # those that the leaves give
+    row_figures: Mapping[str, Floats]  # by name. Only validation rows have any.
+    # The sums and outputs of the groups that the scores are of. A row that is divided among segments is in one.
+    scored: tuple[Floats, Floats]
+
+
+def share_curves(title: str, x: str, y: str, curves: Sequence[Series], tr: Language) -> list[Chart]:
+    """A chart of curves from (0, 0) to (1, 1), over the diagonal that chance gives. There is none without curves."""
+    chance = Series(tr("Chance"), "dashes", REFERENCE_COLOUR, [0, 1], [0, 1])
+    return [Chart(title, Axis(x, True), Axis(y, True), [*curves, chance])] if curves else []
