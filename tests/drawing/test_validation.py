@@ -49,9 +49,9 @@ def test_a_regression_shows_the_validation_mean_in_every_file_type(tmp_path, suf
     assert " 4.5 over 200 rows" in (tmp_path / f"t.{suffix}").read_text("utf-8")
 
 
-def test_the_page_says_which_class_a_leaf_predicts(tmp_path):
+def test_the_page_says_which_class_its_leaves_predict(tmp_path):
     DecisionTree("id3", positive="bad").fit(X, Y).draw(tmp_path / "t.html")
-    assert "#1 predicts good" in (tmp_path / "t.html").read_text("utf-8")
+    assert "every leaf predicts good" in (tmp_path / "t.html").read_text("utf-8")
 
 
 def test_validation_rows_need_the_target():

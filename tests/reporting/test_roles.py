@@ -88,7 +88,7 @@ def test_validation_may_be_a_table_and_its_targets(as_arrays, tmp_path):
     tree.report(tmp_path / "whole.html", rows)
     tree.report(tmp_path / "pair.html", (X, y))
     assert text_of(tmp_path / "pair.html") == text_of(tmp_path / "whole.html")
-    with pytest.raises(GraphtreeError, match="validation rows.*600.*599"):
+    with pytest.raises(GraphtreeError, match=r"validation rows.*600.*599"):
         tree.report(tmp_path / "pair.html", (X, y[1:]))
 
 
