@@ -82,7 +82,7 @@ def _with_formulas(tree: Tree, reading: Reading, added: Sequence[tuple[str, Any]
         positions[feature.name] = reading.names.index(str(read.name))
         in_utc = read.dt.tz_convert(None) if isinstance(read.dtype, pd.DatetimeTZDtype) else read
         cells.isetitem(positions[feature.name], in_utc.astype(object).to_numpy())
-    columns = {column.name: column for column in leaf_columns(tree)}
+    columns = leaf_columns(tree)
     return _beside(cells, [(name, formula_cells(tree, columns[name], positions, values)) for name, values in added])
 
 

@@ -221,7 +221,9 @@ def changes_report(tree: Tree, row: Mapping[str, Any], changes: Mapping[str, Any
             label=label,
         )
     ]
-    lines += [f"  {name}: {_cell(row[name], name, tr)} → {_cell(value, name, tr)}" for name, value in changes.items()]
+    for name, value in changes.items():
+        new = tr("any other") if value is None and tree.features[name].has_others else _cell(value, name, tr)
+        lines.append(f"  {name}: {_cell(row[name], name, tr)} → {new}")
     return "\n".join(map(printable, lines))
 
 

@@ -150,7 +150,7 @@ class Editor:
         plan = splitting.plan(self._snapshot(), node, feature, at, branches, missing)
         draft = self._next_draft()
         splitting.carry_out(draft, plan)
-        options = {"at": None if at is None else plan.at, "branches": branches, "missing": missing}
+        options = {"at": None if at is None else plan.at_to_record, "branches": branches, "missing": missing}
         given = {name: value for name, value in options.items() if value is not None}
         return self._commit(
             draft, [edit_of("split", plan.node, plan.branches[0].feature.name, **given)], check_sizes=True

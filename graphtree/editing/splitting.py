@@ -39,6 +39,13 @@ class Plan(NamedTuple):
     kept: dict[int, int]  # if the node keeps its subtrees: each child's position in `branches`
     forced_missing: bool
 
+    @property
+    def at_to_record(self) -> Any:
+        """`at`, without those of a column's many categories that go with the missing values, as a model has it."""
+        if not self.branches[0].feature.has_many or any(branch.is_for_missing for branch in self.branches):
+            return self.at
+        return [[] if branch.missing_share == 1 else list(branch.categories) for branch in self.branches]
+
 
 def ranked_splits(snapshot: Snapshot, node: int) -> pd.DataFrame:
     node_stats = snapshot.stats

@@ -26,12 +26,17 @@ def prediction_column(tree: Tree) -> LeafColumn:
 
 def probability_columns(tree: Tree) -> list[LeafColumn]:
     if not tree.classes:
-        raise GraphtreeError("Probabilities are for classes, and this is a regression tree.")
+        raise GraphtreeError(f"Probabilities are for classes, and this is a {tree.task} tree.")
     outputs = {leaf: tree.node(leaf).outputs for leaf in tree.leaves}
     return [
         LeafColumn(f"probability {exact(label)}", {leaf: own[position] for leaf, own in outputs.items()}, position)
         for position, label in enumerate(tree.classes)
     ]
+
+
+def output_columns(tree: Tree) -> list[LeafColumn]:
+    """What a divided row blends: the probabilities of classes, or the one number that any other outcome predicts."""
+    return probability_columns(tree) if tree.classes else [prediction_column(tree)]
 
 
 def label_columns(tree: Tree) -> list[LeafColumn]:
@@ -41,7 +46,7 @@ def label_columns(tree: Tree) -> list[LeafColumn]:
     return [column for column in columns if any(isinstance(value, str) for value in column.values.values())]
 
 
-def leaf_columns(tree: Tree) -> list[LeafColumn]:
-    """All of the table."""
+def leaf_columns(tree: Tree) -> dict[str, LeafColumn]:
+    """All of the table, by name."""
     ids = LeafColumn("leaf", {leaf: leaf for leaf in tree.leaves})
-    return [prediction_column(tree), *(probability_columns(tree) if tree.classes else ()), *label_columns(tree), ids]
+    return {each.name: each for each in (prediction_column(tree), *output_columns(tree), *label_columns(tree), ids)}

@@ -12,7 +12,13 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from graphtree.errors import GraphtreeError, GraphtreeTypeError, listing
-from graphtree.export.leaf_values import LeafColumn, label_columns, prediction_column, probability_columns
+from graphtree.export.leaf_values import (
+    LeafColumn,
+    label_columns,
+    output_columns,
+    prediction_column,
+    probability_columns,
+)
 from graphtree.export.sql_conditions import KNOWN, Column
 from graphtree.export.sql_dialects import Dialect, Named, chained, find_dialect
 from graphtree.table import Value
@@ -85,7 +91,7 @@ class _Writer:
             if tree.is_leaf(node) and all(each.admits_values or each.missing for each in conditions.values())
         }
         self._predictions = prediction_column(tree)
-        self._outputs = probability_columns(tree) if tree.classes else [self._predictions]
+        self._outputs = output_columns(tree)
         self.blended = len(self._outputs) if tree.divides_rows else 0  # how many numbers follow the leaf in `reached`
         self.leaf = dialect.reached_leaf(tree.divides_rows)
         # Only SQLite lets a column hold several types.

@@ -185,8 +185,8 @@ def alternatives(feature: Feature, cell: Any, splits: list[Split]) -> list[Alter
     """The values that a cell could be changed to, nearest first. `splits` are all those that test the column."""
     number = feature.encode(cell)
     found = list((_categories if feature.has_categories else _numbers)(feature, cell, splits))
-    # Leaving a value out is no advice, unless the tree itself asks whether it is there.
-    if number == number and any(split.has_missing_branch for split in splits):
+    # Leaving a value out is no advice, unless the tree itself asks whether it is there, or it stands for any other.
+    if number == number and (feature.has_others or any(split.has_missing_branch for split in splits)):
         found.append(Alternative(1.0, math.nan, None))
     return sorted(found, key=lambda alternative: alternative.distance)
 

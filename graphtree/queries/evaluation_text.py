@@ -137,12 +137,22 @@ def _columns(evaluation: "Evaluation", tr: Language) -> str:
             )
             lines.append("* " * column["gaps_flagged"] + change)
         if column["new"]:
-            change = tr(
-                "Column {name!r} has new categories in {share} of rows: {values}.",
-                name=name,
-                share=_share(column["new"]),
-                values=_listing(column["new_categories"], 5, tr),
-            )
+            share, count = _share(column["new"]), column["new_count"]
+            if column["new_categories"]:
+                values = _listing(column["new_categories"], 5, tr)
+                change = tr(
+                    "Column {name!r} has new categories in {share} of rows: {values}.",
+                    name=name,
+                    share=share,
+                    values=values,
+                )
+            else:
+                change = tr(
+                    "Column {name!r} has categories that the tree does not name in {share} of rows: {n:,} in all.",
+                    name=name,
+                    share=share,
+                    n=count,
+                )
             lines.append("* " * column["new_flagged"] + change)
     return "\n".join(map(printable, lines))
 

@@ -55,13 +55,16 @@ def _columns(sample: Sample, now: Tally, before: Tally) -> pd.DataFrame:
     # By Good and Turing, new categories are to be expected about as often as training met a category just once.
     # The tree does not know how often that was, so it is taken to be the most that it can be.
     expected = np.minimum(ratio(np.array([len(each.categories) for each in features], np.float64), earlier_size), 1)
-    is_tested = (expected > 0) & (new > expected)
+    # A tree that does not name all its categories cannot tell which are new.
+    is_tested = (expected > 0) & (new > expected) & np.array([not each.has_others for each in features], np.bool_)
     columns = {
         "gaps": missing,
         "training_gaps": earlier_missing,
         "gaps_p_value": _share_p_values(missing, size, earlier_missing, earlier_size),
         "new": new,
-        "new_categories": [each.categories for each in found],
+        "new_count": [len(each.categories) for each in found],
+        # A column of many may hold people's addresses.
+        "new_categories": [[] if own.has_many else each.categories for own, each in zip(features, found, strict=True)],
         "new_p_value": np.where(is_tested, _share_p_values(new, size, expected, earlier_size), np.nan),
     }
     return pd.DataFrame(columns, index=pd.Index([feature.name for feature in features], name="column"))

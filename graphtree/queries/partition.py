@@ -10,7 +10,7 @@ import pandas as pd
 
 from graphtree.arrays import Flags, Floats, Ints
 from graphtree.errors import GraphtreeError, listing
-from graphtree.table import Feature, Value, distinct, encode_column, in_order
+from graphtree.table import Feature, Kind, Value, distinct, encode_column, in_order
 from graphtree.tree import Condition, Split, Tree
 
 Route = tuple[tuple[int, float], ...]
@@ -38,25 +38,29 @@ class Partition:
         else:
             self._part_numbers(trees, column)
         self._gap = len(next(iter(self._values.values()))) - 1
-        has_gaps = any(feature.has_missing for feature in features) or bool((self.cell_of_row == self._gap).any())
+        has_others = self._feature.has_others  # They share the cell of the missing values.
+        has_gaps = any(feature.has_missing for feature in features)
+        has_gaps |= not has_others and bool((self.cell_of_row == self._gap).any())
         self._feature = replace(self._feature, has_missing=has_gaps)
         self.every = (2 << self._gap) - 1
         # Gaps are spoken of only where there were some.
-        self.expected = self.every if has_gaps else self.every >> 1
+        self.expected = self.every if has_gaps or has_others else self.every >> 1
 
     def _part_categories(self, column: "pd.Series[Any] | None") -> None:
         features = self._features.values()
         positions, found = (np.empty(0, np.int64), []) if column is None else distinct(column, self._feature.name)
 
+        has_others = any(feature.has_others for feature in features)
+
         def key(value: Value) -> object:
-            """Spellings of one category share a cell. A category that neither tree knows has its own."""
+            """Spellings of one category share a cell. In a column of few, one that neither tree knows has its own."""
             if all(feature.is_gap(value) for feature in features):
                 return None
             codes = tuple(code if (code := feature.encode(value)) == code else None for feature in features)
             is_listed = any(
                 each.has_categories and code is not None for each, code in zip(features, codes, strict=True)
             )
-            return codes if is_listed else value
+            return codes if is_listed else None if has_others else value
 
         named: dict[object, Value] = {}
         for value in (*(category for feature in features for category in feature.categories), *in_order(set(found))):
@@ -68,7 +72,8 @@ class Partition:
         for side, feature in self._features.items():
             self._values[side] = np.array([*map(feature.encode, categories), np.nan])
         is_ordered = all(each.kind == "ordered category" and each.categories == categories for each in features)
-        self._feature = Feature(self._feature.name, "ordered category" if is_ordered else "category", categories)
+        kind: Kind = "ordered category" if is_ordered else "category"
+        self._feature = Feature(self._feature.name, kind, categories, has_others=has_others)
 
     def _part_numbers(self, trees: Sequence[Tree], column: "pd.Series[Any] | None") -> None:
         thresholds = {math.inf: math.inf}  # by the greatest value that passes each

@@ -35,7 +35,7 @@ function blend(reached) {
 """
 
 _REGRESSOR = """
-// The mean of the row's leaf, or of its leaves by their shares.
+// The number that the row's leaf predicts, or the mean of its leaves by their shares.
 function predict(row) {
   return leaves(row).reduce((sum, each) => sum + each.share * each.prediction, 0);
 }

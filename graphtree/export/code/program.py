@@ -43,12 +43,15 @@ class Program(ABC):
         functions = [self._function(Place(ROOT, 0, None), written(tree, self)), *reversed(self._deeper)]
         kinds = {kind for feature in tree.tested for kind in (feature.kind, self.reader(feature))}
         labels = label_columns(tree)
-        public = ["predict", "predict_proba", "leaf"] if tree.classes else ["predict", "leaf"]
+        constants, predicting, public = {"TIE": self.literal(TIE)}, self.regressor, ["predict", "leaf"]
+        if tree.classes:  # Every other outcome predicts one number.
+            constants |= {"CLASSES": self._list(tree.classes), "COSTS": self._list(tree.decision_costs)}
+            predicting, public = self.classifier, ["predict", "predict_proba", "leaf"]
         parts = [
             self.header,
             *("\n".join(function) for function in functions),
-            "\n".join(self._constants()),
-            self.classifier if tree.classes else self.regressor,
+            "\n".join(self._say("let", *each) for each in constants.items()),
+            predicting,
             *map(self._label, labels),
             self.words["exports"].format(", ".join([*public, *(label.name for label in labels)])),
             self.footer,
@@ -59,10 +62,8 @@ class Program(ABC):
 
     def leaf(self, place: Place) -> Lines:
         node = self.tree.node(place.node)
-        outputs = self._list(node.outputs) if self.tree.classes else self.words["none"]
-        arguments = [str(place.node), self.literal(node.prediction), outputs, *_share(place)]
-        if not self.tree.classes and place.divided is None:
-            arguments.pop()
+        outputs = [self._list(node.outputs)] if node.probabilities else [self.words["none"]] * len(_share(place))
+        arguments = [str(place.node), self.literal(node.prediction), *outputs, *_share(place)]
         return [self._say("yield", f"Leaf({', '.join(arguments)})")]
 
     def decision(self, decision: Decision, below: list[Lines]) -> Lines:
@@ -126,12 +127,6 @@ class Program(ABC):
 
     def _threshold(self, feature: Feature, end: float) -> str:
         return f"date({self.literal(feature.decode(end))})" if feature.kind == "date" else self.literal(end)
-
-    def _constants(self) -> Lines:
-        constants = {"TIE": self.literal(TIE)}
-        if self.tree.classes:
-            constants |= {"CLASSES": self._list(self.tree.classes), "COSTS": self._list(self.tree.decision_costs)}
-        return [self._say("let", *each) for each in constants.items()]
 
     def _columns(self) -> Lines:
         entries = []

@@ -37,7 +37,7 @@ def blend(reached):
 
 _REGRESSOR = '''
 def predict(row):
-    """The mean of the row's leaf, or of its leaves by their shares."""
+    """The number that the row's leaf predicts, or the mean of its leaves by their shares."""
     return sum(each.share * each.prediction for each in leaves(row))
 '''
 
