@@ -35,6 +35,7 @@ from graphtree.table import (
     categorical_names,
     check_spread,
     class_target,
+    declared_order,
     find_column,
 )
 from graphtree.tree import Tree
@@ -109,6 +110,8 @@ def fit_on_dask(X: Any, y: Any, roles: Roles, task: str, settings: Settings) -> 
         rows_for = partial(_OnDask, survey, pieces, target, progress)
         learnt = grow_and_prune(problem, rows_for)
         more: dict[str, Any] = {} if sample_weight is None else {"roles": {"sample_weight": name}}
+        if order := declared_order(column, problem.classes):
+            more["class_order"] = order
         tree = Tree.of(graph_of(problem, learnt, target, positional=not frame.named, **more))
         tree = tree if sample_weight is None else with_observations(tree, pieces)
     warn_of_tree(tree, problem.recipe)

@@ -52,7 +52,7 @@ class Palette:
         self._rates = rates
         self.scale = RATE_SCALE if rates else SCALE
         # In the order of the bars. The event is first, so that the cut-off is read from the left.
-        self.classes = sorted(tree.classes, key=lambda label: label != event)
+        self.classes = sorted(tree.outcome.shown_classes, key=lambda label: label != event)
         self.colours = dict(zip(_by_need(tree, self.classes), _colours(event is not None), strict=False))
         if event is not None and len(self.classes) > 2:
             self.colours = {event: _EVENT}

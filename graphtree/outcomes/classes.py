@@ -23,7 +23,17 @@ from graphtree.outcomes.outcome import OWN, WEIGHT, Attributes, Columns, Guesses
 from graphtree.outcomes.scores import Score, auc_of, ks_of, roc_curve
 from graphtree.outcomes.significance import rate_interval, rate_p_values
 from graphtree.outcomes.statistic import LIFT, Statistic, size_words
-from graphtree.table import Feature, Table, Value, check_same_type, class_target, distinct, in_order, tidy_amounts
+from graphtree.table import (
+    Feature,
+    Table,
+    Value,
+    check_same_type,
+    class_target,
+    declared_order,
+    distinct,
+    in_order,
+    tidy_amounts,
+)
 from graphtree.text import amount, brief, counted, exact, first_few, percent, rounded, visible
 
 if TYPE_CHECKING:
@@ -78,6 +88,7 @@ class Classes(Outcome):
     event: Value | None = None  # the class whose rate is a group's level. If None, each group's own is.
     rate_decimals: int = 1
     new_labels: list[Value] = field(default_factory=list)  # those of some new rows that training lacked
+    order: list[Value] | None = None  # that of an ordered target, which is only for showing the classes
 
     def accumulator(self, class_costs: Floats) -> ClassWeights:
         return ClassWeights(class_costs)
@@ -102,7 +113,7 @@ class Classes(Outcome):
 
     def encode(self, target: "pd.Series[Any]", columns: Columns, name: str) -> tuple[Self, Targets]:
         labels, y = class_target(target, name)
-        return type(self)(labels, [1.0] * len(labels)), y
+        return type(self)(labels, [1.0] * len(labels), order=declared_order(target, labels)), y
 
     def encode_like(self, target: "pd.Series[Any]", columns: Columns, name: str) -> tuple[Self, Targets]:
         positions, found = distinct(target, name)
@@ -180,7 +191,9 @@ class Classes(Outcome):
     def confusion(self, y: Targets, guesses: Guesses, weights: Floats | None) -> pd.DataFrame:
         actual = pd.Index([*self.labels, *self.new_labels], name="actual")
         cells = np.bincount(y * self.width + guesses, weights, len(actual) * self.width).reshape(-1, self.width)
-        return pd.DataFrame(tidy_amounts(cells.astype(np.float64)), actual, pd.Index(self.labels, name="predicted"))
+        table = pd.DataFrame(tidy_amounts(cells.astype(np.float64)), actual, pd.Index(self.labels, name="predicted"))
+        shown = self.guesses(self.shown_classes).tolist()
+        return table.iloc[[*shown, *range(self.width, len(actual))], shown]
 
     def _counts(self, sums: Floats) -> Floats:
         """With the weight of the unknown classes last."""
@@ -230,6 +243,10 @@ class Classes(Outcome):
     def classes(self) -> list[Value]:
         return self.labels
 
+    @cached_property
+    def shown_classes(self) -> list[Value]:
+        return list(dict.fromkeys([*(self.order or ()), *self.labels]))
+
     @property
     def width(self) -> int:
         return len(self.labels)
@@ -265,10 +282,11 @@ class Classes(Outcome):
     @classmethod
     def of_graph(cls, attributes: Mapping[str, Any], root: Mapping[str, Any]) -> Self:
         labels, costs, positive = attributes["classes"], attributes["costs"] or {}, attributes.get("positive")
-        return cls(labels, [float(costs.get(label, 1)) for label in labels], positive, positive)
+        costs = [float(costs.get(label, 1)) for label in labels]
+        return cls(labels, costs, positive, positive, order=attributes.get("class_order"))
 
     def graph_attributes(self) -> Attributes:
-        return {}
+        return {"class_order": self.order} if self.order else {}
 
     def records(self, sums: Floats) -> list[Attributes]:
         return [{"counts": dict(zip(self.labels, own, strict=True))} for own in tidy_amounts(sums[:, OWN:]).tolist()]
@@ -328,11 +346,17 @@ class Classes(Outcome):
             rate, sizes = self.level_words(node.counts[self.event] / node.mass, tr), _part_of(node, self.event, tr)
             return Words(rate, [*sizes, tr("predicts {label}", label=name)] if is_leaf else [rate, *sizes])
         if node.counts and (weight := node.weight):
-            return Words(name, sizes + _by_class(node.counts, lambda part: percent(part / weight, self.decimals), tr))
+            return Words(
+                name,
+                sizes
+                + _by_class(self.shown_classes, node.counts, lambda part: percent(part / weight, self.decimals), tr),
+            )
         if node.counts:
-            return Words(name, sizes + _by_class(node.counts, amount, tr))
+            return Words(name, sizes + _by_class(self.shown_classes, node.counts, amount, tr))
         is_unsure = node.probabilities and max(node.outputs) < 1
-        return Words(name, sizes + _by_class(node.probabilities or {}, percent, tr) if is_unsure else sizes)
+        return Words(
+            name, sizes + _by_class(self.shown_classes, node.probabilities or {}, percent, tr) if is_unsure else sizes
+        )
 
     def card(self, node: "Node", is_leaf: bool, tr: Language, leads_with_level: bool = False) -> Words:
         name = visible(node.label)
@@ -416,9 +440,11 @@ def _part_of(node: "Node", label: Value, tr: Language) -> list[str]:
     return [tr("{part} of {rows}", part=amount(counts[label]), rows=tr.rows(sum(counts.values())))]
 
 
-def _by_class(sizes: Mapping[Value, float], spell: Callable[[float], str], tr: Language) -> list[str]:
-    """The classes present, or the largest of them, in class order."""
-    present = [label for label, size in sizes.items() if size]
+def _by_class(
+    classes: list[Value], sizes: Mapping[Value, float], spell: Callable[[float], str], tr: Language
+) -> list[str]:
+    """The classes present, or the largest of them."""
+    present = [label for label in classes if sizes.get(label)]
     more = len(present) - _MOST_IN_A_LINE
     if more > 0:
         largest = set(sorted(present, key=lambda label: -sizes[label])[:_MOST_IN_A_LINE])

@@ -7,6 +7,7 @@ is `ROWS`, `WEIGHT`, and from `OWN` on the outcome's weighted `row_sums`. docs/a
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
@@ -206,6 +207,11 @@ class Outcome:
 
     @property
     def classes(self) -> list[Value]:
+        return []
+
+    @cached_property
+    def shown_classes(self) -> list[Value]:
+        """The classes in the order of pictures and tables. `classes` stay sorted, as scikit-learn's scorers need."""
         return []
 
     @property

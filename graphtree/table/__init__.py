@@ -23,6 +23,7 @@ from graphtree.table.training import (
     check_complete,
     check_spread,
     class_target,
+    declared_order,
     regression_target,
     target_column,
 )
@@ -68,6 +69,7 @@ __all__ = [
     "class_target",
     "date_number",
     "date_text",
+    "declared_order",
     "distinct",
     "encode_column",
     "encode_like",

@@ -152,6 +152,15 @@ def check_spread(spread: float, weight: float, name: str) -> None:
         )
 
 
+def declared_order(target: "pd.Series[Any]", classes: list[Value]) -> list[Value] | None:
+    """The classes in the order of an ordered category, if the target is one and that is not their own."""
+    if not isinstance(target.dtype, pd.CategoricalDtype) or not target.dtype.ordered:
+        return None
+    present = set(classes)
+    order = [label for label in distinct(pd.Series(target.dtype.categories), str(target.name))[1] if label in present]
+    return None if order == classes else order
+
+
 def class_target(target: "pd.Series[Any]", name: str) -> tuple[list[Value], NDArray[np.int16]]:
     if target.dtype.kind == "f":
         numbers = target.to_numpy(np.float64)

@@ -37,7 +37,7 @@ NodesByName = dict[Hashable, Attributes]
 Edges = dict[Hashable, Attributes]  # by child
 _GRAPH_KEYS = frozenset(
     {"target", "task", "classes", "costs", "algorithm", "criterion", "features", "positional", "left_out"}
-    | {"positive", "monotonic_cst", "language", "cp", "edits", "edit_calls", "roles", "outcome"}
+    | {"class_order", "positive", "monotonic_cst", "language", "cp", "edits", "edit_calls", "roles", "outcome"}
 )
 _SMALLER = "Use a smaller tree."
 
@@ -179,7 +179,7 @@ def _classes(declared: list[Value], nodes: NodesByName) -> list[Value]:
 
 def _graph_attributes(given: Attributes, task: str, classes: Classes, features: list[Attributes]) -> Attributes:
     costs = given.get("costs")
-    left_out = given.get("left_out")
+    left_out, order = given.get("left_out"), given.get("class_order")
     target = _text(given, "target")
     optional = {
         "positive": find_positive(given.get("positive"), classes.labels),
@@ -187,6 +187,7 @@ def _graph_attributes(given: Attributes, task: str, classes: Classes, features: 
         "language": _language(_text(given, "language")),
         "cp": None if given.get("cp") is None else number(given["cp"], "`cp`", 0),
         "edit_calls": _edits(given),
+        "class_order": None if order is None else [classes.find(each, "") for each in scalars(order, "`class_order`")],
         "roles": _roles(given.get("roles"), task),
         "outcome": plain_copy(given.get("outcome"), "outcome"),
     }
