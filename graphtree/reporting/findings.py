@@ -62,6 +62,7 @@ class Findings:
         self.event = ranked_class(tree, chosen_class(tree, positive))
         self.subject = Subject(tree, title="", validation=validation, positive=self.event, compact=True)
         self.outcome = self.subject.outcome
+        self.has_probabilities = bool(tree.classes)
         self.sample = self.subject.validation
         self.evaluation = None if self.sample is None else evaluation_of(self.sample, self.event)
         self.training_rows = self.subject.rows(tree.leaves)
@@ -185,6 +186,6 @@ class Findings:
     def sql(self) -> str | GraphtreeError:
         """The query, or why this tree has none."""
         try:
-            return to_sql(self.tree, self.table, self.dialect, leaf=True, probabilities=bool(self.tree.classes))
+            return to_sql(self.tree, self.table, self.dialect, leaf=True, probabilities=self.has_probabilities)
         except GraphtreeError as error:
             return error

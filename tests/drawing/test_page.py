@@ -123,9 +123,10 @@ def test_the_list_leads_to_the_highest_leaf_and_can_be_searched(opened):
     assert is_in_sight(page, ".chosen")
     page.select_option("select", "Lowest first")
     assert page.locator("#leaves b").all_inner_texts()[:2] == [f"#{leaves[sales == n][0]} predicts {n}" for n in (0, 1)]
-    for query, found in (("SHOP007", f"#{leaves[7]} predicts 59"), ("#0", "#0 tests shop")):
-        page.fill("input", query)
-        assert page.locator("#leaves b").all_inner_texts() == [found]
+    page.fill("input", "SHOP007 predicts 59")
+    assert page.locator("#leaves b").all_inner_texts() == [f"#{leaves[7]} predicts 59"]
+    page.fill("input", "#0")
+    assert page.locator("#leaves b").all_inner_texts() == ["#0 tests shop"]
     page.fill("input", "nowhere")
     assert page.inner_text("#leaves p") == "No leaf matches."
 

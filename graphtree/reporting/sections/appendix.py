@@ -129,7 +129,9 @@ class SqlAuthor(Author):
         note = tr(
             "For {engine}. It adds each row's {added} (as leaf) to the table {table}.",
             engine=ENGINE_NAMES[findings.dialect],
-            added=tr("prediction, probabilities and segment" if self.tree.classes else "prediction and segment"),
+            added=tr(
+                "prediction, probabilities and segment" if findings.has_probabilities else "prediction and segment"
+            ),
             table=visible(findings.table),
         )
         yield Text(note, "note")
