@@ -74,7 +74,7 @@ def _census(tree: Tree, whole: Floats, piece: Piece) -> list[Floats]:
     """A partition's sums with and without weights, and its scatter about the `whole` table's levels."""
     routed, *rows = _routed(tree, piece)
     census = Census(*rows, routed.arrays, routed.all_parts(), True)  # type: ignore[call-arg,arg-type]
-    return [census.sums(), census.unweighted().sums(), np.array(census.scatter(whole))]
+    return [census.sums(), census.unweighted.sums(), np.array(census.scatter(whole))]
 
 
 def _added(parts: list[list[Floats]]) -> list[Floats]:

@@ -110,7 +110,7 @@ def recast_roles(
 
 def amounts_of(column: "pd.Series[Any]", role: str, most: float = _HEAVIEST) -> Floats:
     """A role's numbers, which are all there, finite and not negative."""
-    with prefixing_errors(role):
+    with prefixing_errors(f"{role} takes numbers"):
         numbers, _ = encode_column(column, Feature(role if column.name is None else str(column.name), "number"))
     _refuse_missing(column, role, np.isnan(numbers))
     if (wrong := (numbers < 0) | (numbers >= most)).any():

@@ -87,6 +87,7 @@ class Census:
         parts = route_to_leaves(cells_of(table.values), arrays, np.arange(len(table)), roots, compiled)
         return cls(outcome, table.y, table.design, arrays, RowParts.joined(parts), compiled)
 
+    @cached_property
     def unweighted(self) -> "Census":
         design = replace(self.design, sample_weight=None)
         return Census(self.outcome, self.y, design, self.arrays, self.parts, self._compiled)
@@ -101,11 +102,14 @@ class Census:
     @cached_property
     def tally(self) -> Tally:
         sums = self.sums()
-        return Tally.of_equals(sums) if self.design.is_simple else self.scatter(sums).tally(sums)
+        if self.design.is_simple:
+            return Tally.of_equals(sums)
+        has_both = self.design.sample_weight is not None and self.design.groups is not None
+        return self.scatter(sums).tally(sums, self.unweighted.tally if has_both else None)
 
     def attributes(self, places: Ints) -> list[Attributes]:
         """What the nodes at these places record of their rows, besides their predictions."""
-        unweighted = None if self.design.sample_weight is None else self.unweighted().tally[places]
+        unweighted = None if self.design.sample_weight is None else self.unweighted.tally[places]
         return design_attributes(self.outcome, self.tally[places], unweighted)
 
     def scatter(self, sums: Floats) -> "Scatter":
@@ -165,8 +169,8 @@ class Scatter(NamedTuple):
     group_products: Floats  # the sum of each group's weight here times its whole weight
     groups: Floats
 
-    def tally(self, sums: Floats) -> Tally:
-        """The first node is the root."""
+    def tally(self, sums: Floats, unweighted: Tally | None = None) -> Tally:
+        """The first node is the root. `unweighted` is for rows that have both weights and groups."""
         weights, is_grouped = sums[:, WEIGHT], bool(self.groups[0])
         kish = ratio(weights**2, self.squares)
         squares, products = (self.group_squares, self.group_products) if is_grouped else (self.squares, self.squares)
@@ -175,6 +179,11 @@ class Scatter(NamedTuple):
         share_sandwich = squares - 2 * shares * products + shares**2 * squares[0]
         rows = _effective(self.variance * weights, self.sandwich, units, kish, is_grouped)
         total = _effective(weights * (weights[0] - weights), share_sandwich, units[0], kish[0], is_grouped)
+        if unweighted is not None:  # Kish's figure, less what the groups cost without the weights (Gabler and others)
+            rows = np.fmin(rows, np.maximum(kish * ratio(unweighted.effective_rows, unweighted.rows), units))
+            total = np.fmin(total, np.maximum(kish[0] * unweighted.effective_total / unweighted.rows[0], units[0]))
+        # Rounded, so that neither the unit of the weights nor the order of the rows shows.
+        rows, total = np.nan_to_num([rows, total]).round(6)
         return Tally(sums, rows, total, self.groups if is_grouped else np.full(len(sums), np.nan))
 
 
@@ -188,8 +197,7 @@ def _effective(variance: Floats, sandwich: Floats, units: Floats, kish: Floats, 
         freedom = np.maximum(units - 1, 1e-3)
         trust = (ndtri(0.975) / stdtrit(freedom, 0.975)) ** 2 * freedom / units
         sizes = np.maximum(np.minimum(sizes, kish / np.maximum(trust, 1e-12)) * trust, np.minimum(sizes, units))
-    # Rounded, so that neither the unit of the weights nor the order of the rows shows.
-    return np.nan_to_num(np.minimum(sizes, kish)).round(6)
+    return np.minimum(sizes, kish)
 
 
 def design_attributes(outcome: Outcome, tally: Tally, unweighted: Tally | None) -> list[Attributes]:
