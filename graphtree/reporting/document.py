@@ -31,6 +31,10 @@ class Format(NamedTuple):
     def text(self, number: float) -> str:
         return format(number, f"z,.{self.decimals}{self.notation}")
 
+    def rounded(self, number: float) -> float:
+        """The number that `text` shows."""
+        return float(self.text(number).replace(",", "").replace("%", "e-2")) if math.isfinite(number) else number
+
     @property
     def code(self) -> str:
         """Excel's."""

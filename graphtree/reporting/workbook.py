@@ -170,8 +170,9 @@ class _Sheet:
             if cell.format and cell.is_number:
                 style = _style(self._book, num_format=cell.format.code, **own)
                 # A spreadsheet would show a tiny negative number as -0.000.
-                is_nil = str(cell) == cell.format.text(0) and float(cell.value or 0) < 0
-                self._sheet.write_number(self._row, place, 0 if is_nil else cell.value, style)
+                number = float(cell.value or 0)
+                is_nil = number < 0 and not cell.format.rounded(number)
+                self._sheet.write_number(self._row, place, 0 if is_nil else number, style)
             else:
                 _write(self._sheet, self._row, place, str(cell), _style(self._book, text_wrap=True, **own))
         widths = zip(cells, self._widths, strict=False)

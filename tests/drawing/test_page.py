@@ -112,8 +112,8 @@ def test_a_whole_large_tree_prints_in_parts_that_can_be_read(opened, written_tre
 
 
 def test_the_list_leads_to_the_highest_leaf_and_can_be_searched(opened):
-    rows = pd.DataFrame({"shop": [f"shop{number:03}" for number in range(200)]})
-    sales = pd.Series([number * 37 % 200 for number in range(200)], name="sales")
+    rows = pd.DataFrame({"town": ["Hull", "York"] * 100, "street": [number // 2 for number in range(200)]})
+    sales = pd.Series([number // 2 * 37 % 100 + 100 * (number % 2) for number in range(200)], name="sales")
     tree = RegressionTree("cart", pruning="none").fit(pd.concat([rows] * 5), pd.concat([sales] * 5))
     leaves = tree.apply(rows)
     page = opened(tree)
@@ -123,10 +123,11 @@ def test_the_list_leads_to_the_highest_leaf_and_can_be_searched(opened):
     assert is_in_sight(page, ".chosen")
     page.select_option("select", "Lowest first")
     assert page.locator("#leaves b").all_inner_texts()[:2] == [f"#{leaves[sales == n][0]} predicts {n}" for n in (0, 1)]
-    page.fill("input", "SHOP007 predicts 59")
-    assert page.locator("#leaves b").all_inner_texts() == [f"#{leaves[7]} predicts 59"]
+    page.fill("input", "HULL street")
+    found = {heading.split()[0] for heading in page.locator("#leaves b").all_inner_texts()}
+    assert found == {f"#{leaf}" for leaf in leaves[rows["town"] == "Hull"]}
     page.fill("input", "#0")
-    assert page.locator("#leaves b").all_inner_texts() == ["#0 tests shop"]
+    assert page.locator("#leaves b").all_inner_texts() == ["#0 tests town"]
     page.fill("input", "nowhere")
     assert page.inner_text("#leaves p") == "No leaf matches."
 

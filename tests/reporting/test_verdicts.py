@@ -49,7 +49,8 @@ def test_chance_passes_the_limit_of_psi_about_once_in_twenty():
 def test_an_interval_without_the_training_figure_is_marked(tmp_path):
     by_shop([10] * 40).report(tmp_path / "r.xlsx", shops([30] * 40, 1))
     table = table_on(openpyxl.load_workbook(tmp_path / "r.xlsx")["Validation"]).drop(index="All")
-    is_outside = ~table["Training mean"].between(table["95% low"], table["95% high"])
+    shown = table[["Training mean", "95% low", "95% high"]].astype(float).round(1)
+    is_outside = ~shown["Training mean"].between(shown["95% low"], shown["95% high"])
     assert is_outside.any()
     assert (table["Against training"].eq("within chance †") == is_outside).all()
     assert "seem to disagree" in text_of(tmp_path / "r.xlsx")

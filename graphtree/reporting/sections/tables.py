@@ -163,8 +163,9 @@ class ValidationAuthor(SegmentTableAuthor):
             changes.append(tr("higher {figure}" if is_higher else "lower {figure}", figure=self.level_heading))
         if leaf["shifted"]:
             changes.append(tr("grew" if leaf["share"] > leaf["training_share"] else "shrank"))
-        # An interval that is not known has the figure neither inside nor outside.
-        is_inside, is_outside = leaf["low"] <= earlier <= leaf["high"], earlier < leaf["low"] or earlier > leaf["high"]
+        # As the reader sees them. An interval that is not known has the figure neither inside nor outside.
+        low, shown, high = (self.level_format.rounded(each) for each in (leaf["low"], earlier, leaf["high"]))
+        is_inside, is_outside = low <= shown <= high, shown < low or shown > high
         mark = _SEE_NOTE if (is_inside if leaf["flagged"] else is_outside) else ""
         if changes:
             return Cell(tr.comma.join(changes) + mark, fill=_FLAG)
