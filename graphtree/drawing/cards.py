@@ -130,9 +130,9 @@ def _content(subject: Subject, item: Item, is_leaf: bool, is_circle: bool, sidew
             return column([row([*name, share], 6), row([*_bar(subject, item, 40), rows], 6), *notes])
         return column([*name, row([*_bar(subject, item, 54), share], 5), rows, *notes])
     is_wide = sideways and bool(subject.rates)
-    joined = " · ".join(words.figures)
+    joined = " · ".join(words.figures[:2])
     if joined and not is_circle and (is_wide or not (is_leaf and subject.tree.classes)) and small.width(joined) <= 200:
-        lines = [written(joined, small)]
+        lines = [written(joined, small), *(line for text in words.figures[2:] for line in paragraph(text, small, 200))]
     else:
         lines = [line for text in words.figures for line in paragraph(text, small, 125 if is_circle else 200)]
     bar_width = 84 if is_circle or is_leaf else max(84, *(line.width for line in [*name, *lines]))
@@ -209,7 +209,8 @@ def _tooltip(subject: Subject, item: Item) -> str:
     words = node_words(subject, item)
     largest = sorted(class_counts(subject, item).items(), key=lambda pair: -pair[1])[:20]
     counts = [f"{visible(label)}: {amount(size)}" for label, size in largest]
-    return "\n".join([words.headline, *(counts or words.figures), " ".join(words.validation)]).rstrip()
+    figures = [*words.figures, *counts] if subject.tree.is_weighted else counts or words.figures
+    return "\n".join([words.headline, *figures, " ".join(words.validation)]).rstrip()
 
 
 WIDEST_RIBBON = 24

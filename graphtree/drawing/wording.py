@@ -101,9 +101,10 @@ def _validation_figures(subject: Subject, node: int) -> list[str]:
     if not rows or level != level:
         return [tr("validation: {figure}", figure=tr.rows(rows) if rows else tr("no rows"))]
     mark = " *" if node in subject.flagged else ""
+    is_fraction = outcome.LEVEL.unit == "rate" and not subject.validation.is_weighted
     return [
         tr("validation: {figure}", figure=outcome.spelt(level) + mark),
-        tr("of {rows}" if outcome.LEVEL.unit == "rate" else "over {rows}", rows=tr.rows(rows)),
+        tr("of {rows}" if is_fraction else "over {rows}", rows=tr.rows(rows)),
     ]
 
 
@@ -135,12 +136,16 @@ def summary(subject: Subject) -> list[str]:
     facts = [
         ALGORITHM_NAMES.get(subject.tree.algorithm or "", ""),
         "" if rows is None else tr.count(rows, "{n} training row", "{n} training rows"),
-        *role_words(subject.tree, tr),
         "" if validation is None else tr.count(validation.observations, "{n} validation row", "{n} validation rows"),
         tr.leaves(len(subject.tree.leaves)),
         "" if sole is None else tr("every leaf predicts {label}", label=tr.class_name(sole)),
     ]
-    paragraphs = [" · ".join(filter(None, facts)), _costs(subject), _part(subject), _highlighted(subject)]
+    paragraphs = [
+        *(" · ".join(filter(None, line)) for line in (facts, role_words(subject.tree, tr))),
+        _costs(subject),
+        _part(subject),
+        _highlighted(subject),
+    ]
     return [printable(paragraph) for paragraph in paragraphs if paragraph]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from graphtree.outcomes import Outcome
 from graphtree.queries.summaries import shown_outcome
-from graphtree.text import printable
+from graphtree.text import printable, visible
 from graphtree.tree import DIVIDED_NOTE, ROOT, Branch, ShownBranches, Tree
 
 
@@ -14,19 +14,26 @@ def to_text(tree: Tree) -> str:
     lines = []
     shown = ShownBranches(tree)
     outcome = shown_outcome(tree, tree.positive)
+    # A leaf that leads with its rate adds its prediction, unless all have the same.
+    predictions = {tree.node(leaf).label for leaf in tree.leaves}
     stack = [(ROOT, tree.target, "", "")]
     while stack:
         node, heading, twig, indent = stack.pop()
-        lines.append(twig + printable(f"[{node}] {heading}{_figures(tree, node, outcome)}"))
+        lines.append(twig + printable(f"[{node}] {heading}{_figures(tree, node, outcome, predictions)}"))
         for from_last, child in enumerate(reversed(tree.children(node))):
             fork, trunk = ("├─ ", "│  ") if from_last else ("└─ ", "   ")
             stack.append((child, str(shown[child]), indent + fork, indent + trunk))
     return "\n".join([*lines, tree.language(DIVIDED_NOTE)] if tree.divides_gaps else lines)
 
 
-def _figures(tree: Tree, node: int, outcome: Outcome) -> str:
+def _figures(tree: Tree, node: int, outcome: Outcome, predictions: set[str]) -> str:
     tr, is_leaf = tree.language, tree.is_leaf(node)
     lead, figures, _ = outcome.line(tree.node(node), is_leaf, tr)
+    if tree.positive is not None and tree.node(node).counts and tree.node(node).mass:
+        if is_leaf and (len(predictions) > 1 or node == ROOT):
+            figures.append(tr("predicts {label}", label=visible(tree.node(node).label)))
+        elif node == ROOT and len(predictions) == 1:
+            figures.append(tr("every leaf predicts {label}", label=visible(min(predictions))))
     if tree.node(node).pinned:
         figures.append(tr("set by hand"))
     return (f" → {lead}" if is_leaf else "") + (f"  ({tr.semicolon.join(figures)})" if figures else "")

@@ -344,7 +344,7 @@ class Classes(Outcome):
         name, sizes = visible(node.label), size_words(node.rows, node.weight, tr)
         if self.event is not None and node.counts and node.mass:
             rate, sizes = self.level_words(node.counts[self.event] / node.mass, tr), _part_of(node, self.event, tr)
-            return Words(rate, [*sizes, tr("predicts {label}", label=name)] if is_leaf else [rate, *sizes])
+            return Words(rate, sizes if is_leaf else [rate, *sizes])
         if node.counts and (weight := node.weight):
             return Words(
                 name,
