@@ -3,7 +3,7 @@
 import heapq
 import re
 from collections.abc import Iterator
-from itertools import count, groupby
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, cast
@@ -26,7 +26,7 @@ _INDENT, _WIDEST_INDENT = 11, 160
 # Typst takes 16 kB for each cell of a table, and keeps what its last ten runs made. Past this many cells, a table is
 # set in small runs.
 _MOST_CELLS = 1500
-_ROWS_IN_STRIP, _STRIPS_AT_ONCE = 3, 3
+_ROWS_IN_STRIP, _STRIPS_AT_ONCE = 3, 2
 _TALL_LINES = 12
 # A line may break beside any Chinese character.
 _LONG_WORD = re.compile(rf"[^\s{SQUARE}]{{30,}}")
@@ -35,7 +35,7 @@ _LONGEST_CODE = 30_000
 
 
 def pdf_bytes(document: Document) -> bytes:
-    warn_of_missing_fonts([str(document)])
+    warn_of_missing_fonts(_texts(document))
     tr = document.language
     with TemporaryDirectory() as folder:
         setter = _Setter(tr, Path(folder))
@@ -52,18 +52,29 @@ def pdf_bytes(document: Document) -> bytes:
         return setter.compiled(TYPST_PICTURE + asset("reporting/assets/report.typ"), data)
 
 
+def _texts(document: Document) -> Iterator[str]:
+    """Strings that hold every character of the report."""
+    yield document.title
+    for block in (block for section in document.sections for block in section.blocks):
+        if isinstance(block, Table):
+            yield from (str(text) for column in block.columns for text in (column.heading, *column.cells))
+        else:
+            yield str(block)
+
+
 class _Setter:
     """Makes the data of report.typ, keeping the strips of long tables in a folder."""
 
     def __init__(self, tr: Language, folder: Path) -> None:
         self._tr = tr
         self._folder = folder
-        self._files = (f"{number}.pdf" for number in count())
+        self._file_count = 0
 
     def compiled(self, program: str, data: dict[str, Any]) -> bytes:
         common = {"language": self._tr.code, "square": f"[{SQUARE}]+", "table": {"size": _TEXT_SIZE, "inset": _INSET}}
         compiler = typesetter(asset("reporting/assets/table.typ") + program, common | data, self._folder)
-        return cast(bytes, compiler.compile(format="pdf"))
+        # Tags for screen readers take memory, and cannot reach into strips.
+        return cast(bytes, compiler.compile(format="pdf", pdf_tags=not self._file_count))
 
     def block(self, block: Block) -> dict[str, Any]:
         tr = self._tr
@@ -89,7 +100,8 @@ class _Setter:
                 set_rows += run
                 continue
             for groups in _batched(_batched(list(run), _ROWS_IN_STRIP), _STRIPS_AT_ONCE):
-                file = next(self._files)
+                self._file_count += 1
+                file = f"{self._file_count}.pdf"
                 content = self.compiled("#strips(data.columns, data.groups)", {"columns": columns, "groups": groups})
                 (self._folder / file).write_bytes(content)
                 set_rows += [{"file": file, "page": page + 1} for page in range(len(groups))]
