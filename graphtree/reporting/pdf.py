@@ -35,7 +35,7 @@ _LONGEST_CODE = 30_000
 
 
 def pdf_bytes(document: Document) -> bytes:
-    warn_of_missing_fonts(_texts(document))
+    warn_of_missing_fonts([str(document)])
     tr = document.language
     with TemporaryDirectory() as folder:
         setter = _Setter(tr, Path(folder))
@@ -50,16 +50,6 @@ def pdf_bytes(document: Document) -> bytes:
             "sections": sections,
         }
         return setter.compiled(TYPST_PICTURE + asset("reporting/assets/report.typ"), data)
-
-
-def _texts(document: Document) -> Iterator[str]:
-    """Strings that hold every character of the report."""
-    yield document.title
-    for block in (block for section in document.sections for block in section.blocks):
-        if isinstance(block, Table):
-            yield from (str(text) for column in block.columns for text in (column.heading, *column.cells))
-        else:
-            yield str(block)
 
 
 class _Setter:
