@@ -17,7 +17,7 @@ from graphtree.export.code import to_code
 from graphtree.text import exact
 from tests.export.engines import ENGINES
 from tests.export.runtimes import in_libreoffice, in_node, in_python
-from tests.export.samples import ALGORITHMS, CLASSES, RISKY, fitted, mixed_table, senders
+from tests.export.samples import ALGORITHMS, CLASSES, RISKY, fitted, flowchart, mixed_table, senders
 
 pytestmark = pytest.mark.filterwarnings("ignore:Categories that the tree never met", "ignore:Values are missing where")
 UNSEEN = {"end\\": "never met", "code": 2**60, "size": "XXL"}
@@ -184,6 +184,7 @@ def assert_all_agree(jobs, folder):
             if kind.is_at_hand():
                 with kind() as engine:
                     engine.store(rows)
+                    assert engine.predictions(tree) == expected
                     assert_same_answers(tree, rows, engine.answers(tree))
 
 
@@ -202,5 +203,15 @@ def unnamed_categories():
     yield DecisionTree(max_leaf_nodes=3).fit(X, y), rows, ["bad"] + ["good"] * 4
 
 
-def test_new_categories_go_the_same_way_everywhere(tmp_path):
-    assert_all_agree([*new_grades(), *unnamed_categories()], tmp_path)
+def relabelled_leaves():
+    """The probabilities of a divided row favour `a`, and a leaf that was relabelled turns it to `b`."""
+    for shares in ({"a": 0.8, "b": 0.2}, {"a": 0.7, "b": 0.2, "c": 0.1}):
+        leaves = [{"prediction": label, "probabilities": shares} for label in "ab"]
+        tree = flowchart("x", list(zip([{"high": 0, "missing_share": 0.5}, {"low": 0}], leaves, strict=True)))
+        rows = pd.DataFrame({"x": [0, 1, None]})
+        np.testing.assert_allclose(tree.predict_proba(rows), [list(shares.values())] * 3)
+        yield tree, rows, ["a", "b", "b"]
+
+
+def test_new_categories_and_relabelled_leaves_go_the_same_way_everywhere(tmp_path):
+    assert_all_agree([*new_grades(), *unnamed_categories(), *relabelled_leaves()], tmp_path)

@@ -25,6 +25,8 @@ _HEADINGS = {
     "leaf": phrase("leaf"),
     "prediction": phrase("prediction"),
     "other_prediction": phrase("other prediction"),
+    "probability": phrase("probability"),
+    "other_probability": phrase("other probability"),
     "difference": phrase("difference"),
     "rows": phrase("rows"),
     "share": phrase("share"),
@@ -126,18 +128,21 @@ def regions_report(regions: pd.DataFrame, rows: int | None, tr: Language) -> str
             rows=tr.rows(rows),
             share=percent(differing / rows, 1),
         )
-    is_regression = "difference" in regions
+    has_event = "probability" in regions
+    is_regression = "difference" in regions and not has_event
     spellings: dict[str, Callable[[Any], str]] = {
         "rows": amount,
         "share": lambda share: percent(share, 1),
         "prediction": rounded if is_regression else visible,
         "other_prediction": rounded if is_regression else visible,
-        "difference": rounded,
+        "probability": lambda chance: percent(chance, 1),
+        "other_probability": lambda chance: percent(chance, 1),
+        "difference": (lambda change: f"{100 * change:+.3g}%") if has_event else rounded,
         "rule": str,
     }
     names = [name for name in spellings if name in regions]
     columns = [[tr(_HEADINGS[name]), *map(spellings[name], regions[name][:_MOST_REGIONS].tolist())] for name in names]
-    right = [place for place, name in enumerate(names[:-1]) if is_regression or name in ("rows", "share")]
+    right = [place for place, name in enumerate(names[:-1]) if is_regression or "prediction" not in name]
     lines = [opening, "", *aligned(list(zip(*columns, strict=True)), right)]
     if (rest := len(regions) - _MOST_REGIONS) > 0:
         lines += [

@@ -11,7 +11,7 @@ from graphtree.learning.align_schema import aligned_graph
 from graphtree.learning.node_stats import FORCED_MISSING, NodeStats, dividing
 from graphtree.learning.recipes import Recipe
 from graphtree.table import Table, Value
-from graphtree.tree import DESIGN_FIGURES, ROOT, Branch, Edit, Node, Tree, TreeView
+from graphtree.tree import DESIGN_FIGURES, ROOT, Attributes, Branch, Edit, Node, Tree, TreeView
 
 
 class Draft(TreeView):
@@ -23,6 +23,7 @@ class Draft(TreeView):
         self.features = dict(self.features)  # The finished tree drops the values of the columns that it does not test.
         self.renewed: set[int] = set()  # nodes whose figures and predictions come from the rows
         self.rerouted: set[int] = set()  # decisions whose shares of missing values do
+        self._relabelled: set[int] = set()
         self._kept: dict[int, Value] = {}  # leaves to pin, if the rows would give another prediction
         self.final_count: NodeStats | None = None  # once finished, if the new tree has this draft's node ids
         self._columns = set(tree.features)
@@ -104,9 +105,12 @@ class Draft(TreeView):
         self._graph.graph["edit_calls"] = edits
 
     def pin(self, leaf: int, prediction: Value) -> None:
+        """Set a leaf's prediction. Its probabilities stay, unless they were only an earlier label's."""
+        if (old := self.node(leaf)).pinned and max(old.outputs) == 1:
+            self.renewed.add(leaf)
         self._predict(leaf, prediction)
         self._nodes[leaf]["pinned"] = True
-        self.renewed.add(leaf)
+        self._relabelled.add(leaf)
 
     def keep_prediction(self, leaf: int, prediction: Value) -> None:
         """Keep a leaf's prediction, by pinning it only if its rows give another."""
@@ -125,7 +129,9 @@ class Draft(TreeView):
                 attributes.pop(name, None)
             if node in self.renewed and not attributes.get("pinned"):
                 attributes.update(counted)
-            elif node in self.renewed or every_figure:
+            elif node in self.renewed:
+                attributes.update(self.outcome.overruled(counted) | _probabilities(counted))
+            elif node in self._relabelled or every_figure:
                 attributes.update(self.outcome.overruled(counted))
         for leaf, prediction in self._kept.items():
             if leaf in self and self.is_leaf(leaf):
@@ -181,7 +187,11 @@ class Draft(TreeView):
         self.renewed.add(leaf)
 
     def _predict(self, leaf: int, prediction: Value) -> None:
-        self._nodes[leaf].update(self.outcome.leaf_attributes(prediction))
+        self._nodes[leaf].update(self.outcome.leaf_attributes(prediction) | _probabilities(self._nodes[leaf]))
+
+
+def _probabilities(attributes: Attributes) -> Attributes:
+    return {"probabilities": attributes["probabilities"]} if "probabilities" in attributes else {}
 
 
 def _is_written(leaf: Node) -> bool:

@@ -214,7 +214,7 @@ class Editor:
         return self._commit(draft, edits, trace_of(verdicts))
 
     def relabel(self, node: int, prediction: Any) -> Self:
-        """Set a leaf's prediction. It stays through later edits above, whatever rows they bring.
+        """Set a leaf's prediction, which stays through later edits above. Its probabilities remain those of its rows.
 
         Parameters
         ----------

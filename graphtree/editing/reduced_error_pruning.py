@@ -133,7 +133,8 @@ def _at_leaves(tree: Draft, routed: Routed) -> dict[int, _Part]:
     in_order = leaves[order]
     for leaf in filter(tree.is_leaf, tree):
         own = order[slice(*np.searchsorted(in_order, [leaf, leaf + 1]))]
-        parts[leaf] = _Part(rows[own], shares[own], shares[own, None] * tree.node(leaf).outputs)
+        outputs = tree.node(leaf).outputs if tree.ranks else tree.outcome.votes(tree.node(leaf))
+        parts[leaf] = _Part(rows[own], shares[own], shares[own, None] * outputs)
     return parts
 
 

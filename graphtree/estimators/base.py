@@ -507,6 +507,8 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         -------
         DataFrame
             A row for each region: `rule`, `prediction`, `other_prediction`, and for regression their `difference`.
+            If either tree has `positive`, a region in which only the event's probability differs counts too, and
+            `difference` is `other_probability` less `probability`.
             With `X`, also its `rows` and `share`, largest first. Empty if the trees agree everywhere.
 
         Examples

@@ -34,11 +34,6 @@ def probability_columns(tree: Tree) -> list[LeafColumn]:
     ]
 
 
-def output_columns(tree: Tree) -> list[LeafColumn]:
-    """What a divided row blends: the probabilities of classes, or the one number that any other outcome predicts."""
-    return probability_columns(tree) if tree.classes else [prediction_column(tree)]
-
-
 def label_columns(tree: Tree) -> list[LeafColumn]:
     """The labels that at least one leaf has."""
     nodes, _ = tree.as_mappings()
@@ -49,4 +44,5 @@ def label_columns(tree: Tree) -> list[LeafColumn]:
 def leaf_columns(tree: Tree) -> dict[str, LeafColumn]:
     """All of the table, by name."""
     ids = LeafColumn("leaf", {leaf: leaf for leaf in tree.leaves})
-    return {each.name: each for each in (prediction_column(tree), *output_columns(tree), *label_columns(tree), ids)}
+    probabilities = probability_columns(tree) if tree.classes else []
+    return {each.name: each for each in (prediction_column(tree), *probabilities, *label_columns(tree), ids)}

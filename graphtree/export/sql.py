@@ -12,13 +12,7 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from graphtree.errors import GraphtreeError, GraphtreeTypeError, listing
-from graphtree.export.leaf_values import (
-    LeafColumn,
-    label_columns,
-    output_columns,
-    prediction_column,
-    probability_columns,
-)
+from graphtree.export.leaf_values import LeafColumn, label_columns, prediction_column, probability_columns
 from graphtree.export.sql_conditions import KNOWN, Column
 from graphtree.export.sql_dialects import Dialect, Named, chained, find_dialect
 from graphtree.table import Value
@@ -91,8 +85,12 @@ class _Writer:
             if tree.is_leaf(node) and all(each.admits_values or each.missing for each in conditions.values())
         }
         self._predictions = prediction_column(tree)
-        self._outputs = output_columns(tree)
-        self.blended = len(self._outputs) if tree.divides_rows else 0  # how many numbers follow the leaf in `reached`
+        self._votes = {leaf: tree.outcome.votes(tree.node(leaf)) for leaf in self._paths}
+        # A divided row blends its leaves' outputs and, where those do not decide its class, their votes.
+        self._numbers = {
+            leaf: tree.node(leaf).outputs + own * bool(tree.overruled) for leaf, own in self._votes.items()
+        }
+        self.blended = len(next(iter(self._numbers.values()))) if tree.divides_rows else 0
         self.leaf = dialect.reached_leaf(tree.divides_rows)
         # Only SQLite lets a column hold several types.
         kinds = {isinstance(label, str) + 2 * isinstance(label, bool) for label in tree.classes}
@@ -103,7 +101,7 @@ class _Writer:
         column = self._predictions
 
         def of_divided_row(shares: Mapping[int, str]) -> str:
-            blends = self._blends(shares)
+            blends = self._blends(self._votes, shares)
             return self._naming("output", blends, self._least_costly) if column.output is None else blends[0]
 
         return self._typed(column, self._rules(lambda leaf: self._literal(column, column.values[leaf]), of_divided_row))
@@ -114,7 +112,7 @@ class _Writer:
 
         def of_divided_row(shares: Mapping[int, str]) -> str:
             heaviest = self._first_largest({str(leaf): shares[leaf] for leaf in sorted(shares)})
-            return packed([heaviest, *self._blends(shares).values()])
+            return packed([heaviest, *self._blends(self._numbers, shares).values()])
 
         return self._rules(lambda leaf: packed([str(leaf)]) if self.blended else str(leaf), of_divided_row)
 
@@ -123,7 +121,7 @@ class _Writer:
         of_leaf = self.looked_up(self._predictions)
         if not self.blended or self._predictions.output is not None:
             return of_leaf
-        blends = {position: self._dialect.reached_blend(position) for position in range(self.blended)}
+        blends = dict(enumerate(map(self._dialect.reached_blend, range(self.blended)[-self._tree.outcome.width :])))
         return f"CASE WHEN {blends[0]} IS NULL THEN {of_leaf} ELSE {self._least_costly(blends)} END"
 
     def looked_up(self, column: LeafColumn) -> str:
@@ -175,12 +173,12 @@ class _Writer:
         named = [Named(f"{noun}_{key}", sql) for key, sql in values.items()]
         return self._dialect.named(f"{noun}s_", named, body({key: f"{noun}s_.{noun}_{key}" for key in values}))
 
-    def _blends(self, shares: Mapping[int, str]) -> dict[int, str]:
-        """Each output of a divided row: the sum of the leaves' own, by the row's share in each."""
+    def _blends(self, numbers: Mapping[int, list[float]], shares: Mapping[int, str]) -> dict[int, str]:
+        """The sum of each of the leaves' numbers, by a divided row's share in each leaf."""
         real = self._dialect.real
         blends = {}
-        for position, column in enumerate(self._outputs):
-            terms = [f"{real(float(own))} * {share}" for leaf, share in shares.items() if (own := column.values[leaf])]
+        for position, column in enumerate(zip(*numbers.values(), strict=True)):
+            terms = [f"{real(own)} * {shares[leaf]}" for leaf, own in zip(numbers, column, strict=True) if own]
             blends[position] = f"({chained(terms, ' + ')})" if terms else real(0.0)
         return blends
 

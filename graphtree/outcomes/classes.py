@@ -256,6 +256,12 @@ class Classes(Outcome):
         """What `least_costly` takes."""
         return favouring(self.costs, self.labels, self.positive)
 
+    def votes(self, leaf: "Node") -> list[float]:
+        """A leaf that was relabelled against its probabilities counts wholly for its label."""
+        if leaf.pinned and self.labels[int(self.decide(np.array(leaf.outputs)))] != leaf.prediction:
+            return [float(label == leaf.prediction) for label in self.labels]
+        return leaf.outputs
+
     def decide(self, outputs: Floats) -> Guesses:
         return least_costly(outputs, self.decision_costs)
 

@@ -219,6 +219,10 @@ class Outcome:
         """The number of outputs."""
         return 1
 
+    def votes(self, leaf: "Node") -> list[float]:
+        """What a leaf adds to the outputs from which `decide` finds a divided row's prediction."""
+        return leaf.outputs
+
     def decide(self, outputs: Floats) -> Guesses:
         return outputs[..., 0]
 
@@ -277,7 +281,7 @@ class Outcome:
         return {"kind": "leaf", "label": self.label(prediction), "prediction": prediction}
 
     def overruled(self, counted: Mapping[str, Any]) -> Attributes:
-        """What a leaf that was set by hand keeps of the attributes that its rows would give it."""
+        """Those of the attributes that a node's rows would give it which leave what it predicts as it is."""
         return {name: value for name, value in counted.items() if name not in _PREDICTED}
 
     # Words. An outcome that is to be shown may be `about` one of its classes.

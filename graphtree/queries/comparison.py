@@ -1,5 +1,7 @@
 """Where two trees predict differently: both are walked at once, and the regions that result are merged."""
 
+import math
+from collections import deque
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
@@ -10,17 +12,49 @@ from graphtree.arrays import Flags, Ints
 from graphtree.errors import GraphtreeError, warn
 from graphtree.queries.partition import Partition, Route, mask_of
 from graphtree.table import Value, as_frame
-from graphtree.tree import ROOT, Tree, class_array, find_columns, prediction_from, rule_text
+from graphtree.tree import ROOT, Tree, blended_outputs, class_array, find_columns, prediction_from, rule_text
 
 MAX_STEPS = 200_000
+
+
+class _Answer(NamedTuple):
+    """What a tree gives the rows of a region."""
+
+    prediction: Value
+    probability: float  # of the event; 0 if neither tree has one
 
 
 class _Region(NamedTuple):
     """The rows whose cell in each column is in its mask. A column that is absent may hold anything."""
 
     masks: dict[str, int]
-    predictions: tuple[Value, ...]
+    answers: tuple[_Answer, ...]
     rows: Ints
+    depth: int = 0  # the number of decisions that it was found after
+
+
+class _Step(NamedTuple):
+    """A region that is yet to be looked into."""
+
+    masks: dict[str, int]
+    places: list[dict[int, float]]  # for each tree, the share of a row here that is at each node
+    rows: Ints
+    depth: int = 0
+
+
+class _Parted(NamedTuple):
+    """A region whose parts are being looked into."""
+
+    step: _Step
+    start: int  # the number of regions found before them
+    parts: int
+
+    def rejoin(self, found: list[_Region]) -> None:
+        """Put the whole in place of its parts, if each was found whole and all have the same answers."""
+        if len(found) - self.start == self.parts:
+            parts = found[self.start :]
+            if all(part.answers == parts[0].answers and part.depth == self.step.depth + 1 for part in parts):
+                found[self.start :] = [_Region(self.step.masks, parts[0].answers, self.step.rows, self.step.depth)]
 
 
 class _TooManyStepsError(GraphtreeError):
@@ -42,10 +76,14 @@ def compare(tree: Tree, other: Tree, X: Any = None) -> pd.DataFrame:
         regions, names_gaps = overlay.regions(only_with_rows=True)
     columns: dict[str, Any] = {"rule": pd.array([overlay.rule(region, names_gaps) for region in regions], object)}
     for side, name in enumerate(("prediction", "other_prediction")):
-        predictions = [region.predictions[side] for region in regions]
+        predictions = [region.answers[side].prediction for region in regions]
         columns[name] = class_array(predictions) if predictions else np.empty(0, object if tree.classes else float)
     if not tree.classes:
         columns["difference"] = columns["other_prediction"] - columns["prediction"]
+    elif overlay.event is not None:
+        for side, name in enumerate(("probability", "other_probability")):
+            columns[name] = np.array([region.answers[side].probability for region in regions], np.float64)
+        columns["difference"] = columns["other_probability"] - columns["probability"]
     table = pd.DataFrame(columns)
     if X is None:
         return table
@@ -57,6 +95,7 @@ def compare(tree: Tree, other: Tree, X: Any = None) -> pd.DataFrame:
 class _Overlay:
     def __init__(self, trees: tuple[Tree, Tree], X: Any) -> None:
         self._trees = trees
+        self.event = next((tree.positive for tree in trees if tree.positive is not None), None)
         self.size = 0
         columns: dict[str, Any] = {feature.name: None for tree in trees for feature in tree.tested}
         if X is not None:
@@ -76,43 +115,59 @@ class _Overlay:
         """Also whether they are those of unexpected gaps, which are sought only if the trees differ nowhere else."""
         expected = {name: partition.expected for name, partition in self._partitions.items()}
         every = {name: partition.every for name, partition in self._partitions.items()}
-        if found := list(self._differences(expected, only_with_rows)):
-            return self._merged(found, expected), False
-        return self._merged(list(self._differences(every, only_with_rows)) if every != expected else [], every), True
+        if found := self._differences(expected, only_with_rows):
+            return _merged(found, self._partitions, expected), False
+        found = self._differences(every, only_with_rows) if every != expected else []
+        return _merged(found, self._partitions, every), True
 
     def rule(self, region: _Region, names_gaps: bool) -> str:
         conditions = {name: self._partitions[name].condition(mask, names_gaps) for name, mask in region.masks.items()}
         return rule_text(conditions, self._trees[0].language)
 
-    def _differences(self, whole: dict[str, int], only_with_rows: bool) -> Iterator[_Region]:
-        # With each region goes, for each tree, the share of a row there that is at each node.
-        stack: list[tuple[dict[str, int], list[dict[int, float]], Ints]] = [
-            ({}, [{ROOT: 1.0}, {ROOT: 1.0}], np.arange(self.size))
-        ]
+    def _differences(self, whole: dict[str, int], only_with_rows: bool) -> list[_Region]:
+        found: list[_Region] = []
+        stack: list[_Step | _Parted] = [_Step({}, [{ROOT: 1.0}, {ROOT: 1.0}], np.arange(self.size))]
         steps = 0
         while stack:
-            masks, places, rows = stack.pop()
-            if (only_with_rows and not len(rows)) or self._are_alike(places):
+            if isinstance(step := stack.pop(), _Parted):
+                step.rejoin(found)
+                continue
+            if (only_with_rows and not len(step.rows)) or self._are_alike(step.places):
                 continue
             if (steps := steps + 1) > MAX_STEPS and not only_with_rows:
                 raise _TooManyStepsError(
                     f"The trees overlap in too many regions to list: it would take over {MAX_STEPS:,} steps. "
                     "Give a table, to list those that hold its rows."
                 )
-            if (step := self._next_decision(places)) is None:
-                predictions = tuple(map(prediction_from, self._trees, places))
-                if not self._trees[0].outcome.are_alike(*predictions):
-                    yield _Region(masks, predictions, rows)
-                continue
-            side, node = step
-            name = self._trees[side].split(node).feature.name
-            cells = self._partitions[name].cell_of_row[rows]
-            for route, mask, takes in reversed(self._routes_at(side, node)):
-                if mask := mask & masks.get(name, whole[name]):
-                    moved = list(places)
-                    moved[side] = places[side] | {child: share * places[side][node] for child, share in route}
-                    del moved[side][node]
-                    stack.append((masks | {name: mask}, moved, rows[takes[cells]]))
+            if decision := self._next_decision(step.places):
+                parts = list(self._parts(step, *decision, whole))
+                stack += [_Parted(step, len(found), len(parts)), *reversed(parts)]
+            else:
+                own, other = map(self._answer, self._trees, step.places)
+                if not self._agree(own, other):
+                    found.append(_Region(step.masks, (own, other), step.rows, step.depth))
+        return found
+
+    def _parts(self, step: _Step, side: int, node: int, whole: dict[str, int]) -> Iterator[_Step]:
+        """A region, parted by one decision of one of the trees."""
+        masks, places, rows, depth = step
+        name = self._trees[side].split(node).feature.name
+        cells = self._partitions[name].cell_of_row[rows]
+        for route, mask, takes in self._routes_at(side, node):
+            if mask := mask & masks.get(name, whole[name]):
+                moved = list(places)
+                moved[side] = places[side] | {child: share * places[side][node] for child, share in route}
+                del moved[side][node]
+                yield _Step(masks | {name: mask}, moved, rows[takes[cells]], depth + 1)
+
+    def _answer(self, tree: Tree, leaves: dict[int, float]) -> _Answer:
+        has_event = self.event in tree.classes
+        probability = blended_outputs(tree, leaves)[tree.classes.index(self.event)] if has_event else 0.0  # type: ignore[arg-type]
+        return _Answer(prediction_from(tree, leaves), probability)
+
+    def _agree(self, own: _Answer, other: _Answer) -> bool:
+        is_as_likely = math.isclose(own.probability, other.probability, rel_tol=1e-12)
+        return is_as_likely and self._trees[0].outcome.are_alike(own.prediction, other.prediction)
 
     def _next_decision(self, places: list[dict[int, float]]) -> tuple[int, int] | None:
         """The tallest subtree opens first, so the trees keep in step and a part that they share is seen to be alike."""
@@ -141,34 +196,39 @@ class _Overlay:
         )
         return own == others
 
-    def _merged(self, regions: list[_Region], whole: dict[str, int]) -> list[_Region]:
-        """Unites regions that have the same predictions and differ in one column, until no more can be."""
-        count = None
-        while len(regions) != count:
-            count = len(regions)
-            for name in reversed(self._partitions):
-                groups: dict[Hashable, list[_Region]] = {}
-                for region in regions:
-                    rest = frozenset(
-                        pair for pair in region.masks.items() if pair[0] != name and pair[1] != whole[pair[0]]
-                    )
-                    groups.setdefault((region.predictions, rest), []).append(region)
-                regions = [each for group in groups.values() for each in self._united(group, name)]
-        return [
-            region._replace(masks={name: mask for name, mask in region.masks.items() if mask != whole[name]})
-            for region in regions
-        ]
 
-    def _united(self, group: list[_Region], name: str) -> list[_Region]:
-        if len(group) == 1:
-            return group
-        partition = self._partitions[name]
-        rows = np.concatenate([region.rows for region in group])
-        masks = partition.joined(region.masks[name] for region in group)
-        return [
-            _Region(group[0].masks | {name: mask}, group[0].predictions, rows[partition.holds(mask, rows)])
-            for mask in masks
-        ]
+def _merged(regions: list[_Region], partitions: dict[str, Partition], whole: dict[str, int]) -> list[_Region]:
+    """Unites regions that have the same answers and differ in one column, until no more can be.
+
+    Each region is filed under every column that it tests, by all else that it has. Only a file that has gained a
+    region is looked at again, so the time is in step with the regions.
+    """
+    live: dict[int, _Region] = {}  # by the place of its first part
+    files: dict[Hashable, dict[int, _Region]] = {}
+    waiting: deque[tuple[str, dict[int, _Region]]] = deque()
+
+    def add(place: int, region: _Region) -> None:
+        masks = {name: mask for name, mask in region.masks.items() if mask != whole[name]}
+        live[place] = region = region._replace(masks=masks)
+        tests = frozenset(masks.items())
+        for name, mask in reversed(masks.items()):
+            file = files.setdefault((region.answers, name, tests - {(name, mask)}), {})
+            file[place] = region
+            if len(file) > 1:
+                waiting.append((name, file))
+
+    for place, region in enumerate(regions):
+        add(place, region)
+    while waiting:
+        name, file = waiting.popleft()
+        group = {place: region for place, region in sorted(file.items()) if live.get(place) is region}
+        masks = partitions[name].joined(region.masks[name] for region in group.values()) if len(group) > 1 else []
+        if 0 < len(masks) < len(group):
+            first, rows = group[min(group)], np.concatenate([live.pop(place).rows for place in group])
+            file.clear()
+            for place, mask in zip(group, masks, strict=False):
+                add(place, _Region(first.masks | {name: mask}, first.answers, rows[partitions[name].holds(mask, rows)]))
+    return [live[place] for place in sorted(live)]
 
 
 class _Shape(NamedTuple):

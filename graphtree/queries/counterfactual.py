@@ -145,7 +145,7 @@ class _Search:
         bounds: dict[int, Floats] = {}
         for node, _ in reversed(list(tree.walk())):
             if tree.is_leaf(node):
-                bounds[node] = np.array([tree.node(node).outputs] * 2, np.float64)
+                bounds[node] = np.array([tree.outcome.votes(tree.node(node))] * 2, np.float64)
                 continue
             if tree.split(node).feature.name in self._fixed:
                 ways = [to for _, to in self._ways(node)]

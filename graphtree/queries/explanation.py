@@ -61,11 +61,12 @@ def explain(tree: Tree, row: Any) -> Explanation:
     most = max(leaves.values())
     path = tree.path(min(leaf for leaf, share in leaves.items() if share >= most * (1 - TIE)))
     shown = ShownBranches(tree)
+    is_overruled = not leaves.keys().isdisjoint(tree.overruled)
     sentences = [
         _verdict(tree, prediction, probabilities),
         *(_decision(node, shown[child], cells) for node, child in pairwise(path)),
         *([_leaf(tree, path[-1])] if len(leaves) == 1 else _blend(tree, leaves, probabilities)),
-        *_costs(tree, prediction, probabilities or {}),
+        *([] if is_overruled else _costs(tree, prediction, probabilities or {})),
     ]
     return Explanation(prediction, probabilities, path, leaves, sentences)
 
@@ -182,6 +183,8 @@ def _blend(tree: Tree, leaves: Mapping[int, float], probabilities: Mapping[Value
         yield "  " + tr("{share} of it: {where}", share=percent(share), where=where)
     if probabilities:
         yield tr("Weighted by these shares, they give {shares}.", shares=_shares(tree, probabilities))
+        if not leaves.keys().isdisjoint(tree.overruled):
+            yield tr("For the prediction, a leaf that was set against its probabilities counts wholly for its label.")
     else:
         yield tr("The prediction is their mean, weighted by these shares.")
 

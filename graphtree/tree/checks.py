@@ -370,13 +370,15 @@ def _add_probabilities(node: Attributes, given: Attributes, classes: Classes) ->
 
 
 def _pin_relabelled(nodes: Iterable[Attributes], outcome: Outcome) -> None:
-    """A leaf that predicts against its probabilities was relabelled, and counts wholly for its label."""
+    """A leaf that predicts against its probabilities was relabelled."""
     leaves = [node for node in nodes if node["kind"] == "leaf" and "probabilities" in node]
     probabilities = np.array([list(leaf["probabilities"].values()) for leaf in leaves], np.float64)
     expected = outcome.predictions(outcome.decide(probabilities.reshape(-1, outcome.width)))
     for leaf, label in zip(leaves, expected.tolist(), strict=True):
-        if leaf.get("pinned") or leaf["prediction"] != label:
-            leaf.update(outcome.leaf_attributes(leaf["prediction"]), pinned=True)
+        if leaf["prediction"] != label:
+            leaf["pinned"] = True
+            if leaf["probabilities"][label] == 1:  # Unless its counts say the same, that was only its old label.
+                _add_probabilities(leaf, {}, Classes(outcome.classes))
 
 
 _EDGE_KEYS = frozenset({"values", "low", "high", "missing_share", "label"})

@@ -255,6 +255,12 @@ class Tree(TreeView):
         return bool(self._dividing)
 
     @cached_property
+    def overruled(self) -> list[int]:
+        """The leaves that were relabelled against their probabilities."""
+        pinned = (leaf for leaf in self.leaves if self._graph.nodes[leaf].get("pinned"))
+        return [leaf for leaf in pinned if self.outcome.votes(self.node(leaf)) != self.node(leaf).outputs]
+
+    @cached_property
     def divides_gaps(self) -> bool:
         """Whether it divides rows on a column that had gaps in training."""
         return any(self.features[name].has_missing for name in self._dividing)

@@ -7,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from graphtree.kernels.routing import LEAF, NodeArrays
 from graphtree.table import Feature
 from graphtree.tree.model import Tree
@@ -74,8 +76,10 @@ def crossed_leaves(tree: Tree) -> dict[str, list[int]]:
         return {}
     names, flat = list(tree.features), tree.flat
     directions = {position: constraints[name] for position, name in enumerate(names) if name in constraints}
-    outputs = tree.outcome.ranked_output(flat.outputs)
-    found = violations(flat.arrays, list(tree.features.values()), outputs.tolist(), directions)
+    # A relabelled leaf can put the predicted classes out of order, though the probabilities stay in order.
+    tables = [*([np.eye(tree.outcome.width)[flat.guesses]] if tree.overruled else []), flat.outputs]
+    levels = (tree.outcome.ranked_output(table).tolist() for table in tables)
+    found = [each for own in levels for each in violations(flat.arrays, [*tree.features.values()], own, directions)]
     return {names[each.column]: flat.ids[[each.lower, each.upper]].tolist() for each in found}
 
 

@@ -45,17 +45,19 @@ class Routed:
 
     def guesses(self) -> Guesses:
         guesses = self._flat.guesses[self._stops]
-        guesses[self._divided] = self._tree.outcome.decide(self._blend())
+        guesses[self._divided] = self._tree.outcome.decide(self._blend(self._flat.votes))
         return guesses
 
     @cached_property
     def groups(self) -> tuple[Ints, Floats, Guesses]:
         """The rows in groups that are predicted alike: each row's group, and each group's outputs and guess."""
-        blends, alike = np.unique(self._blend(), axis=0, return_inverse=True)
+        blends = self._blend(self._flat.outputs)
+        decided = self._tree.outcome.decide(self._blend(self._flat.votes) if self._tree.overruled else blends)
+        _, firsts, alike = np.unique(np.column_stack([blends, decided]), True, True, axis=0)
         places = self._stops.copy()
         places[self._divided] = len(self._flat.ids) + alike.ravel()
-        outputs = np.concatenate([self._flat.outputs, blends])
-        guesses = np.concatenate([self._flat.guesses, self._tree.outcome.decide(blends)])
+        outputs = np.concatenate([self._flat.outputs, blends[firsts]])
+        guesses = np.concatenate([self._flat.guesses, decided[firsts]])
         is_occupied = np.bincount(places, minlength=len(outputs)) > 0
         return (np.cumsum(is_occupied) - 1)[places], outputs[is_occupied], guesses[is_occupied]
 
@@ -73,7 +75,7 @@ class Routed:
     def outputs(self) -> Floats:
         """Each row's class probabilities, or its number as the only column."""
         outputs = self._flat.outputs.take(self._stops, axis=0)
-        outputs[self._divided] = self._blend()
+        outputs[self._divided] = self._blend(self._flat.outputs)
         return outputs
 
     def leaves(self) -> Ints:
@@ -100,11 +102,12 @@ class Routed:
     def _parts_of(self, rows: Ints) -> Iterator[RowParts]:
         return route_to_leaves(self._cells, self.arrays, rows, self._stops[rows], self.compiled)
 
-    def _blend(self) -> Floats:
-        blend = np.zeros((len(self._divided), self._flat.outputs.shape[1]))
+    def _blend(self, outputs: Floats) -> Floats:
+        """For each divided row, the sum of its leaves' `outputs`, by its share in each."""
+        blend = np.zeros((len(self._divided), outputs.shape[1]))
         for rows, nodes, shares in self._parts_of(self._divided) if len(self._divided) else ():
             places = np.searchsorted(self._divided, rows)
-            for output, by_node in enumerate(self._flat.outputs.T):
+            for output, by_node in enumerate(outputs.T):
                 np.add.at(blend[:, output], places, shares * by_node[nodes])
         return blend
 

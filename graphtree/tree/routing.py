@@ -26,6 +26,7 @@ class FlatTree:
     arrays: NodeArrays
     ids: Ints
     outputs: Floats  # class probabilities, or the number; zero at decisions
+    votes: Floats  # what decides a divided row: the same array, unless a leaf was relabelled against its outputs
     guesses: Guesses  # what a leaf predicts, as its outcome computes with it
 
 
@@ -34,6 +35,7 @@ def flatten(tree: "TreeView") -> FlatTree:
     column, first_child, children, listed_from, listed_to = np.zeros((5, len(tree)), np.int64)
     predictions = [None] * len(tree)
     outputs = np.zeros((len(tree), tree.outcome.width))
+    relabelled = {}
     ids = [0]
     high = [math.nan]
     share = [1.0]
@@ -44,6 +46,8 @@ def flatten(tree: "TreeView") -> FlatTree:
             column[place] = LEAF
             outputs[place] = leaf.outputs
             predictions[place] = leaf.prediction
+            if leaf.pinned and (own := tree.outcome.votes(leaf)) != leaf.outputs:
+                relabelled[place] = own
             continue
         split = tree.split(node)
         column[place] = column_of[split.feature.name]
@@ -59,7 +63,10 @@ def flatten(tree: "TreeView") -> FlatTree:
     arrays = NodeArrays(
         column, first_child, children, np.array(high), np.array(share), listed_from, listed_to, codes, branches
     )
-    return FlatTree(arrays, np.array(ids, np.int64), outputs, tree.outcome.guesses(predictions))
+    votes = outputs.copy() if relabelled else outputs
+    for place, own in relabelled.items():
+        votes[place] = own
+    return FlatTree(arrays, np.array(ids, np.int64), outputs, votes, tree.outcome.guesses(predictions))
 
 
 class RowParts(NamedTuple):

@@ -83,14 +83,19 @@ def leaves_reached(tree: Tree, reached: Mapping[int, float]) -> dict[int, float]
 
 def blended_outputs(tree: Tree, leaves: Mapping[int, float]) -> list[float]:
     """The class probabilities, or the mean alone, of a row that has these shares in these leaves."""
-    parts = ([share * output for output in tree.node(leaf).outputs] for leaf, share in leaves.items())
+    return _blend(leaves, [tree.node(leaf).outputs for leaf in leaves])
+
+
+def _blend(leaves: Mapping[int, float], by_leaf: list[list[float]]) -> list[float]:
+    parts = ([share * output for output in own] for share, own in zip(leaves.values(), by_leaf, strict=True))
     return [sum(outputs) for outputs in zip(*parts, strict=True)]
 
 
 def prediction_from(tree: Tree, leaves: Mapping[int, float]) -> Value:
     if len(leaves) == 1:
         return tree.node(next(iter(leaves))).prediction  # type: ignore[no-any-return]
-    guesses = tree.outcome.decide(np.array([blended_outputs(tree, leaves)]))
+    votes = _blend(leaves, [tree.outcome.votes(tree.node(leaf)) for leaf in leaves])
+    guesses = tree.outcome.decide(np.array([votes]))
     return tree.outcome.predictions(guesses).tolist()[0]  # type: ignore[no-any-return]
 
 

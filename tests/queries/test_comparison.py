@@ -133,3 +133,39 @@ def test_trees_that_read_a_column_differently(tmp_path):
 def test_refusals(other, message):
     with pytest.raises(GraphtreeError, match=message):
         stump(30).compare(other)
+
+
+def test_trees_that_rank_in_opposite_directions_differ():
+    X = pd.DataFrame({"debt": np.repeat([0, 5], 100)})
+    y = np.where(np.arange(200) % 100 < np.repeat([10, 30], 100), "bad", "good")
+    tree = DecisionTree("cart", pruning="none", positive="bad").fit(X, y)
+    plain, other = (DecisionTree("cart", pruning="none").fit(X, each) for each in (y, y[::-1]))
+    regions = tree.compare(other, X)
+    assert regions.iloc[:, :3].to_numpy().tolist() == [["debt ≤ 2", "good", "good"], ["debt > 2", "good", "good"]]
+    figures = regions[["probability", "other_probability", "difference", "rows"]]
+    np.testing.assert_allclose(figures, [[0.1, 0.3, 0.2, 100], [0.3, 0.1, -0.2, 100]])
+    np.testing.assert_allclose(other.compare(tree)["difference"], [-0.2, 0.2])
+    assert plain.compare(other).empty
+    assert tree.compare(plain).empty
+
+
+@pytest.mark.parametrize("kind", ["cart", "c4.5"])
+def test_the_rules_hold_exactly_the_rows_on_which_probabilities_differ(kind):
+    tables = (random_table(seed, kind, missing=0.15) for seed in (0, 1))
+    tree, other = (DecisionTree(kind, max_depth=3, positive=True).fit(X, y == "a") for X, y in tables)
+    X, _ = random_table(99, "cart", rows=400, missing=0.15)
+    found = np.zeros(len(X))
+    for region in tree.compare(other, X).itertuples():
+        found += region.difference * passes(region.rule, X)
+    assert found.any()
+    np.testing.assert_allclose(found, other.predict_proba(X)[:, 1] - tree.predict_proba(X)[:, 1], atol=1e-12)
+
+
+def test_a_grid_of_leaves_merges_into_one_region():
+    X = pd.DataFrame(np.random.default_rng(0).integers(0, 4, (600, 4)), columns=list("abcd"))
+    graph = DecisionTree("cart", pruning="none").fit(X, X.sum(axis=1) % 2).getTree()
+    for node in graph.nodes.values():
+        node.update({"prediction": 0} if node["kind"] == "leaf" else {})
+    regions = DecisionTree().setTree(graph).compare(DecisionTree().setTree(1), X)
+    assert len(graph) > 200
+    assert regions[["rule", "rows"]].to_numpy().tolist() == [["every row", 600]]

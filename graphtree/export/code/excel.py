@@ -70,7 +70,7 @@ class Excel:
         if not self._weighs_classes:
             with prefixing_errors(f"Node {place.node}"):
                 return literal(value)
-        costed = np.array(tree.node(place.node).outputs) * tree.decision_costs / max(tree.decision_costs)
+        costed = np.array(tree.outcome.votes(tree.node(place.node))) * tree.decision_costs / max(tree.decision_costs)
         if len(costed) == 2:  # The first class's lead is all that counts.
             return rounded(costed[0] - costed[1] * (1 - TIE))
         return f"{{{','.join(map(rounded, costed))}}}"

@@ -19,7 +19,7 @@ _CLASSIFIER = """
 function predict(row) {
   const reached = leaves(row);
   if (reached.length === 1) return reached[0].prediction;
-  const costed = blend(reached).map((probability, place) => probability * COSTS[place]);
+  const costed = blend(reached.map(voting)).map((probability, place) => probability * COSTS[place]);
   const enough = Math.max(...costed) * (1 - TIE);
   return CLASSES[costed.findIndex((own) => own >= enough)];
 }
@@ -27,6 +27,12 @@ function predict(row) {
 // An object with each class's probability.
 function predict_proba(row) {
   return Object.fromEntries(blend(leaves(row)).map((probability, place) => [CLASSES[place], probability]));
+}
+
+// A leaf that was relabelled against its probabilities counts wholly for its label.
+function voting(each) {
+  if (!RELABELLED.includes(each.id)) return each;
+  return { ...each, probabilities: CLASSES.map((label) => Number(label === each.prediction)) };
 }
 
 function blend(reached) {

@@ -46,6 +46,7 @@ class Program(ABC):
         constants, predicting, public = {"TIE": self.literal(TIE)}, self.regressor, ["predict", "leaf"]
         if tree.classes:  # Every other outcome predicts one number.
             constants |= {"CLASSES": self._list(tree.classes), "COSTS": self._list(tree.decision_costs)}
+            constants["RELABELLED"] = self._list(tree.overruled)
             predicting, public = self.classifier, ["predict", "predict_proba", "leaf"]
         parts = [
             self.header,

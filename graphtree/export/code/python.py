@@ -21,7 +21,7 @@ def predict(row):
     reached = leaves(row)
     if len(reached) == 1:
         return reached[0].prediction
-    costed = [probability * cost for probability, cost in zip(blend(reached), COSTS)]
+    costed = [probability * cost for probability, cost in zip(blend([*map(voting, reached)]), COSTS)]
     enough = max(costed) * (1 - TIE)
     return next(label for label, own in zip(CLASSES, costed) if own >= enough)
 
@@ -29,6 +29,13 @@ def predict(row):
 def predict_proba(row):
     """A dict of each class's probability."""
     return dict(zip(CLASSES, blend(leaves(row))))
+
+
+def voting(each):
+    """A leaf that was relabelled against its probabilities counts wholly for its label."""
+    if each.id not in RELABELLED:
+        return each
+    return each._replace(probabilities=[float(label == each.prediction) for label in CLASSES])
 
 
 def blend(reached):
