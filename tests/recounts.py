@@ -122,7 +122,11 @@ def check_comparison(tree, other, X):
     regions = tree.compare(other, X)
     if is_classifier(tree):
         found = regions[regions["rows"] > 0].groupby(["prediction", "other_prediction"])["rows"].sum()
-        assert found.to_dict() == Counter(pair for pair in pairs if pair[0] != pair[1])
+        differs = tree.predict(X) != other.predict(X)
+        if (event := next((each.tree_.positive for each in (tree, other) if each.tree_.positive), None)) is not None:
+            own, others = (each.predict_proba(X)[:, each.classes_.tolist().index(event)] for each in (tree, other))
+            differs |= ~np.isclose(own, others, rtol=1e-12, atol=0)
+        assert found.to_dict() == Counter(pair for pair, is_other in zip(pairs, differs, strict=True) if is_other)
     else:
         assert regions["rows"].sum() == sum(not math.isclose(*pair, rel_tol=1e-12) for pair in pairs)
 

@@ -132,7 +132,7 @@ def test_a_label_set_by_hand_outlasts_edits_above_until_it_is_collapsed(tmp_path
     tree.save(tmp_path / "model.json")
     leaf = load(tmp_path / "model.json").getTree().nodes[1]
     assert (leaf["prediction"], leaf["pinned"], leaf["counts"]) == ("high", True, {"high": 0, "low": 3})
-    assert leaf["probabilities"] == {"high": 1, "low": 0}
+    assert leaf["probabilities"] == {"high": 0, "low": 1}
     with pytest.raises(GraphtreeError, match="Did you mean 'high'"):
         editor.relabel(1, "hihg")
     editor.collapse(1)

@@ -152,16 +152,16 @@ def test_a_subtree_is_renumbered(tennis):
 
 
 @pytest.mark.filterwarnings("ignore:Values are missing where")
-def test_a_relabelled_leaf_counts_wholly_for_its_label(tennis):
+def test_a_relabelled_leaf_keeps_its_probabilities_but_decides_wholly_for_its_label(tennis):
     tennis.nodes[1]["prediction"] = "N"
     tree = DecisionTree().setTree(tennis)
     graph = tree.getTree()
     assert [node for node, pinned in graph.nodes(data="pinned") if pinned] == [1]
-    assert (graph.nodes[1]["probabilities"], graph.nodes[1]["counts"]) == ({"N": 1, "P": 0}, {"N": 0, "P": 4})
+    assert (graph.nodes[1]["probabilities"], graph.nodes[1]["counts"]) == ({"N": 0, "P": 1}, {"N": 0, "P": 4})
     row = {"outlook": None, "humidity": "high", "windy": False}
     assert (DecisionTree().setTree(tennis).classify(row), tree.predict_proba([row])[0, 0]) == (
         "N",
-        pytest.approx(9 / 14),
+        pytest.approx(5 / 14),
     )
     graph.nodes[1]["prediction"] = "P"
     again = checked_tree(graph).copy_graph().nodes[1]
