@@ -3,14 +3,42 @@
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from graphtree.cli import process, terminal
 from graphtree.errors import GraphtreeError, GraphtreeWarning
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def main() -> int:
     process.prepare()
     return run(sys.argv[1:])
+
+
+def read_rows(data: str, like: Any = None, **options: Any) -> "tuple[pd.DataFrame, pd.DataFrame | None]":
+    """Read a table as `graphtree edit` does, and hold out the same rows. The workbench's scripts start with this.
+
+    Parameters
+    ----------
+    data : str
+        The table's file.
+    like : fitted tree, optional
+        The model that the rows are for, as with `--model`.
+    **options
+        The command's options by their names in Python, such as `target="bad"` and `holdout=0.3`.
+
+    Returns
+    -------
+    training : DataFrame
+        The rows to learn from, with the target.
+    validation : DataFrame or None
+        The rows that `holdout` sets aside.
+    """
+    from graphtree.cli.edit_rows import rows_for_script
+
+    return rows_for_script(data, like, options)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphtree.cli.edit_options import Options, command_line, flag_of, group_of, options_in, parameters
+from graphtree.cli.edit_options import Options, command_line, flag_of, group_of, options_in
 from graphtree.cli.inputs import as_classes, task_of
-from graphtree.cli.options import FileOptions
+from graphtree.cli.options import FileOptions, RoleOptions
 from graphtree.cli.wording import values_of
 from graphtree.errors import GraphtreeError, unknown
 from graphtree.io import Reading, read_file
@@ -20,7 +20,8 @@ from graphtree.io.sources import sheet_names
 from graphtree.language import find_language
 from graphtree.learning.identifiers import identifier_columns
 from graphtree.learning.settings import ALGORITHMS
-from graphtree.table import Feature, in_order, training_table
+from graphtree.outcomes import training_table
+from graphtree.table import Feature, in_order
 from graphtree.text import amount, exact, percent, printable, visible
 from graphtree.workbench.counted_tree import Json
 from graphtree.workbench.messages import bad_field
@@ -73,9 +74,10 @@ def _worded(name: str, *values: Any) -> Callable[["FirstScreen"], Choices]:
     }
 
 
-# A role is a field whose choices are columns. A new one is a row here, and a phrase `field_<name>`.
-ROLES = tuple(name for name in ("weight", "frequency", "groups") if name in parameters())
-FIELDS = {
+# A role is a field whose choices are columns. A new option of `RoleOptions` is one, and needs only `field_<name>`.
+ROLES = tuple(vars(RoleOptions()))
+# A field's label is the phrase `field_<name>`, and it may have a `hint_<name>`.
+FIELDS: dict[str, Field] = {
     "sheet": Field("file", lambda screen: screen.sheets()),
     "target": Field("target", lambda screen: screen.columns()),
     "regression": Field("target", lambda screen: screen.tasks()),
@@ -219,6 +221,8 @@ class FirstScreen:
             self._error = refusal  # The columns stay, as one of their fields may be what is wrong.
             return
         options, frame = self.options, self._found.reading.frame
+        if (weights := self._found.reading.weights) in frame and not self._role_of(str(weights)):
+            options.setdefault("weight", weights)  # The file itself says so.
         if options.get("target") not in frame:
             self._set("target", next((name for name in reversed(frame.columns) if not self._role_of(name)), None))
         if "regression" not in options and self.tasks():

@@ -30,10 +30,6 @@ def best_bands(column: ColumnSums, most: int, direction: int = 0) -> list[Any]:
     return [[feature.decode(code) for code in sorted(group)] for group in groups]
 
 
-def category_order(column: Any) -> Ints:  # SHIM: use ColumnSums.category_order
-    return np.argsort(column.means(column.by_value()[:-1]), kind="stable")
-
-
 def _best_cuts(column: ColumnSums, ranks: Ints, most: int, direction: int) -> Ints:
     """The rank at which each band after the first starts. `ranks` has one for each of the column's values.
 

@@ -8,17 +8,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from graphtree.errors import GraphtreeError
-from graphtree.tree import Edit, Tree, line_of
+from graphtree.tree import Edit, Tree
 
 
 class Step(NamedTuple):
     tree: Tree
     edits: tuple[Edit, ...] = ()
     trace: pd.DataFrame | None = None
-
-    @property
-    def lines(self) -> tuple[str, ...]:  # SHIM: read `edits`
-        return tuple(map(line_of, self.edits))
 
 
 class History:

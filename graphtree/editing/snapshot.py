@@ -4,7 +4,6 @@ from collections.abc import Callable, Hashable
 from itertools import pairwise
 from typing import Any, TypeVar
 
-from graphtree.editing.column_stats import ColumnStats
 from graphtree.editing.draft import Draft
 from graphtree.learning.candidates import Candidate
 from graphtree.learning.column_sums import ColumnSums
@@ -34,10 +33,7 @@ class Snapshot:
         return self._answer(node, None, lambda: self.stats.candidates([node])[0])
 
     def column_sums(self, node: int, feature: Feature) -> ColumnSums:
-        return self._answer(node, f"sums of {feature.name}", lambda: ColumnSums(self.stats, node, feature))
-
-    def column(self, node: int, feature: Feature) -> ColumnStats:  # SHIM
-        return self._answer(node, feature.name, lambda: ColumnStats(self.stats, node, feature))
+        return self._answer(node, feature.name, lambda: ColumnSums(self.stats, node, feature))
 
     def _answer(self, node: int, column: str | None, work_out: Callable[[], T]) -> T:
         view, answers = self.view, self._answers

@@ -104,9 +104,6 @@ class NodeStats:
                 found[owner] = splits
         return found
 
-    def scores(self, branches: Floats, node: Floats) -> dict[str, float]:  # SHIM: problem.accumulator.split_scores
-        return self.problem.accumulator.split_scores(branches, node)
-
     def reuse_sort(self, other: "NodeStats") -> None:
         """Take the sorted columns from a count of the same rows, under the same costs, if it has sorted them."""
         if "_root" in vars(other):

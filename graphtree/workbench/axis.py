@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from graphtree.arrays import Floats
-from graphtree.editing.column_stats import ColumnStats
+from graphtree.learning.column_sums import ColumnSums
 from graphtree.table import DAY, SECOND
 from graphtree.text import visible
 
@@ -25,12 +25,12 @@ class Axis:
     rank. Other numbers are to scale, with round stops.
     """
 
-    def __init__(self, column: ColumnStats) -> None:
+    def __init__(self, column: ColumnSums) -> None:
         self._column = column
         values = column.values
         self._ends: tuple[float, float] | None = None
         if len(values) > _FEW_VALUES and not column.feature.has_categories:
-            weights = column.weight_by_value() * np.isfinite(values)
+            weights = column.rows_by_value() * np.isfinite(values)
             low, high = values[np.searchsorted(weights.cumsum() / weights.sum(), [_TAIL, 1 - _TAIL])].tolist()
             if 1e-9 * abs(high) < high - low < 1e300:
                 self._to_scale(low, high)

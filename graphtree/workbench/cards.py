@@ -1,11 +1,14 @@
 """The tree in small cards, so that a laptop shows many at a size that can be read. The panel has the other figures."""
 
+import math
+
 from graphtree.drawing.cards import ribbon_colour, ribbon_width
 from graphtree.drawing.diagram import Diagram, Pieces
 from graphtree.drawing.figures import Figure, Pen, boxed, column, packed, paragraph, rectangle, row, shortened, written
 from graphtree.drawing.folding import Item
 from graphtree.drawing.palette import INK, MUTED, OUTLINE, VALIDATION, WHITE, mixed
 from graphtree.drawing.wording import branch_words, node_words
+from graphtree.text import visible
 from graphtree.workbench.counted_tree import CountedTree
 
 # As `gaps` in layout.js: tighter than a picture's.
@@ -18,9 +21,13 @@ _BAR_HEIGHT = 4
 class SmallDiagram(Diagram):
     """A decision has one line, and a leaf two. Each has the rest of its words as a tooltip."""
 
-    def __init__(self, counted: CountedTree, direction: str) -> None:
+    def __init__(self, counted: CountedTree, direction: str, items: list[Item]) -> None:
         super().__init__(counted.subject, direction)
+        nodes = [item.node for item in items]
+        training = counted.training(nodes)
+        self._bars = dict(zip(nodes, training.class_bars(), strict=True))
         self._counted = counted
+        self._rows = dict(zip(nodes, training.rows, strict=True))
 
     def pieces(self, item: Item) -> Pieces:
         if item not in self._pieces:
@@ -35,7 +42,7 @@ class SmallDiagram(Diagram):
         if item.is_bundle:
             content = written(words.name, _NAME)
         else:
-            content = self._leaf(item.node, words.headline) if is_leaf else self._decision(item.node, words.name)
+            content = self._leaf(item.node) if is_leaf else self._decision(item.node, words.name)
         if is_leaf:
             edge = mixed(subject.palette.leaf_colour(item.node), INK, 0.2)
             card = boxed(content, 8, 3, rx=14, fill=subject.palette.leaf_fill(item.node), stroke=edge, stroke_width=1.6)
@@ -47,7 +54,7 @@ class SmallDiagram(Diagram):
 
     def _decision(self, node: int, name: str) -> Figure:
         heading = _heading(node, name, "")
-        if not (parts := self._counted.class_parts(self._counted.training_sums(node))):
+        if not (parts := self._bars[node]):
             return heading
         shapes, left = "", -heading.width / 2
         for colour, share in parts:
@@ -55,10 +62,20 @@ class SmallDiagram(Diagram):
             left += share * heading.width
         return column([heading, Figure(heading.width, _BAR_HEIGHT, shapes)], 1)
 
-    def _leaf(self, node: int, headline: str) -> Figure:
-        name, share, rows, validation = self._counted.leaf_texts(node, headline)
-        figures = [written(rows, _PLAIN), *([written(validation, _PLAIN.coloured(VALIDATION))] if validation else [])]
-        return column([_heading(node, name, share), row(figures, 6)])
+    def _leaf(self, node: int) -> Figure:
+        """The prediction with its share or, in a tree that ranks, the rate. Then the rows and the validation figure."""
+        subject, outcome, own = self.subject, self.subject.outcome, self.subject.tree.node(node)
+        name, share = visible(own.label), ""
+        if own.counts and self._rows[node]:
+            level = outcome.levels(self._counted.training([node]).sums, outcome.shown_guesses([own]))[0]
+            share = outcome.spelt(level) if subject.event is None else outcome.level_words(level, subject.language)
+            if subject.rates:
+                name, share = outcome.spelt(level), "" if subject.sole_prediction is not None else f"→ {name}"
+        figures = [written(subject.language.rows(self._rows[node]), _PLAIN)]
+        if subject.validation is not None:
+            level = subject.validation_levels[node][1]
+            figures.append(written("–" if math.isnan(level) else outcome.spelt(level), _PLAIN.coloured(VALIDATION)))
+        return column([_heading(node, name, _brief(share)), row(figures, 6)])
 
     def _label(self, item: Item) -> Figure:
         """The branch's first values, in at most two lines."""

@@ -1,7 +1,7 @@
 """The workbench's messages. Each is a JSON object with a `type`, and gets one in reply. No transport is known here."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
@@ -12,7 +12,7 @@ from graphtree.editing.splitting import NoSplitError
 from graphtree.errors import GraphtreeError
 from graphtree.language import find_language
 from graphtree.text import visible
-from graphtree.tree import Tree
+from graphtree.tree import Edit, Tree
 from graphtree.workbench import node_panel, overview
 from graphtree.workbench.counted_tree import CountedTree, Json
 from graphtree.workbench.exports import exported, exports_of
@@ -114,6 +114,14 @@ class Workbench:
         if self.origin.file:
             self.origin.file.save(self.history, self.parameters, replace)
 
+    def replay(self, steps: Iterable[Iterable[Edit]]) -> None:
+        """Make saved steps again, each with the scores that the history shows."""
+        with gathering_warnings():  # They were shown when the edits were first made.
+            self._counted_scores()
+            for edits in steps:
+                self._editor.replay(edits)
+                self._counted_scores()
+
     def listen(self, listener: Callable[[], None]) -> None:
         """Have it called whenever `status` changes, be it by an edit in Python."""
         self.on_status = listener
@@ -190,6 +198,8 @@ class Workbench:
     def _on_state(self, view: Json) -> Json:
         with gathering_warnings() as remarks:
             state = self._state(view)
+        if self._counted.sample and self._counted.sample.lacks_weights:
+            remarks.append(self.words.say("lacks_weights"))
         note, self._note = self._note, ""
         return state | {"remarks": [*self.origin.remarks, *remarks], "note": note}
 

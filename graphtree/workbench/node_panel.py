@@ -1,13 +1,15 @@
 """What the page shows of one node: its rule and figures, its columns by gain, and its rows."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from graphtree.drawing.figures import shortened
 from graphtree.editing.splitting import at_of_branches, ranked_splits
+from graphtree.outcomes import size_words
 from graphtree.table import Feature, Value
-from graphtree.text import amount, percent, printable, visible
+from graphtree.text import amount, percent, printable, rounded, visible
 from graphtree.tree import Tree, conditions_at
 from graphtree.workbench.counted_tree import CountedTree, Json
 from graphtree.workbench.phrases import Words
@@ -18,10 +20,8 @@ _PAGE_ROWS = 50
 def node_details(counted: CountedTree, node: int) -> Json:
     tree = counted.tree
     own, is_leaf = tree.node(node), tree.is_leaf(node)
-    training = counted.training_sums(node)
-    samples = {"training": training}
-    if counted.validation_stats:
-        [samples["validation"]] = counted.node_sums(counted.validation_stats, [node])
+    training = counted.training([node])
+    samples = {"training": training, "validation": counted.validation([node])}
     return {
         "node": node,
         "heading": counted.words.say(
@@ -34,11 +34,14 @@ def node_details(counted: CountedTree, node: int) -> Json:
         "samples": [
             {
                 "name": name,
-                "rows": counted.words.count("n_rows", counted.rows(sums)),
-                "figure": counted.figure(sums, training, named=True),
-                "parts": counted.class_parts(sums),
+                "sizes": " · ".join(
+                    size_words(each.rows[0], each.weights[0] if each.is_weighted else None, tree.language)
+                ),
+                "figure": each.figures(training, named=True)[0],
+                "parts": each.class_bars()[0],
             }
-            for name, sums in samples.items()
+            for name, each in samples.items()
+            if each
         ],
         "classes": [visible(label) for label in tree.classes],
         "prediction": _editable(tree, own.prediction) if is_leaf else None,
@@ -49,7 +52,7 @@ def node_details(counted: CountedTree, node: int) -> Json:
 
 def _gain_name(counted: CountedTree) -> str:
     """The name of the criterion's score. One that has no phrase goes by its name in the table of criteria."""
-    score = counted.snapshot.view.recipe.criterion.score if counted.tree.classes else "variance_gain"
+    score = counted.snapshot.view.recipe.criterion.score if counted.outcome.criterion is None else "share_explained"
     return counted.words.phrases.get(score, score.replace("_", " "))
 
 
@@ -60,7 +63,7 @@ def _editable(tree: Tree, prediction: Value) -> float:
 
 def gain_text(counted: CountedTree, node: int, gain: float) -> str:
     """A split's gain. A drop in variance has the target's unit squared, so it is given as a share of the node's."""
-    if counted.tree.classes:
+    if counted.outcome.criterion is None:
         return f"{gain:.4f}" if gain >= 5e-5 or not gain else f"{gain:.0e}"
     return percent(gain / (counted.tree.node(node).impurity or math.inf), 1)
 
@@ -81,7 +84,7 @@ def _columns(counted: CountedTree, node: int) -> list[Json]:
     for name in counted.columns:
         found.setdefault(name, {"at": counted.words.say("no_split"), "gain": "", "share": 0})
     tested = None if view.is_leaf(node) else view.split(node).feature.name
-    if tested in found:  # It keeps the rank of its best split, but shows the one in use.
+    if tested is not None and tested in found:  # It keeps the rank of its best split, but shows the one in use.
         branches = list(view.split(node).branches.values())
         listed = [branch for branch in branches if not branch.is_for_missing]
         gain = counted.tree.node(node).gain or 0
@@ -93,7 +96,7 @@ def _columns(counted: CountedTree, node: int) -> list[Json]:
     ]
 
 
-def _at_text(feature: Feature, at: object, words: Words) -> str:
+def _at_text(feature: Feature, at: Any, words: Words) -> str:
     if at is None:
         return words.say("each_category")
     parts = at if isinstance(at, list) else [at]
@@ -108,18 +111,21 @@ def _at_text(feature: Feature, at: object, words: Words) -> str:
 
 
 def node_rows(counted: CountedTree, node: int, start: int) -> Json:
-    """A page of the node's rows. The target and the columns on the node's path come first."""
-    view, stats = counted.snapshot.view, counted.snapshot.stats
-    rows, _, weights = stats.members([node])
+    """A page of the node's rows. The target, the roles and the columns on the node's path come first."""
+    view, places = counted.snapshot.view, counted.columns
+    table = view.table
+    rows, _, shares = counted.snapshot.stats.parts([node])
     total = len(rows)
     page = np.argsort(rows)[start : start + _PAGE_ROWS]
-    rows, weights, table = rows[page], weights[page] * stats.problem.unit, view.table
-    on_path = [view.split(above).feature.name for above in view.path(node) if not view.is_leaf(above)]
-    places = counted.columns
-    targets = table.y[rows].tolist()
+    rows, shares = rows[page], shares[page]
+    # An outcome with roles of its own has a row of numbers for a target, of which the first is the column itself.
+    targets = table.y[rows].reshape(len(rows), table.y[0].size)[:, 0].tolist()
     columns = [(visible(view.target), [visible(view.classes[y] if view.classes else y) for y in targets])]
-    if (weights != 1).any():
-        columns.append((counted.words.say("weight"), [amount(weight) for weight in weights.tolist()]))
+    amounts = {"field_weight": table.sample_weight, "field_frequency": table.frequency}
+    by_row = {key: each[rows] for key, each in amounts.items() if each is not None}
+    for key, each in (by_row | ({"share": shares} if (shares != 1).any() else {})).items():
+        columns.append((counted.words.say(key), [rounded(value) for value in each.tolist()]))
+    on_path = [view.split(above).feature.name for above in view.path(node) if not view.is_leaf(above)]
     for name in dict.fromkeys([*on_path, *places]):
         feature, values = view.features[name], table.values[rows, places[name]].tolist()
         columns.append((visible(name), ["" if math.isnan(x) else visible(feature.decode(x)) for x in values]))

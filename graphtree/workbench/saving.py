@@ -13,7 +13,7 @@ from graphtree.errors import GraphtreeError
 from graphtree.export.model_file import model_content
 from graphtree.files import real_path, why_not_replaceable, write_atomically
 from graphtree.text import visible
-from graphtree.tree import Tree
+from graphtree.tree import Edit, Tree
 
 _KIND, _FORMAT = "graphtree work", 1
 
@@ -28,7 +28,7 @@ class SavedWork(NamedTuple):
     options: dict[str, Any]  # the command's
     start: str | None = None  # the name of a model beside this file, if the history starts there and not from `options`
     held_out: str | None = None  # a digest of which rows are held out, if the tree is known never to have seen them
-    steps: list[list[dict[str, Any]]] = []  # noqa: RUF012 (never changed). The edits of each, undone or not.
+    steps: list[list[Edit]] = []  # noqa: RUF012 (never changed). The edits of each, undone or not.
     position: int = 0
 
 
@@ -95,7 +95,7 @@ class ModelFile:
             self._error = ""
             if (is_foreign and not replace) or (stamp and not is_foreign and present == self._saved):
                 return
-            steps = [edits_of(step) for step in history.steps[1:]]
+            steps = [list(step.edits) for step in history.steps[1:]]
             work = self.work._replace(steps=steps, position=history.position)
             try:
                 if fault := why_not_replaceable(real_path(self.path)):
@@ -132,16 +132,3 @@ class ModelFile:
         except OSError:
             return None
         return status.st_ino, status.st_size, status.st_mtime_ns
-
-
-def edits_of(step: Any) -> list[dict[str, Any]]:
-    import ast
-
-    def value(node: Any) -> Any:
-        return True if isinstance(node, ast.Attribute) else eval(ast.unparse(node))
-
-    calls: Any = [ast.parse(line, mode="eval").body for line in step.lines]
-    return [
-        {"method": c.func.attr, "args": [value(a) for a in c.args], **{k.arg: value(k.value) for k in c.keywords}}
-        for c in calls
-    ]

@@ -17,8 +17,7 @@ _MOST_SEGMENTS = 100
 def segments(counted: CountedTree) -> Json:
     """The leaves, by falling rate or prediction. More than two classes have no such order, and no gains."""
     tree = counted.tree
-    is_ranked = counted.event is not None or not tree.classes
-    gains = training_gains(tree, counted.event) if is_ranked else None
+    gains = training_gains(tree, counted.event) if counted.outcome.is_ranked else None
     leaves = (tree.leaves if gains is None else gains.index.tolist())[:_MOST_SEGMENTS]
     listed = set(leaves)
     texts = {
@@ -26,25 +25,22 @@ def segments(counted: CountedTree) -> Json:
         for node, above in path_conditions(tree)
         if node in listed
     }
-    training = counted.node_sums(counted.snapshot.stats, leaves)
-    rows = [counted.rows(sums) for sums in training]
+    say, training = counted.words.say, counted.training(leaves)
+    sizes, [whole] = training.sizes(), counted.training([ROOT]).weights
     labels = [visible(tree.node(leaf).label) for leaf in leaves]
-    # A mean that the rows give would only be said twice.
+    # A number that the rows give would only be said twice.
     shows_labels = len(set(labels)) > 1 if tree.classes else any(tree.node(leaf).pinned for leaf in leaves)
+    level = counted.level_heading if counted.event is None else say("rate", label=counted.level_heading)
     columns = {
-        counted.words.say("predicts"): labels if shows_labels else None,
-        counted.words.say("rows"): [amount(each) for each in rows],
-        counted.words.say("share"): [percent(each / (tree.node(ROOT).rows or 1), 1) for each in rows],
-        counted.level_name if counted.event is None else counted.words.say("rate", label=counted.level_name): [
-            counted.figure(sums) for sums in training
-        ],
+        say("predicts"): labels if shows_labels else None,
+        say("rows"): [each["rows"] for each in sizes],
+        say("field_weight"): [each["weight"] for each in sizes] if training.is_weighted else None,
+        say("share"): [percent(each / whole, 1) for each in training.weights],
+        level: training.figures(),
     }
-    if counted.validation_stats:
-        validation = counted.node_sums(counted.validation_stats, leaves)
-        columns[counted.words.say("validation_column")] = [
-            counted.figure(sums, like) + " *" * (leaf in counted.subject.flagged)
-            for leaf, sums, like in zip(leaves, validation, training, strict=True)
-        ]
+    if validation := counted.validation(leaves):
+        figures = zip(leaves, validation.figures(training), strict=True)
+        columns[say("validation_column")] = [text + " *" * (leaf in counted.subject.flagged) for leaf, text in figures]
     if gains is not None and gains["lift"].notna().any():
         columns[counted.words.say("lift")] = [
             "–" if np.isnan(lift) else f"{lift:.2f}" for lift in gains["lift"][: len(leaves)]
@@ -67,7 +63,7 @@ def segments(counted: CountedTree) -> Json:
 def _chart(counted: CountedTree, gains: pd.DataFrame) -> Json | None:
     if (training := _curve(gains)) is None:
         return None
-    label = visible(counted.tree.target) if counted.event is None else counted.level_name
+    label = visible(counted.tree.target) if counted.event is None else counted.level_heading
     return {
         "title": counted.words.say("gains_y", label=label),
         "training": training,

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from graphtree.arrays import Flags, Floats
+from graphtree.arrays import Flags
 from graphtree.editing.sizes import Prunings
-from graphtree.learning.node_stats import NodeStats
-from graphtree.tree import Node, auc_of, classification_score
+from graphtree.queries.sample import Sample
+from graphtree.tree import Node
 from graphtree.workbench.counted_tree import CountedTree, Json
 from graphtree.workbench.messages import bad_field
-from graphtree.workbench.overview import score_of_means, score_text
+from graphtree.workbench.overview import score_text, training_scores
 
 # Past so many leaves, the sizes plotted are a share apart.
 _EVERY_SIZE, _SPACING = 40, 0.96
@@ -16,19 +16,17 @@ _FEW_SIZES = 4
 
 
 class SizePlot:
-    """Scores come from the figures in the leaves, so each part of a divided row is scored by itself."""
+    """The header's leading score, as it would be at each size. Arrays are by node, in preorder."""
 
     def __init__(self, counted: CountedTree) -> None:
         self._counted = counted
         self._prunings = prunings = Prunings(counted.snapshot)
-        tree = counted.tree
-        recounted = counted.snapshot.stats.attributes()
-        nodes = [
-            tree.node(node) if tree.is_leaf(node) else Node.of(recounted[node]) for node in prunings.nodes.tolist()
-        ]
+        tree, recounted = counted.tree, counted.snapshot.stats.attributes()
+        self._nodes = prunings.nodes.tolist()
+        nodes = [tree.node(node) if tree.is_leaf(node) else Node.of(recounted[node]) for node in self._nodes]
         self._outputs = np.array([node.outputs for node in nodes])
-        self._is_wrong = np.array([[label != node.prediction for label in tree.classes] for node in nodes])
-        self._name = self._score_name()
+        self._guesses = counted.outcome.guesses([node.prediction for node in nodes])
+        self._score = next(iter(training_scores(counted)))
 
         self._by_size: dict[int, Flags] = {}
         wanted, is_leaf = np.inf, prunings.is_leaf
@@ -45,26 +43,27 @@ class SizePlot:
         return self._prunings.collapsed(self._by_size[size])
 
     def chart(self) -> Json:
+        words, sample, statistic = self._counted.words, self._counted.sample, self._score
         sizes = sorted(self._by_size)
-        name, validation_stats = self._name, self._counted.validation_stats
-        training = self._scores(self._counted.snapshot.stats, sizes)
-        validation = self._scores(validation_stats, sizes) if validation_stats else [None] * len(sizes)
+        prunings = [self._by_size[size] for size in sizes]
+        training = self._training(prunings)
+        validation = self._validation(sample, prunings) if sample else [None] * len(sizes)
         points = [
             {
                 "size": size,
                 "training": trained,
                 "validation": validated,
-                "text": self._counted.words.say(
+                "text": words.say(
                     "size_point" if validated is None else "size_point_validated",
-                    leaves=self._counted.words.count("n_leaves", size),
-                    training=score_text(name, trained),
-                    validation=score_text(name, validated),
+                    leaves=words.count("n_leaves", size),
+                    training=score_text(statistic, trained),
+                    validation=score_text(statistic, validated),
                 ),
             }
             for size, trained, validated in zip(sizes, training, validation, strict=True)
         ]
-        sign = -1 if name == "cost" else 1
-        judged = [(-sign * score, size) for size, score in zip(sizes, validation, strict=True) if score is not None]
+        sign = 1 if statistic.lower_is_better else -1
+        judged = [(sign * score, size) for size, score in zip(sizes, validation, strict=True) if score is not None]
         best = min(judged)[1] if judged else None
         # One leaf's score is that of no model at all, and on the scale it would flatten those that are compared.
         first = 1 if len(sizes) > _FEW_SIZES else 0
@@ -72,36 +71,41 @@ class SizePlot:
         known += [validation[0] or 0.0] if best == 1 else []
         levels = np.linspace(min(known), max(known), 3).tolist()
         return {
-            "name": self._counted.words.say(name),
+            "name": words.language(statistic.heading),
             "points": points,
-            "levels": [(level, score_text(name, level)) for level in levels],
+            "levels": [(level, score_text(statistic, level)) for level in levels],
             "best": best,
-            "bestText": self._counted.words.say("size_best", leaves=self._counted.words.count("n_leaves", best))
-            if best
-            else "",
+            "bestText": words.say("size_best", leaves=words.count("n_leaves", best)) if best else "",
         }
 
-    def _score_name(self) -> str:
-        """The score to plot. Accuracy says nothing of a tree whose leaves all predict one class."""
-        tree = self._counted.tree
-        if not tree.classes:
-            return "r2"
-        is_one_class = len({tree.node(leaf).prediction for leaf in tree.leaves}) == 1
-        if len(tree.classes) == 2 and (tree.positive is not None or is_one_class):
-            return "auc"
-        return "accuracy" if set(tree.costs) == {1} else "cost"
+    def _training(self, prunings: list[Flags]) -> list[float | None]:
+        """The scores from the leaves' sums, so that each part of a divided row is scored by itself."""
+        sums, outcome = self._counted.training(self._nodes).sums, self._counted.outcome
+        scores = (outcome.scores(sums[each], self._outputs[each], self._guesses[each]) for each in prunings)
+        return [score.get(self._score.name) for score in scores]
 
-    def _scores(self, stats: NodeStats, sizes: list[int]) -> list[float | None]:
-        figures = stats.array_tree.stats[[stats.place[node] for node in self._prunings.nodes.tolist()]]
-        return [self._score(figures, self._by_size[size]) for size in sizes]
+    def _validation(self, sample: Sample, prunings: list[Flags]) -> list[float | None]:
+        """The scores as `evaluate` gives them, in which a divided row is scored by its one blended prediction.
 
-    def _score(self, figures: Floats, is_leaf: Flags) -> float | None:
-        tree, event = self._counted.tree, self._counted.event
-        root, leaves, outputs = figures[0], figures[is_leaf], self._outputs[is_leaf]
-        if not tree.classes:
-            return score_of_means(root, leaves, outputs[:, 0]).r2
-        if self._name == "auc" and event is not None:
-            place = tree.classes.index(event)
-            return auc_of(outputs[:, place], leaves[:, place], leaves[:, 1 - place])
-        score = classification_score((leaves * self._is_wrong[is_leaf]).sum(axis=0), float(root.sum()), tree.costs)
-        return score.accuracy if score.cost is None else score.cost
+        Each node is a group of the rows that end whole in it, and each divided row is a group after those.
+        """
+        outcome, count = self._counted.about(sample.outcome), len(self._nodes)
+        rows, flat_places, shares = sample.routed.all_parts()
+        places = np.argsort(sample.places(self._nodes))[flat_places]
+        is_part = np.bincount(rows)[rows] > 1
+        divided, owners = np.unique(rows[is_part], return_inverse=True)
+        groups = np.zeros(len(sample), np.int64)
+        groups[rows], groups[divided] = places, count + np.arange(len(divided))
+        sums = outcome.sums(sample.actual, groups, count + len(divided), sample.design.frequency, sample.design.weights)
+        is_occupied = np.bincount(groups, minlength=len(sums)) > 0
+        scores = []
+        for is_leaf in prunings:
+            heirs = np.maximum.accumulate(is_leaf * np.arange(count))  # the leaf that a node has become part of
+            blends = np.zeros((len(divided), outcome.width))
+            np.add.at(blends, owners, shares[is_part, None] * self._outputs[heirs[places[is_part]]])
+            # Rounded, so that a row whose parts have come together in one leaf ties with its other rows.
+            outputs = np.vstack([self._outputs[heirs], blends])
+            outputs = outputs.round(12) if len(divided) and np.abs(outputs).max() <= 1 else outputs
+            guesses = np.concatenate([self._guesses[heirs], outcome.decide(blends)])
+            scores.append(outcome.scores(*(each[is_occupied] for each in (sums, outputs, guesses))))
+        return [score.get(self._score.name) for score in scores]

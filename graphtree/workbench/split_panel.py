@@ -11,15 +11,17 @@ from typing import Any
 import numpy as np
 
 from graphtree.arrays import Floats
-from graphtree.editing.banding import MOST_BRANCHES, category_order
+from graphtree.editing.banding import MOST_BRANCHES
 from graphtree.editing.splitting import Plan, at_of_branches, plan
 from graphtree.errors import GraphtreeError
 from graphtree.language import Language
+from graphtree.outcomes import ROWS, WEIGHT
 from graphtree.table import Feature
-from graphtree.text import amount, printable, visible
+from graphtree.text import amount, percent, printable, visible
 from graphtree.tree import Branch, ShownBranch, Split
 from graphtree.workbench.axis import Axis
 from graphtree.workbench.counted_tree import CountedTree, Json
+from graphtree.workbench.figures import Groups
 from graphtree.workbench.messages import bad_field
 from graphtree.workbench.node_panel import gain_text
 from graphtree.workbench.phrases import Words
@@ -36,7 +38,7 @@ class SplitPanel:
         self._view = view = counted.snapshot.view
         self.node = node
         self.feature = feature
-        self._column = counted.snapshot.column(node, feature)
+        self._column = counted.snapshot.column_sums(node, feature)
         self._spelling = CutSpelling(self._column, counted.words)
         is_tested = not view.is_leaf(node) and view.split(node).feature.name == feature.name
         self._present = list(view.split(node).branches.values()) if is_tested else []
@@ -49,11 +51,11 @@ class SplitPanel:
         """The chart, with the node's own split if it tests this column, and otherwise the best."""
         draft = self._first_draft()
         chart = self._categories(draft) if "groups" in draft else self._histogram()
-        missing = self._column.weights(self._column.sums(np.zeros(len(self._column.values), np.int64), 1))[-1]
+        missing = self._column.sums(np.zeros(len(self._column.values), np.int64), 1)[-1, ROWS]
         return {
             "name": visible(self.feature.name),
-            "missing": self._counted.words.say("missing_count", n=amount(missing * self._column.problem.unit)),
-            "levelName": self._counted.level_name,
+            "missing": self._counted.words.say("missing_count", n=amount(missing)),
+            "levelName": self._counted.level_heading,
             **chart,
             "preview": self.preview(draft),
         }
@@ -113,7 +115,7 @@ class SplitPanel:
                 shown["curve"] = (gains / (gains.max(initial=0) or 1)).round(3).tolist()
                 shown["active"] = active
                 shown["draft"] = draft | {"cuts": [self._spelling.text(cut) for cut in cuts.tolist()]}
-            return shown | self._outcome(self._plan(draft))
+            return shown | self._branches(self._plan(draft))
         except GraphtreeError as error:
             return shown | {"fault": error.cause}
 
@@ -165,7 +167,7 @@ class SplitPanel:
         if any(each.feature.name == self.feature.name for each in self._counted.snapshot.candidates(self.node)):
             branches = plan(self._counted.snapshot, self.node, self.feature.name).branches
             if self.feature.kind == "category":  # Numbered from the top of their list.
-                codes = self._column.values[category_order(self._column)].tolist()
+                codes = self._column.values[self._column.category_order()].tolist()
                 places = {self.feature.decode(code): place for place, code in enumerate(codes)}
                 branches.sort(
                     key=lambda branch: min((places.get(each, math.inf) for each in branch.categories), default=math.inf)
@@ -187,71 +189,64 @@ class SplitPanel:
     def _groups(self, branches: list[Branch]) -> list[list[int]]:
         return [[self.feature.codes[value] for value in branch.categories] for branch in branches]
 
+    def _worded(self, sums: Floats) -> Groups:
+        return self._counted.groups(sums, self._column.outcome)
+
     def _histogram(self) -> Json:
-        counted, axis = self._counted, self._axis
-        by_bin = axis.sums(axis.edges)
-        sums = counted.column_sums(self._column, by_bin)
+        axis, tr = self._axis, self._counted.tree.language
+        bins = self._worded(axis.sums(axis.edges))
         sides = [0.0, *axis.places(axis.edges).tolist(), 1.0]
-        rows = [counted.rows(each) for each in sums]
-        bins = [
-            {
-                "from": start,
-                "to": stop,
-                "height": size / (max(rows) or 1),
-                "parts": counted.parts(each),
-                "tip": f"{self._counted.words.count('n_rows', size)} · {counted.figure(each, named=True)}",
-            }
-            for (start, stop), each, size in zip(pairwise(sides), sums, rows, strict=True)
-        ]
+        shown = zip(pairwise(sides), bins.widths(), bins.bars(), bins.rows, bins.figures(named=True), strict=True)
         stops = zip(axis.places(axis.stops).tolist(), map(self._spelling.rounded, axis.stops.tolist()), strict=True)
-        return {"bins": bins, "stops": list(stops), "ticks": axis.ticks(), "line": self._line(by_bin, np.array(sides))}
+        return {
+            "bins": [
+                {"from": start, "to": stop, "height": height, "parts": bar, "tip": f"{tr.rows(rows)} · {figure}"}
+                for (start, stop), height, bar, rows, figure in shown
+            ],
+            "stops": list(stops),
+            "ticks": axis.ticks(),
+            "line": self._line(bins.sums, np.array(sides)),
+        }
 
     def _line(self, by_bin: Floats, sides: Floats) -> Json | None:
-        """The event's rate or the mean, along the histogram."""
-        counted, weights = self._counted, self._column.weights(by_bin)
-        if not counted.line_name or not weights.any():
+        """The outcome's level, along the histogram."""
+        counted, rows = self._counted, by_bin[:, ROWS]
+        outcome = counted.about(self._column.outcome)
+        if not outcome.is_ranked or not rows.any():
             return None
-        starts, least, pooled = [0], weights.sum() * _POINT_SHARE, 0.0
-        for place, weight in enumerate(weights.tolist()):
-            if pooled >= least and weights[place:].sum() >= least / 2:
+        starts, least, pooled = [0], rows.sum() * _POINT_SHARE, 0.0
+        for place, size in enumerate(rows.tolist()):
+            if pooled >= least and rows[place:].sum() >= least / 2:
                 starts.append(place)
                 pooled = 0.0
-            pooled += weight
-        places = np.add.reduceat(weights * (sides[:-1] + sides[1:]) / 2, starts) / np.add.reduceat(weights, starts)
-        levels = [
-            counted.level(sums) or 0.0 for sums in counted.column_sums(self._column, np.add.reduceat(by_bin, starts))
-        ]
-        low, high = (0.0 if counted.tree.classes else min(levels)), max(levels)
-        heights = [(level - low) / (high - low or 1) for level in levels]
+            pooled += size
+        places = np.add.reduceat(rows * (sides[:-1] + sides[1:]) / 2, starts) / np.add.reduceat(rows, starts)
+        levels = outcome.levels(np.add.reduceat(by_bin, starts))
+        if not (is_known := np.isfinite(levels)).any():
+            return None
+        places, levels = places[is_known], levels[is_known]
+        low, high = (min(levels.min(), 0.0) if outcome.LEVEL.unit == "rate" else levels.min()), levels.max()
+        ends = {"low": outcome.spelt(low), "high": outcome.spelt(high)}
         return {
-            "caption": self._counted.words.say(
-                "line_range", name=counted.line_name, low=counted.level_text(low), high=counted.level_text(high)
-            ),
-            "points": list(zip(places.tolist(), heights, strict=True)),
+            "caption": counted.words.say("line_range", name=counted.level_name, **ends),
+            "points": list(zip(places.tolist(), ((levels - low) / (high - low or 1)).tolist(), strict=True)),
         }
 
     def _categories(self, draft: Json) -> Json:
         """The categories with rows here, by rising level, and then any others that the split lists."""
-        counted, column = self._counted, self._column
-        order = category_order(column) if self.feature.kind == "category" else np.arange(len(column.values))
+        column = self._column
+        order = column.category_order() if self.feature.kind == "category" else np.arange(len(column.values))
         codes = column.values[order].astype(np.int64).tolist()
-        sums = counted.column_sums(column, column.by_value()[order])
         absent = sorted({code for group in draft["groups"] for code in group}.difference(codes))
-        sums = np.vstack([sums, np.zeros((len(absent), sums.shape[1]))])
-        rows = [counted.rows(each) for each in sums]
-        most = max(rows, default=0) or 1
+        sums = column.by_value()[order]
+        own = self._worded(np.vstack([sums, np.zeros((len(absent), sums.shape[1]))]))
+        shown = zip([*codes, *absent], own.rows, own.widths(), own.bars(), own.figures(), strict=True)
+        names = self.feature.categories
         return {
             "categories": [
-                {
-                    "code": code,
-                    "name": visible(self.feature.categories[code]),
-                    "rows": amount(size),
-                    "size": size,
-                    "width": round(size / most, 3),
-                    "parts": counted.parts(each),
-                    "figure": counted.figure(each),
-                }
-                for code, each, size in zip([*codes, *absent], sums, rows, strict=True)
+                {"code": code, "name": visible(names[code]), "size": rows, "rows": amount(rows)}
+                | {"width": width, "parts": bar, "figure": figure}
+                for code, rows, width, bar, figure in shown
             ]
         }
 
@@ -267,51 +262,50 @@ class SplitPanel:
         below, above = running[at] - running[fixed[band - 1]], running[fixed[band]] - running[at]
         return np.maximum(column.impurities(below + above) - column.impurities(below) - column.impurities(above), 0)
 
-    def _outcome(self, split: Plan) -> Json:
-        counted, column = self._counted, self._column
+    def _branches(self, split: Plan) -> Json:
+        """The table of a split's branches, its gain, and what making it would do."""
+        counted, tr = self._counted, self._counted.tree.language
         shares = np.array([branch.missing_share for branch in split.branches])[:, None]
-        own = column.by_branch(split.branches)
+        own = self._column.by_branch(split.branches)
         whole = own[:-1] + shares * own[-1]
-        training = counted.column_sums(column, whole)
-        most = max(map(counted.rows, training)) or 1
+        training = self._worded(whole[:_MOST_BRANCHES])
+        shown = zip(
+            split.branches, training.sizes(), training.bars(), training.widths(), training.figures(), strict=False
+        )
         rows = [
-            {
-                "label": _label(branch, self._counted.tree.language),
-                "rows": amount(counted.rows(sums)),
-                "parts": counted.parts(sums),
-                "width": counted.rows(sums) / most,
-                "figure": counted.figure(sums),
-                "isOwn": branch.is_for_missing,
-            }
-            for branch, sums in zip(split.branches[:_MOST_BRANCHES], training, strict=False)
+            {"label": _label(branch, tr), "parts": bar, "width": width, "figure": figure, **sizes}
+            | {"isOwn": branch.is_for_missing}
+            for branch, sizes, bar, width, figure in shown
         ]
         if held_out := counted.validation_column(self.node, self.feature):
             sums = held_out.by_branch(split.branches)
-            validation = counted.column_sums(held_out, sums[:-1] + shares * sums[-1])
-            for row, each, like in zip(rows, validation, training, strict=False):
-                row |= {"validation": counted.figure(each, like), "validationRows": amount(counted.rows(each))}
-        empty = [place for place, sums in enumerate(training) if not counted.rows(sums)]
+            validation = counted.groups((sums[:-1] + shares * sums[-1])[:_MOST_BRANCHES], held_out.outcome, True)
+            for row, figure, size in zip(rows, validation.figures(training), validation.rows, strict=True):
+                row |= {"validation": figure, "validationRows": amount(size)}
+        empty = np.flatnonzero(whole[:, ROWS] == 0)
         has_own_route = np.count_nonzero(shares) == 1 and (
             split.forced_missing or not self._view.recipe.divide_missing or any(row["isOwn"] for row in rows)
         )
         return {
             "branches": rows,
-            "caution": counted.words.say("empty_branch", n=empty[0] + 1) if empty else None,
-            "missingRoute": _missing_route(split, self._counted.words),
-            "more": self._counted.words.count("n_branches", len(split.branches))
-            if len(split.branches) > len(rows)
-            else "",
-            "gain": gain_text(counted, self.node, self._gain(whole if has_own_route else own[:-1], whole.sum(axis=0))),
+            "caution": counted.words.say("empty_branch", n=empty[0] + 1) if len(empty) else None,
+            "missingRoute": _missing_route(split, counted.words),
+            "more": counted.words.count("n_branches", len(whole)) if len(whole) > len(rows) else "",
+            "gain": self._gain_text(whole if has_own_route else own[:-1], whole.sum(axis=0, keepdims=True)),
             **self._effect(split),
         }
 
-    def _gain(self, branches: Floats, node: Floats) -> float:
+    def _gain_text(self, branches: Floats, node: Floats) -> str:
+        """The criterion's score or, for an outcome that has its own, the share of the impurity that is removed."""
         column = self._column
-        if not (weight := float(column.weights(node))):
-            return 0.0
-        if self._view.classes:
-            return self._counted.snapshot.stats.scores(branches, node)[self._view.recipe.criterion.score]
-        return max(float(column.impurities(node[None])[0] - column.impurities(branches).sum()) / weight, 0.0)
+        if column.outcome.criterion is not None:
+            [before] = column.impurities(node).tolist()
+            return percent(1 - column.impurities(branches).sum() / before if before > 0 else 0, 1)
+        gain = 0.0
+        if node[0, WEIGHT]:
+            parts, [stats] = (column.outcome.stats_of_sums(each) for each in (branches, node))  # type: ignore[attr-defined]
+            gain = column.problem.accumulator.split_scores(parts, stats)[self._view.recipe.criterion.score]
+        return gain_text(self._counted, self.node, gain)
 
     def _effect(self, split: Plan) -> Json:
         view = self._view

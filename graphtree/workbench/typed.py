@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from graphtree.editing.column_stats import ColumnStats
 from graphtree.errors import GraphtreeError
 from graphtree.io.cells import Column, texts
 from graphtree.io.dates import read_dates
 from graphtree.io.numbers import read_numbers
+from graphtree.learning.column_sums import ColumnSums
 from graphtree.table import DAY, SECOND
 from graphtree.text import exact, printable
 from graphtree.workbench.phrases import Words
@@ -44,7 +44,7 @@ class CutSpelling:
     In a column of times, a date alone stands for the end of that day, as people mean by "up to 5 March".
     """
 
-    def __init__(self, column: ColumnStats, words: Words) -> None:
+    def __init__(self, column: ColumnSums, words: Words) -> None:
         self._feature = feature = column.feature
         self._values = column.values
         self._words = words

@@ -79,14 +79,13 @@ export class NodePanel {
       i > 0 && html("em", {}, ` ${say("and")} `),
       html("span", {}, condition),
     ]);
-    const samples = details.samples.map(({ name, rows, weight, figure, parts }) =>
+    const samples = details.samples.map(({ name, sizes, figure, parts }) =>
       html(
         "tr",
         { class: name },
         html("th", { scope: "row" }, say(name)),
-        html("td", {}, rows),
-        weight !== undefined && html("td", {}, weight),
-        html("td", { class: "wide" }, parts && bar(parts)),
+        html("td", {}, sizes),
+        html("td", { class: "wide" }, parts.length > 0 && bar(parts)),
         html("td", {}, figure, name === "validation" && details.isFlagged && html("b", { class: "flag" }, " *")),
       ),
     );

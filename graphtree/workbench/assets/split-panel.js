@@ -199,7 +199,7 @@ export class SplitPanel {
         hasValidation && html("td", { class: "validation" }, validation(branch)),
       ),
     );
-    const weight = branches[0]?.weight && say("weight");
+    const weight = branches[0]?.weight && say("field_weight");
     const headings = [say("rows"), weight, this.chart.levelName, hasValidation && say("validation_column")];
     const head = html(
       "tr",

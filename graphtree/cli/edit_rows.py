@@ -1,0 +1,94 @@
+"""The rows that `graphtree edit` works on, and the Python that reads the same ones and makes the same editor."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from graphtree.cli.edit_options import Options, group_of, parameters
+from graphtree.cli.inputs import TrainingData, as_classes, hold_out, labelled_rows, read_data, read_training_data
+from graphtree.cli.options import FileOptions, TargetOptions, TreeOptions, given
+from graphtree.errors import GraphtreeError, unknown
+from graphtree.io.options import tree_of
+from graphtree.io.spellings import tidy
+from graphtree.learning.identifiers import with_groups
+from graphtree.learning.settings import Settings
+from graphtree.outcomes import training_table
+from graphtree.tree import Tree
+
+# Of the tree's options, these have a say in which rows are held out.
+_OF_THE_HOLDOUT = ("holdout", "random_state", "categorical_features", "keep_features")
+_WIDEST_LINE = 100
+
+
+def whole_table(data: str, options: Options, tree: Tree | None, settings: Settings) -> TrainingData:
+    """All the rows with a target: as a fit reads them, or as a saved tree knows them."""
+    goal, reading = group_of(TargetOptions, options), group_of(FileOptions, options)
+    if tree is None:
+        return read_training_data(data, goal, settings, reading)
+    if goal.target is not None and tidy(goal.target) != tree.target:
+        raise GraphtreeError(f"The model predicts {tree.target!r}, so --target cannot be {goal.target!r}.")
+    if goal.regression not in (None, not tree.classes):
+        raise GraphtreeError(f"The model is a {tree.task} tree, and no option changes that.")
+    roles = {role: name for role, name in tree.roles.items() if name and name not in tree.features}
+    asked = {role: tidy(name) for role, name in goal.roles().items()}
+    ignored = [name for name in reading.ignore or () if tidy(name) not in (*roles.values(), *asked.values())]
+    X = labelled(tree, data, replace(reading, ignore=ignored))
+    y = X.pop(tree.target)
+    roles = {role: name for role, name in roles.items() if name in X} | asked
+    table = with_groups(training_table(X, y, tree.outcome, roles), settings)
+    counts = X.index.isin(table.row_labels)  # A row of weight 0 does not.
+    return TrainingData(X[counts], y[counts], table, replace(settings, categorical_features=None), roles)
+
+
+def parted(whole: TrainingData, share: float | None) -> tuple[TrainingData, pd.DataFrame | None]:
+    """The rows to learn from, and those that are held out, with their target."""
+    if share is None:
+        return whole, None
+    training, X, y = hold_out(whole, share)
+    return training, X.assign(**{str(y.name): y})
+
+
+def labelled(tree: Tree, path: str, options: FileOptions) -> pd.DataFrame:
+    """A file's rows with the target, and with the columns that the tree does not test yet."""
+    rows = labelled_rows(tree, read_data(path, options, tree))
+    return rows.assign(**{tree.target: as_classes(rows[tree.target])}) if tree.classes else rows
+
+
+def rows_for_script(data: str, like: Any, options: Options) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """What `graphtree.cli.read_rows` gives."""
+    for name in options.keys() - parameters().keys():
+        raise unknown("option", name, parameters())
+    whole = whole_table(data, options, tree_of(like), group_of(TreeOptions, options).settings())
+    training, validation = parted(whole, options.get("holdout"))
+    return training.X.assign(**{str(training.y.name): training.y}), validation
+
+
+def preamble(data: str, options: Options, training: TrainingData, model: str | None, limits: Options) -> str:
+    """The Python that makes the editor, from a fit or else from a `model`. `limits` are parameters of its tree."""
+    target, reading = str(training.y.name), group_of(FileOptions, options)
+    like = ["like=tree"] * bool(model)
+    of_rows = given(group_of(TargetOptions, options)) | {"target": target} | given(reading)
+    of_rows |= {name: options[name] for name in _OF_THE_HOLDOUT if name in options}
+    if training.settings.random_state and "holdout" in options:
+        of_rows["random_state"] = training.settings.random_state
+    lines = ["import graphtree", "from graphtree.cli import read_rows", ""]
+    if model:
+        lines += [f"tree = graphtree.load({model!r})", *[_call("tree.set_params", [], limits)] * bool(limits)]
+    else:
+        lines += [_call(f"tree = graphtree.{training.table.outcome.estimator}", [], limits)]
+    lines += [_call("rows, validation = read_rows", [repr(data), *like], of_rows)]
+    lines += [f"X, y = rows.drop(columns={target!r}), rows[{target!r}]"]
+    if not model and "one_leaf" not in options:
+        lines += [_call("tree.fit", ["X", "y"], dict(training.roles))]
+    lines += [_call("editor = tree.edit", ["X", "y", "validation=validation"], dict(training.roles))]
+    if "validation" in options:
+        arguments = [repr(options["validation"]), "like=tree"]
+        lines += [_call("editor.validation, _ = read_rows", arguments, given(reading.for_validation()))]
+    return "\n".join(lines) + "\n"
+
+
+def _call(function: str, arguments: list[str], options: Options) -> str:
+    given = [*arguments, *(f"{name}={value!r}" for name, value in options.items())]
+    line = f"{function}({', '.join(given)})"
+    return line if len(line) <= _WIDEST_LINE else f"{function}(\n" + "".join(f"    {each},\n" for each in given) + ")"
