@@ -17,7 +17,9 @@ def main() -> int:
     return run(sys.argv[1:])
 
 
-def read_rows(data: str, like: Any = None, **options: Any) -> "tuple[pd.DataFrame, pd.DataFrame | None]":
+def read_rows(
+    data: str, like: Any = None, held_out_as: str | None = None, **options: Any
+) -> "tuple[pd.DataFrame, pd.DataFrame | None]":
     """Read a table as `graphtree edit` does, and hold out the same rows. The workbench's scripts start with this.
 
     Parameters
@@ -26,6 +28,8 @@ def read_rows(data: str, like: Any = None, **options: Any) -> "tuple[pd.DataFram
         The table's file.
     like : fitted tree, optional
         The model that the rows are for, as with `--model`.
+    held_out_as : str, optional
+        A model that the workbench saved. The same rows are held out, though cells have changed since.
     **options
         The command's options by their names in Python, such as `target="bad"` and `holdout=0.3`.
 
@@ -38,7 +42,7 @@ def read_rows(data: str, like: Any = None, **options: Any) -> "tuple[pd.DataFram
     """
     from graphtree.cli.edit_rows import rows_for_script
 
-    return rows_for_script(data, like, options)
+    return rows_for_script(data, like, held_out_as, options)
 
 
 def run(arguments: Sequence[str]) -> int:

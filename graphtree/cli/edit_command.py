@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from graphtree.cli.edit_opening import new_work, resumed_work, work_from_file
-from graphtree.cli.edit_options import Options
+from graphtree.cli.edit_options import Options, are_options
 from graphtree.cli.first_screen import FirstScreen
 from graphtree.cli.fit_commands import check_validation
 from graphtree.cli.outputs import check_outputs, is_same_file
@@ -19,7 +19,7 @@ from graphtree.workbench.counted_tree import Json
 from graphtree.workbench.handler import Workbench
 from graphtree.workbench.messages import COMMAND_FIELDS, check_message
 from graphtree.workbench.phrases import Words
-from graphtree.workbench.saving import copy_path, read_work, work_path
+from graphtree.workbench.saving import SavedWork, copy_path, read_work, work_path
 from graphtree.workbench.server import listening, serve
 from graphtree.workbench.work import gathering_warnings
 
@@ -75,12 +75,8 @@ class Session:
         if is_own_model:
             del options["model"]
         deciding = {name: value for name, value in options.items() if name not in _HARMLESS}
-        work = read_work(save) if real_path(save).exists() else None
-        if (
-            work
-            and work.table == Path(data).name
-            and all(work.options.get(name) == deciding[name] for name in deciding)
-        ):
+        work = self._saved_work()
+        if work and all(work.options.get(name) == value for name, value in deciding.items()):
             try:
                 self._open(resumed_work(data, save, work._replace(options=work.options | options)))
                 return
@@ -93,6 +89,11 @@ class Session:
             self._open(new_work(data, save, options))
         else:
             self._screen = FirstScreen(data, self._new_options(), is_new=not work)
+
+    def _saved_work(self) -> SavedWork | None:
+        """The work that goes with the model's file, if it was done on this table."""
+        work = read_work(self._save) if real_path(self._save).exists() else None
+        return work if work and work.table == Path(self._data).name and are_options(work.options) else None
 
     def _open(self, workbench: Workbench, replace: bool = False) -> None:
         if self._workbench:
@@ -176,8 +177,7 @@ class Session:
 
     def _on_resume(self) -> Json:
         """Go on from the file that is in the way, and leave the tree that the page shows."""
-        work = read_work(self._save)
-        if work and work.table == Path(self._data).name:
+        if work := self._saved_work():
             self._open(resumed_work(self._data, self._save, work))
         else:
             self._open(work_from_file(self._data, self._save, self._options))

@@ -1,6 +1,5 @@
 """Opening a workbench on a table: on a new tree, on a saved model, or on saved work with its history."""
 
-import hashlib
 from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from graphtree.cli.edit_options import Options, group_of
-from graphtree.cli.edit_rows import labelled, parted, preamble, whole_table
+from graphtree.cli.edit_rows import if_it_fits, labelled, parted, preamble, record_of, whole_table
 from graphtree.cli.inputs import TrainingData, open_with_parameters
 from graphtree.cli.options import FileOptions, TreeOptions, given, refuse_unused
 from graphtree.cli.terminal import tell, working
@@ -24,7 +23,7 @@ from graphtree.tree import Tree
 from graphtree.workbench import InteractiveEditor
 from graphtree.workbench.handler import Origin, Workbench
 from graphtree.workbench.phrases import Words
-from graphtree.workbench.saving import ModelFile, SavedWork, copy_path, keep_copy, work_path
+from graphtree.workbench.saving import HeldOut, ModelFile, SavedWork, copy_path, keep_copy, work_path
 from graphtree.workbench.work import gathering_warnings
 
 # A saved model has settled these.
@@ -53,7 +52,9 @@ def resumed_work(data: str, save: str, work: SavedWork) -> Workbench:
     return work_from_file(data, save, work.options, work.held_out, note="history_lost")
 
 
-def work_from_file(data: str, save: str, options: Options, held_out: str | None = None, note: str = "") -> Workbench:
+def work_from_file(
+    data: str, save: str, options: Options, held_out: HeldOut | None = None, note: str = ""
+) -> Workbench:
     """A workbench on the tree in the file, with a new history. That starts from a copy, which the script can load."""
     work = SavedWork(Path(data).name, options, copy_path(save).name, held_out)
     workbench = _open(data, ModelFile(save, work, is_opened=True), save, note or "from_file")
@@ -73,23 +74,26 @@ def _open(data: str, file: ModelFile, model: str | None, note: str = "") -> Work
     """A workbench on the first tree of a history: that of `model`, or else a fit. `note` is a phrase."""
     options = file.work.options
     with gathering_warnings(and_show=True) as warnings:
-        tree, settings, limits = _start(model, group_of(TreeOptions, options))
+        tree, settings, chosen = _start(model, group_of(TreeOptions, options))
         whole = whole_table(data, options, tree, settings)
-        training, validation = parted(whole, options.get("holdout"))
-        held_out = None if validation is None else hashlib.sha256(np.array(validation.index).tobytes()).hexdigest()
-        doubt = tree and held_out not in (None, file.work.held_out) and _doubt(tree, training, whole)
+        record = if_it_fits(file.work.held_out, whole) if file.work.start else None
+        training, validation = parted(whole, options.get("holdout"), record)
+        doubt = _doubt(tree, training, whole) if tree and validation is not None and not record else None
         if doubt == "rows_seen":
             training, validation = whole, None
             options = {name: value for name, value in options.items() if name != "holdout"}
         editor = _editor(tree, training, validation, options)
-    file.work = file.work._replace(held_out=None if doubt else held_out)
+    if not file.work.start and not doubt:
+        file.work = file.work._replace(held_out=record_of(whole, validation))
 
     words = Words(find_language(settings.language))
     told = {key: words.say(key, file=Path(file.path).name, copy=file.work.start) for key in (note, doubt) if key}
     passing = told.pop("resumed", "")
     tell(*told.values())
-    limits = {name: getattr(training.settings, name) for name in limits}
-    script = preamble(data, options, training, _start_of(file), limits)
+    limits = {name: getattr(training.settings, name) for name in chosen}
+    start = _start_of(file)
+    kept = {"held_out_as": start} if record else {}  # The record came with the copy that the history starts from.
+    script = preamble(data, options | kept, training, start, limits)
     # What the fit warned of was read on the first day.
     remarks = [*told.values(), *([] if passing else map(words.reworded, warnings))]
     return editor.workbench(Origin("" if data == "-" else file.work.table, file, script, passing, remarks))

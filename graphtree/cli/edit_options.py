@@ -37,14 +37,7 @@ def flag_of(name: str) -> str:
 
 def command_line(data: str, options: Options) -> str:
     """The command that has these options, quoted for this system's shell."""
-    words = ["graphtree", "edit", data]
-    for name, parameter in parameters().items():
-        if isinstance(value := options.get(name), bool):
-            words += parameter.opts[:1] if value else parameter.secondary_opts[:1]
-        elif value is not None:
-            words += [
-                word for each in (value if parameter.multiple else [value]) for word in (flag_of(name), str(each))
-            ]
+    words = ["graphtree", "edit", data, *_words(options)]
     if os.name == "nt":
         return subprocess.list2cmdline(words)
     # Letters of any alphabet need no quotes.
@@ -55,6 +48,23 @@ def options_in(text: str) -> Options:
     """The options in part of a command line. Empty if it is not one."""
     try:
         given, usual = (_command().make_context("edit", ["DATA", *words]).params for words in (shlex.split(text), []))
-    except (ValueError, typer.TyperException):
+    except (ValueError, typer.TyperException, typer.Exit):
         return {}
     return {name: value for name, value in given.items() if value != usual[name]}
+
+
+def are_options(options: Options) -> bool:
+    """Whether what a file holds is what a command line could have given."""
+    return options_in(shlex.join(_words(options))) == options
+
+
+def _words(options: Options) -> list[str]:
+    words = []
+    for name, parameter in parameters().items():
+        if isinstance(value := options.get(name), bool):
+            words += parameter.opts[:1] if value else parameter.secondary_opts[:1]
+        elif value is not None:
+            words += [
+                word for each in (value if isinstance(value, list) else [value]) for word in (flag_of(name), str(each))
+            ]
+    return words

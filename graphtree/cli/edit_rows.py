@@ -1,20 +1,23 @@
 """The rows that `graphtree edit` works on, and the Python that reads the same ones and makes the same editor."""
 
+import base64
+import hashlib
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from graphtree.cli.edit_options import Options, group_of, parameters
 from graphtree.cli.inputs import TrainingData, as_classes, hold_out, labelled_rows, read_data, read_training_data
 from graphtree.cli.options import FileOptions, TargetOptions, TreeOptions, given
 from graphtree.errors import GraphtreeError, unknown
-from graphtree.io.options import tree_of
 from graphtree.io.spellings import tidy
 from graphtree.learning.identifiers import with_groups
 from graphtree.learning.settings import Settings
 from graphtree.outcomes import training_table
 from graphtree.tree import Tree
+from graphtree.workbench.saving import HeldOut, read_work
 
 # Of the tree's options, these have a say in which rows are held out.
 _OF_THE_HOLDOUT = ("holdout", "random_state", "categorical_features", "keep_features")
@@ -41,12 +44,38 @@ def whole_table(data: str, options: Options, tree: Tree | None, settings: Settin
     return TrainingData(X[counts], y[counts], table, replace(settings, categorical_features=None), roles)
 
 
-def parted(whole: TrainingData, share: float | None) -> tuple[TrainingData, pd.DataFrame | None]:
-    """The rows to learn from, and those that are held out, with their target."""
+def parted(
+    whole: TrainingData, share: float | None, record: HeldOut | None = None
+) -> tuple[TrainingData, pd.DataFrame | None]:
+    """The rows to learn from, and those that are held out, with their target.
+
+    A change to any cell deals the rows anew, so for a tree that has learnt from them a `record` says which they were.
+    """
     if share is None:
         return whole, None
-    training, X, y = hold_out(whole, share)
+    if record is None:
+        training, X, y = hold_out(whole, share)
+    else:
+        held = np.unpackbits(np.frombuffer(base64.b64decode(record["rows"]), np.uint8), count=len(whole.y)) == 1
+        training, X, y = replace(whole, X=whole.X[~held], y=whole.y[~held]), whole.X[held], whole.y[held]
     return training, X.assign(**{str(y.name): y})
+
+
+def record_of(whole: TrainingData, validation: pd.DataFrame | None) -> HeldOut | None:
+    """Which rows are held out. With frequencies there is no saying, as one row may be on both sides."""
+    if validation is None or whole.table.frequency is not None:
+        return None
+    rows = np.packbits(whole.X.index.isin(validation.index)).tobytes()
+    return {"rows": base64.b64encode(rows).decode(), "targets": _digest(whole)}
+
+
+def if_it_fits(record: HeldOut | None, whole: TrainingData) -> HeldOut | None:
+    """The record, if the table still has the same targets in the same order, and so presumably the same rows."""
+    return record if record and record.get("targets") == _digest(whole) else None
+
+
+def _digest(whole: TrainingData) -> str:
+    return hashlib.sha256(np.ascontiguousarray(whole.table.y, "<f8").tobytes()).hexdigest()
 
 
 def labelled(tree: Tree, path: str, options: FileOptions) -> pd.DataFrame:
@@ -55,12 +84,17 @@ def labelled(tree: Tree, path: str, options: FileOptions) -> pd.DataFrame:
     return rows.assign(**{tree.target: as_classes(rows[tree.target])}) if tree.classes else rows
 
 
-def rows_for_script(data: str, like: Any, options: Options) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+def rows_for_script(
+    data: str, like: Any, held_out_as: str | None, options: Options
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     """What `graphtree.cli.read_rows` gives."""
     for name in options.keys() - parameters().keys():
         raise unknown("option", name, parameters())
-    whole = whole_table(data, options, tree_of(like), group_of(TreeOptions, options).settings())
-    training, validation = parted(whole, options.get("holdout"))
+    whole = whole_table(data, options, getattr(like, "tree_", like), group_of(TreeOptions, options).settings())
+    work = read_work(held_out_as) if held_out_as else None
+    if held_out_as and not if_it_fits(work and work.held_out, whole):
+        raise GraphtreeError(f"No work that is saved with {held_out_as!r} held out rows of this table.")
+    training, validation = parted(whole, options.get("holdout"), work and work.held_out)
     return training.X.assign(**{str(training.y.name): training.y}), validation
 
 
@@ -69,7 +103,7 @@ def preamble(data: str, options: Options, training: TrainingData, model: str | N
     target, reading = str(training.y.name), group_of(FileOptions, options)
     like = ["like=tree"] * bool(model)
     of_rows = given(group_of(TargetOptions, options)) | {"target": target} | given(reading)
-    of_rows |= {name: options[name] for name in _OF_THE_HOLDOUT if name in options}
+    of_rows |= {name: options[name] for name in (*_OF_THE_HOLDOUT, "held_out_as") if name in options}
     if training.settings.random_state and "holdout" in options:
         of_rows["random_state"] = training.settings.random_state
     lines = ["import graphtree", "from graphtree.cli import read_rows", ""]

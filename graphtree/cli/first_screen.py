@@ -20,7 +20,7 @@ from graphtree.io.sources import sheet_names
 from graphtree.language import find_language
 from graphtree.learning.identifiers import identifier_columns
 from graphtree.learning.settings import ALGORITHMS
-from graphtree.outcomes import training_table
+from graphtree.outcomes import Classes, Mean, Outcome, training_table
 from graphtree.table import Feature, in_order
 from graphtree.text import amount, exact, percent, printable, visible
 from graphtree.workbench.counted_tree import Json
@@ -33,9 +33,28 @@ _ROWS_TO_HOLD_OUT = 100  # Of fewer, a score on three in ten would be mostly noi
 _MOST_COLUMNS, _MOST_ORDERED = 1000, 100
 # The option that makes a column each kind.
 _KINDS = {"number": "number_columns", "category": "categorical_features", "ordered": "order", "text": "text_columns"}
-# What belongs to one reading of the file, and means nothing on another sheet or under other headings.
-_OF_THE_COLUMNS = ("ignore", "keep_features", "monotonic_cst", "missing", *_KINDS.values())
-_OF_THE_TARGET = ("regression", "positive", "costs", "criterion", "confidence")
+# A role is a field whose choices are columns. A new option of `RoleOptions` is one, and needs only its phrases.
+ROLES = tuple(vars(RoleOptions()))
+_OF_THE_TASK = ("positive", "costs", "criterion", "confidence")
+_OF_THE_TARGET = ("regression", *_OF_THE_TASK)
+_OF_THE_COLUMNS = (
+    "target",
+    *_OF_THE_TARGET,
+    *ROLES,
+    "ignore",
+    "keep_features",
+    "monotonic_cst",
+    "missing",
+    *_KINDS.values(),
+)
+# The options that mean nothing once another has changed.
+_STALE_AFTER = {
+    "sheet": (*_OF_THE_COLUMNS, "header_line", "skip_rows", "keep_rows"),
+    **dict.fromkeys(("header_line", "sep", "encoding"), _OF_THE_COLUMNS),
+    "target": _OF_THE_TARGET,
+    "regression": _OF_THE_TASK,
+    "holdout": ("validation",),
+}
 
 Choices = dict[Any, str]  # each value's text. None leaves the option out.
 
@@ -64,7 +83,7 @@ def _share(text: str, words: Words) -> float | None:
 
 
 def _lines(text: str, words: Words) -> list[float]:
-    return [typed_number(each, words) for each in _cells(text)]
+    return [typed_count(each, words, least=-(2**31)) for each in _cells(text)]
 
 
 def _worded(name: str, *values: Any) -> Callable[["FirstScreen"], Choices]:
@@ -74,8 +93,6 @@ def _worded(name: str, *values: Any) -> Callable[["FirstScreen"], Choices]:
     }
 
 
-# A role is a field whose choices are columns. A new option of `RoleOptions` is one, and needs only `field_<name>`.
-ROLES = tuple(vars(RoleOptions()))
 # A field's label is the phrase `field_<name>`, and it may have a `hint_<name>`.
 FIELDS: dict[str, Field] = {
     "sheet": Field("file", lambda screen: screen.sheets()),
@@ -122,6 +139,11 @@ class FirstScreen:
     def words(self) -> Words:
         return Words(find_language(self.options.get("language", "en")))
 
+    @property
+    def _outcome(self) -> Outcome:
+        """The kind that the options ask for."""
+        return Mean() if self.options.get("regression") else Classes()
+
     def check(self) -> None:
         """Refuse to start from a field that still holds a slip."""
         for fault in (self._error, *(fault for _, fault in self._faults.values())):
@@ -159,16 +181,12 @@ class FirstScreen:
         options = self.options
         if value == options.get(name):
             return
-        if name in ("sheet", "header_line", "sep", "encoding"):
-            stale = [*_OF_THE_COLUMNS, *_OF_THE_TARGET, "target", *ROLES]
-            stale += ["header_line", "skip_rows", "keep_rows"] if name == "sheet" else []
-        elif name in ("target", *ROLES):
-            stale = [role for role in ROLES if options.get(role) == value]
-            stale += _OF_THE_TARGET if name == "target" else []
-            self._list("ignore", value, None)
-        else:
-            stale = {"regression": _OF_THE_TARGET, "holdout": ["validation"]}.get(name, [])  # type: ignore[assignment]
-        for each in (*stale, name):
+        stale = [name, *_STALE_AFTER.get(name, ())]
+        if name in ("target", *ROLES) and value is not None:
+            stale += [role for role in ROLES if options.get(role) == value]
+            for option in ("ignore", "categorical_features", "keep_features", "monotonic_cst"):
+                self._list(option, value, None)
+        for each in stale:
             options.pop(each, None)
         if value is not None and value != []:
             options[name] = value
@@ -226,7 +244,9 @@ class FirstScreen:
         if options.get("target") not in frame:
             self._set("target", next((name for name in reversed(frame.columns) if not self._role_of(name)), None))
         if "regression" not in options and self.tasks():
-            options["regression"] = task_of(frame[options["target"]].dropna(), len(frame), None) == "regression"
+            options["regression"] = task_of(frame[options["target"]].dropna(), len(frame), None) == Mean.task
+        if (algorithm := options.pop("algorithm", "").lower()) in self.algorithms():
+            options["algorithm"] = algorithm
         if self._suggests_holdout and len(frame) >= _ROWS_TO_HOLD_OUT:
             options.setdefault("holdout", _USUAL_HOLDOUT)
         self._suggests_holdout = False
@@ -239,7 +259,7 @@ class FirstScreen:
             reading = read_file(self._data, **given)
             frame = reading.frame
             coded = [name for name in categorical if name in frame]
-            table = training_table(frame, np.zeros(len(frame)), "regression", categorical=coded or None)
+            table = training_table(frame, np.zeros(len(frame)), Mean(), categorical=coded or None)
             features = {feature.name: feature for feature in table.features}
             missing = dict(zip(features, np.isnan(table.values).sum(axis=0).tolist(), strict=True))
             identifiers = [table.features[place].name for place in identifier_columns(table)]
@@ -266,7 +286,7 @@ class FirstScreen:
 
     def events(self) -> Choices:
         target = self._found and self._found.reading.frame.get(self.options.get("target"))
-        if target is None or self.options.get("regression") or target.nunique() != 2:
+        if target is None or self._outcome.criterion or target.nunique() != 2:
             return {}
         shares = as_classes(target.dropna()).value_counts(normalize=True)
         named = {exact(label): f"{visible(label)} ({percent(shares.loc[label])})" for label in in_order(shares.index)}
@@ -274,7 +294,7 @@ class FirstScreen:
 
     def algorithms(self) -> Choices:
         """A new algorithm appears here by itself. ID3 and C4.5 have no regression."""
-        names = [name for name in ALGORITHMS[1:] if not (self.options.get("regression") and name in ("id3", "c4.5"))]
+        names = [name for name in ALGORITHMS[1:] if not (self._outcome.criterion and name in ("id3", "c4.5"))]
         return {None: self.words.say("algorithm_auto"), **{name: name.upper() for name in names}}
 
     def _kinds(self, name: str) -> Choices:

@@ -56,10 +56,6 @@ class Sample:
         return self.frame.shape[0]
 
     @property
-    def rows(self) -> Floats:  # SHIM: tally(leaves).rows
-        return self.tally(self.tree.leaves).rows
-
-    @property
     def observations(self) -> float:
         return len(self) if self.design.frequency is None else float(self.design.frequency.sum())
 

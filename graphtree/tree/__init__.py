@@ -73,7 +73,6 @@ __all__ = [
     "branches_at",
     "checked_tree",
     "class_array",
-    "classification_score",
     "classify",
     "conditions_at",
     "crossed_leaves",
@@ -101,7 +100,6 @@ __all__ = [
     "ranges",
     "reach",
     "recorded_tally",
-    "regression_score",
     "roc_curve",
     "route_to_leaves",
     "route_undivided",
@@ -110,12 +108,3 @@ __all__ = [
     "threshold_text",
     "violations",
 ]
-
-
-def classification_score(missed, weight, costs):  # type: ignore[no-untyped-def]  # SHIM: use Outcome.scores
-    cost = float(missed @ costs) / weight
-    return Score(accuracy=(weight - float(missed.sum())) / weight, cost=None if set(costs) == {1} else cost)
-
-
-def regression_score(error, squares, weight):  # type: ignore[no-untyped-def]  # SHIM: use Outcome.scores
-    return Score(r2=1 - error / squares if squares else float(not error), rmse=(error / weight) ** 0.5)

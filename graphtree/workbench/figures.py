@@ -1,7 +1,7 @@
 """How groups of rows read on the page, whatever the tree predicts: their sizes, their levels and their bars."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from functools import cached_property
 
 import numpy as np
@@ -64,7 +64,7 @@ class Groups:
         colours = [self._palette.colour(label) for label in self._palette.classes]
         bars = []
         for shares in self._shares[:, order].round(4).tolist():
-            bar: Counter[str] = Counter()  # Rare classes have one colour between them.
+            bar: dict[str, float] = defaultdict(float)  # Rare classes have one colour between them.
             for colour, share in zip(colours, shares, strict=True):
                 bar[colour] += share
             bars.append([(colour, share) for colour, share in bar.items() if share])

@@ -288,8 +288,9 @@ class Workbench:
 
     def _relabel(self, node: int, prediction: Any) -> None:
         """A class comes as its position, and a number as it was typed."""
-        if not (classes := self._counted.tree.classes):
-            self._editor.relabel(node, typed_number(str(prediction), self.words))
+        classes = self._counted.tree.classes
+        if isinstance(prediction, str):
+            self._editor.relabel(node, typed_number(prediction, self.words))
         elif prediction in range(len(classes)):
             self._editor.relabel(node, classes[prediction])
         else:
@@ -316,7 +317,7 @@ class Workbench:
 
     def _merge(self) -> str:
         before = self.history.tree()
-        if before.classes and len(before.leaves) > 1 and len({before.node(leaf).label for leaf in before.leaves}) == 1:
+        if len(before.leaves) > 1 and len({before.node(leaf).label for leaf in before.leaves}) == 1:
             raise GraphtreeError(self.words.say("all_merge", label=visible(before.node(before.leaves[0]).label)))
         self._editor.merge_leaves()
         return self._change(before, self.words.say("nothing_merged"), "merged")

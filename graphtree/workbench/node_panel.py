@@ -58,7 +58,7 @@ def _gain_name(counted: CountedTree) -> str:
 
 def _editable(tree: Tree, prediction: Value) -> float:
     """A class as its position, or a mean as a person would type it."""
-    return tree.classes.index(prediction) if tree.classes else float(f"{prediction:.6g}")
+    return float(f"{tree.outcome.guesses([prediction])[0]:.6g}")
 
 
 def gain_text(counted: CountedTree, node: int, gain: float) -> str:
@@ -119,8 +119,8 @@ def node_rows(counted: CountedTree, node: int, start: int) -> Json:
     page = np.argsort(rows)[start : start + _PAGE_ROWS]
     rows, shares = rows[page], shares[page]
     # An outcome with roles of its own has a row of numbers for a target, of which the first is the column itself.
-    targets = table.y[rows].reshape(len(rows), table.y[0].size)[:, 0].tolist()
-    columns = [(visible(view.target), [visible(view.classes[y] if view.classes else y) for y in targets])]
+    targets = view.outcome.predictions(table.y[rows].reshape(len(rows), table.y[0].size)[:, 0])
+    columns = [(visible(view.target), [visible(target) for target in targets.tolist()])]
     amounts = {"field_weight": table.sample_weight, "field_frequency": table.frequency}
     by_row = {key: each[rows] for key, each in amounts.items() if each is not None}
     for key, each in (by_row | ({"share": shares} if (shares != 1).any() else {})).items():
@@ -130,7 +130,7 @@ def node_rows(counted: CountedTree, node: int, start: int) -> Json:
         feature, values = view.features[name], table.values[rows, places[name]].tolist()
         columns.append((visible(name), ["" if math.isnan(x) else visible(feature.decode(x)) for x in values]))
     is_text = {visible(name): feature.has_categories for name, feature in view.features.items()}
-    is_text[visible(view.target)] = bool(view.classes)
+    is_text[visible(view.target)] = targets.dtype.kind == "O"
     span = {"first": amount(start + 1), "last": amount(start + len(rows)), "n": amount(total)}
     return {
         "title": counted.words.say("rows_range" if total else "rows_none", node=node, **span),

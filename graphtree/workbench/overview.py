@@ -123,7 +123,7 @@ def heading(counted: CountedTree, source: str) -> Json:
         sizes = words.say("sizes", training=training)
     else:
         sizes = words.say("sizes_validated", training=training, validation=amount(sample.observations))
-    weights = tree.is_weighted and words.say("weighted")
+    weights = words.say("weighted") if tree.is_weighted else ""
     return {
         "target": visible(tree.target),
         "source": " · ".join(filter(None, [source and visible(source), sizes, weights])),

@@ -16,6 +16,8 @@ from graphtree.text import visible
 from graphtree.tree import Edit, Tree
 
 _KIND, _FORMAT = "graphtree work", 1
+# A bit for each row, in base 64, as `rows`, and a digest of the table's `targets`.
+HeldOut = dict[str, str]
 
 
 class SavedWork(NamedTuple):
@@ -27,7 +29,7 @@ class SavedWork(NamedTuple):
     table: str  # the file's name
     options: dict[str, Any]  # the command's
     start: str | None = None  # the name of a model beside this file, if the history starts there and not from `options`
-    held_out: str | None = None  # a digest of which rows are held out, if the tree is known never to have seen them
+    held_out: HeldOut | None = None  # if the tree is known never to have seen those rows
     steps: list[list[Edit]] = []  # noqa: RUF012 (never changed). The edits of each, undone or not.
     position: int = 0
 
@@ -42,9 +44,9 @@ def read_work(model: str) -> SavedWork | None:
     with suppress(OSError, ValueError, TypeError, KeyError, RecursionError):
         saved = json.loads(work_path(model).read_bytes())
         work = SavedWork(*(saved[name] for name in SavedWork._fields))
-        types = (str, dict, str | None, str | None, list, int)
+        types = (str, dict, str | None, dict | None, list, int)
         if (saved["kind"], saved["format"]) == (_KIND, _FORMAT) and all(map(isinstance, work, types)):
-            return work
+            return work if all(isinstance(edits, list) for edits in work.steps) else None
     return None
 
 

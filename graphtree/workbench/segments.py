@@ -28,8 +28,10 @@ def segments(counted: CountedTree) -> Json:
     say, training = counted.words.say, counted.training(leaves)
     sizes, [whole] = training.sizes(), counted.training([ROOT]).weights
     labels = [visible(tree.node(leaf).label) for leaf in leaves]
-    # A number that the rows give would only be said twice.
-    shows_labels = len(set(labels)) > 1 if tree.classes else any(tree.node(leaf).pinned for leaf in leaves)
+    # A prediction that is the level itself would only be said twice.
+    shows_labels = any(tree.node(leaf).pinned for leaf in leaves) or (
+        len(set(labels)) > 1 and labels != training.figures()
+    )
     level = counted.level_heading if counted.event is None else say("rate", label=counted.level_heading)
     columns = {
         say("predicts"): labels if shows_labels else None,

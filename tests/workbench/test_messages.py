@@ -3,8 +3,10 @@
 import base64
 import json
 import re
+import sys
 import threading
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -12,8 +14,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import graphtree.workbench
-from graphtree import DecisionTree, GraphtreeWarning, RegressionTree, load
+from graphtree import DecisionTree, GraphtreeError, GraphtreeWarning, RegressionTree, load
 from graphtree.errors import warn
+from graphtree.kernels.criteria import CRITERIA
 from graphtree.text import amount
 from graphtree.workbench.handler import Origin
 from graphtree.workbench.phrases import PHRASES
@@ -36,7 +39,7 @@ def asker(editor, file=None):
 def test_a_preview_is_what_the_split_gives(loans, kind):
     table = loans.assign(bad=(loans["bad"] == "yes") * 100.0 + loans.index % 7) if kind == "regression" else loans
     tree = RegressionTree("cart") if kind == "regression" else DecisionTree(kind, costs={"yes": 2})
-    weights = None  # SHIM: np.tile([0.25, 0.5], 200) if kind == "cart" else None
+    weights = np.tile([0.25, 0.5], 200) if kind == "cart" else None
     editor = tree.edit(table[:400], sample_weight=weights, validation=table[400:]).split(0, "income", 30_000)
     ask = asker(editor)
     for column, missing in enumerate([0, "own", "auto", 1, "auto"]):
@@ -244,3 +247,169 @@ def test_the_catalogue_has_every_phrase_that_is_asked_for():
     asked = set(re.findall(r'\b(?:say|count)\(\s*"(\w+)"', "".join(sources)))
     assert len(asked) > 80
     assert asked - set(PHRASES) == set()
+
+
+def labels(preview):
+    return [branch["label"] for branch in preview["branches"]]
+
+
+@pytest.mark.parametrize(
+    ("values", "typed", "cut"),
+    [
+        (range(0, 99_000, 1000), "50,000", "50000"),
+        (range(0, 99_000, 1000), "$20,000", "20000"),
+        (np.linspace(0, 9, 99), "1,5", "1.5"),
+        (np.linspace(0, 0.9, 99), "20%", "0.2"),
+        (np.linspace(0, 30, 99), "20 %", "20"),
+        (pd.date_range("2023-01-01", periods=99), "2023/03/15", "2023-03-15"),
+        (pd.date_range("2023-01-01", periods=99), "2023年3月15日", "2023-03-15"),
+        (pd.date_range("2023-01-01", periods=99), "01/02/2023", None),
+        (range(99), "fifty", None),
+    ],
+)
+def test_a_cut_is_typed_as_the_axis_or_a_file_writes_it(values, typed, cut):
+    ask = asker(DecisionTree("cart", language="zh").edit(pd.DataFrame({"x": values}), np.arange(99) % 2))
+    preview = ask("preview", node=0, column=0, draft={"cuts": [typed], "missing": "auto"})
+    if cut is None:
+        assert not re.search("[a-z]{2}", preview["fault"].replace(typed, ""))
+    else:
+        assert (preview["draft"]["cuts"], "fault" in preview) == ([cut], False)
+
+
+@pytest.mark.parametrize("step", ["1h", "3600500ms"])
+def test_on_times_a_day_is_cut_at_its_end(step):
+    times = pd.Series(pd.date_range("2024-03-01 23:59:59", periods=240, freq=step))
+    tree = DecisionTree("cart")
+    ask = asker(tree.edit(times.to_frame("at"), np.arange(240) % 2))
+    for text, rows in (("2024-03-05", times < "2024-03-06"), ("2024-03-05 00:00", times <= "2024-03-05")):
+        ask("split", node=0, column=0, draft={"cuts": [text], "missing": "auto"})
+        assert tree.getTree().nodes[1]["rows"] == rows.sum()
+        assert ask("column", node=0, column=0)["preview"]["isInPlace"]
+
+
+def test_missing_values_stay_with_the_values_that_they_were_sent_to(loans):
+    ask = asker(DecisionTree("cart").edit(loans))
+
+    def route(column, before, after, **request):
+        key = "cuts" if column == 0 else "groups"
+        drafts = {"before": {key: before, "missing": 1}, "draft": {key: after, "missing": 1}}
+        return ask("preview", node=0, column=column, **drafts, **request)["draft"]["missing"]
+
+    assert route(0, ["40000"], ["40000", "15000"]) == route(0, ["40000"], ["40000"], add=True) == 2
+    assert route(0, ["15000", "40000"], ["40000"]) == 0
+    assert route(0, ["40000"], ["9000"]) == 1
+    assert route(1, [[0, 1, 2, 3], [4, 5, 6, 7, 8]], [[0, 1, 2], [4, 5, 6, 7, 8], [3]]) == 1
+    assert route(1, [[0], [4, 5, 6], [1, 2, 3, 7, 8]], [[4, 5, 6], [0, 1, 2, 3, 7, 8]]) == 0
+
+
+def test_the_tree_has_the_previews_groups_in_its_order_and_the_list_the_split_in_use(loans):
+    ask, random = asker(DecisionTree("cart").edit(loans)), np.random.default_rng(0)
+    for _ in range(6):
+        groups = [sorted(part.tolist()) for part in np.array_split(random.permutation(9), 3)]
+        draft = {"groups": groups, "missing": int(random.integers(3))}
+        preview = ask("preview", node=0, column=1, draft=draft)
+        ask("split", node=0, column=1, draft=draft)
+        assert labels(ask("column", node=0, column=1)["preview"]) == labels(preview)
+    ask("split", node=0, column=0, draft={"cuts": ["1"], "missing": 1})
+    assert [each["at"] for each in ask("node", node=0)["columns"] if each["isTested"]] == ["≤ 1"]
+    assert ask("column", node=0, column=0)["preview"]["caution"] == "No training row takes branch 1."
+
+
+@pytest.mark.parametrize("kind", ["c4.5", "weighted", "regression"])
+def test_the_size_plot_has_the_headers_scores(loans, kind):
+    table = loans.assign(income=loans["income"].mask(loans.index % 3 == 0))
+    table.insert(0, "w", loans.index % 5 + 1)
+    table = table.assign(bad=(loans["bad"] == "yes") * 100.0 + loans.index % 7) if kind == "regression" else table
+    tree = RegressionTree("cart") if kind == "regression" else DecisionTree("c4.5")
+    editor = tree.edit(table[:300], sample_weight="w" if kind == "weighted" else None, validation=table[300:])
+    ask = asker(editor.grow(0, pruning="none", max_depth=3))
+    points = ask("sizes")["points"]
+    for point in points[:: len(points) // 4]:
+        header = ask("resize", size=point["size"])["scores"][0]
+        assert [f"{point[name]:z.3f}" for name in ("training", "validation")] == [
+            header[name]["text"] for name in ("training", "validation")
+        ]
+
+
+def test_rows_are_observations_with_the_weight_beside_them_and_rates_are_weighted(loans):
+    table = loans.assign(w=loans["income"].fillna(1), n=loans.index % 3 + 1)
+    rows = table[:400].drop(columns="bad"), table["bad"][:400]
+    editor = DecisionTree("cart", positive="yes").edit(*rows, "w", table[400:], frequency="n")
+    ask = asker(editor)
+    preview = ask("preview", node=0, column=3, draft={"cuts": ["1"], "missing": "auto"})["branches"][0]
+    ask("split", node=0, column=3, draft={"cuts": ["1"], "missing": "auto"})
+    for rows, sample, suffix in zip((table[:400], table[400:]), ask("node", node=1)["samples"], (0, 1), strict=True):
+        own = rows[rows.iloc[:, 3] <= 1]
+        weights = own["w"] * own["n"]
+        rate = f"{np.average(own['bad'] == 'yes', weights=weights):.1%}"
+        assert (sample["sizes"], sample["figure"]) == (
+            f"{own['n'].sum()} rows · weight {weights.sum():,.0f}",
+            f"{rate} yes",
+        )
+        keys = ("validationRows", "validation") if suffix else ("rows", "figure")
+        assert [preview[key] for key in keys] == [str(own["n"].sum()), rate]
+    assert ask("rows", node=1)["headings"][:3] == ["bad", "Weight", "Frequency"]
+    assert "Weight" in ask("segments")["headings"]
+
+
+def test_an_edit_says_what_it_cost_and_in_the_pages_own_words(loans):
+    tree = DecisionTree("cart", pruning="none", max_leaf_nodes=8, min_samples_leaf=30, monotonic_cst={"income": -1})
+    tree.fit(loans.iloc[:, :-1], loans["bad"])
+    ask = asker(tree.edit(loans, validation=loans))
+    assert (
+        "its size limit" in ask("grow", node=tree.tree_.leaves[0], how="fit")["warnings"][0] or tree.getNumLeafs() < 8
+    )
+    before = ask("state")["scores"][0]["validation"]["text"]
+    merged = ask("merge")
+    assert merged["note"].startswith("Merged across the whole tree")
+    assert f"AUC (validation) went from {before} to {merged['scores'][0]['validation']['text']}." in merged["note"]
+    ask("collapse", node=0)
+    warnings = ask("split", node=0, column=0, draft={"cuts": ["6000", "7000", "20000"], "missing": "auto"})["warnings"]
+    assert [" ".join(each.split()[:5:4]) for each in warnings] == ["This monotone", "Leaf the"]
+    leaves = tree.tree_.leaves
+    for leaf in leaves:
+        ask("relabel", node=leaf, prediction=0)
+    assert ask("grow", node=0, how="fit")["error"].startswith("Every leaf below #0")
+    assert "set by hand at" in ask("grow", node=leaves[-1], how="all", min_samples_leaf="1")["note"]
+    ask("collapse", node=leaves[0])
+    assert "at its size limit" in ask("grow", node=leaves[0], how="fit")["warnings"][0]
+    assert "past that limit" in ask("grow", node=0, how="fit", max_leaf_nodes="2")["error"]
+    assert "same value" in ask("preview", node=0, column=0, draft={"cuts": ["5", "5.0"], "missing": 0})["fault"]
+
+
+def test_an_edit_in_python_is_refused_while_the_page_grows(loans):
+    tree = DecisionTree("cart")
+    editor = tree.edit(loans)
+    ask, refusals = asker(editor), []
+
+    def in_a_cell():
+        with pytest.raises(GraphtreeError, match="is growing") as refusal:
+            editor.split(0, "opened")
+        refusals.append(refusal)
+
+    def on_status():
+        if ask.workbench.status()["progress"] and not refusals:
+            thread = threading.Thread(target=in_a_cell)
+            thread.start()
+            thread.join()
+
+    ask.workbench.on_status = on_status
+    ask("grow", node=0, how="all", max_depth="2")
+    assert (len(refusals), editor.script().count("\n"), tree.getNumLeafs()) == (1, 1, 4)
+
+
+def test_in_colab_growing_keeps_to_the_main_thread(loans, monkeypatch):
+    from graphtree.workbench.widget import WorkbenchWidget
+
+    monkeypatch.setitem(sys.modules, "google.colab", None)
+    widget, senders = WorkbenchWidget(DecisionTree("cart").edit(loans).workbench(), Mock()), []
+    monkeypatch.setattr(widget, "send", lambda _: senders.append(threading.current_thread()))
+    widget._receive(None, {"id": 1, "message": {"type": "grow", "node": 0, "how": "one", "version": 0}}, [])
+    assert senders == [threading.main_thread()]
+
+
+def test_a_new_criterion_needs_nothing_of_the_workbench(loans, monkeypatch):
+    monkeypatch.setitem(CRITERIA, "twin", CRITERIA["gini"]._replace(name="twin", score="twin_gain"))
+    node = asker(DecisionTree("cart", criterion="twin").edit(loans))("node", node=0)
+    assert node["gainName"] == "twin gain"
+    assert node["columns"] == asker(DecisionTree("cart").edit(loans))("node", node=0)["columns"]
