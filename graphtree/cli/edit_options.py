@@ -26,6 +26,7 @@ def _command() -> Any:
     return typer.main.get_command(app).commands["edit"]  # type: ignore[attr-defined]
 
 
+@cache
 def parameters() -> dict[str, Any]:
     """What Typer knows of each option."""
     return {each.name: each for each in _command().params}

@@ -1,6 +1,7 @@
 """Every word of the workbench. The page is sent them all, and fills in any `{name}` as `say` does."""
 
 import re
+from functools import cache
 
 from graphtree.export.sql_dialects import ENGINE_NAMES
 from graphtree.language import Language
@@ -354,12 +355,17 @@ _REWORDED = {
 }
 
 
+@cache
+def _translated(language: Language) -> dict[str, str]:
+    return NAMES | {key: language.within(key, english) for key, english in PHRASES.items()}
+
+
 class Words:
     """The phrases in one language, by key."""
 
     def __init__(self, language: Language) -> None:
         self.language = language
-        self.phrases = NAMES | {key: language.within(key, english) for key, english in PHRASES.items()}
+        self.phrases = _translated(language)
 
     def say(self, key: str, /, *places: object, **names: object) -> str:
         return self.phrases[key].format(*places, **names)

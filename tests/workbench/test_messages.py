@@ -353,28 +353,31 @@ def test_rows_are_observations_with_the_weight_beside_them_and_rates_are_weighte
 
 
 def test_an_edit_says_what_it_cost_and_in_the_pages_own_words(loans):
-    tree = DecisionTree("cart", pruning="none", max_leaf_nodes=8, min_samples_leaf=30, monotonic_cst={"income": -1})
-    tree.fit(loans.iloc[:, :-1], loans["bad"])
-    ask = asker(tree.edit(loans, validation=loans))
-    assert (
-        "its size limit" in ask("grow", node=tree.tree_.leaves[0], how="fit")["warnings"][0] or tree.getNumLeafs() < 8
-    )
+    tree = DecisionTree("cart", pruning="none", max_leaf_nodes=5, min_samples_leaf=30, monotonic_cst={"income": -1})
+    ask = asker(tree.edit(loans, validation=loans).grow(0))
     before = ask("state")["scores"][0]["validation"]["text"]
     merged = ask("merge")
     assert merged["note"].startswith("Merged across the whole tree")
     assert f"AUC (validation) went from {before} to {merged['scores'][0]['validation']['text']}." in merged["note"]
-    ask("collapse", node=0)
-    warnings = ask("split", node=0, column=0, draft={"cuts": ["6000", "7000", "20000"], "missing": "auto"})["warnings"]
-    assert [" ".join(each.split()[:5:4]) for each in warnings] == ["This monotone", "Leaf the"]
+    cuts = ["6000", "7000", "20000", "20100"]
+    warnings = ask("split", node=0, column=0, draft={"cuts": cuts, "missing": "auto"})["warnings"]
+    assert [each.split(" is under")[0].split(",")[0] for each in warnings] == [
+        "This edit breaks the monotone constraint on 'income'",
+        f"Leaf #{min(tree.tree_.leaves, key=lambda leaf: tree.tree_.node(leaf).rows)}",
+    ]
     leaves = tree.tree_.leaves
+    assert "at its size limit" in ask("grow", node=leaves[-1], how="fit")["warnings"][0]
+    assert "past that limit" in ask("grow", node=0, how="fit", max_leaf_nodes="2")["error"]
     for leaf in leaves:
         ask("relabel", node=leaf, prediction=0)
     assert ask("grow", node=0, how="fit")["error"].startswith("Every leaf below #0")
-    assert "set by hand at" in ask("grow", node=leaves[-1], how="all", min_samples_leaf="1")["note"]
-    ask("collapse", node=leaves[0])
-    assert "at its size limit" in ask("grow", node=leaves[0], how="fit")["warnings"][0]
-    assert "past that limit" in ask("grow", node=0, how="fit", max_leaf_nodes="2")["error"]
-    assert "same value" in ask("preview", node=0, column=0, draft={"cuts": ["5", "5.0"], "missing": 0})["fault"]
+    draft = {"cuts": ["5", "5.0"], "missing": "auto"}
+    assert "same value" in ask("preview", node=0, column=0, draft=draft)["fault"]
+
+
+def test_growing_a_relabelled_leaf_says_that_the_label_goes(loans):
+    ask = asker(DecisionTree("cart").edit(loans).relabel(0, "yes"))
+    assert "set by hand at #0 is gone" in ask("grow", node=0, how="one")["note"]
 
 
 def test_an_edit_in_python_is_refused_while_the_page_grows(loans):

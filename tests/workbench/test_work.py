@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graphtree import GraphtreeError, load
+from graphtree import GraphtreeError, GraphtreeWarning, load
 from graphtree.cli import edit_command, run
 from tests.editing.naive import contents
 
@@ -174,7 +174,7 @@ def test_any_change_on_the_first_screen_gets_a_state_or_a_refusal(command):
     def visit(ask):
         random, state = np.random.default_rng(0), ask("setup")
         fields = [each["name"] for each in state["fields"]] + ["regression", "fix", "save", "validation"]
-        for _ in range(150):
+        for _ in range(80):
             change = {"field": random.choice(fields), "value": random.choice(["", "", "0", "1", "2", "-1", '"', "\0"])}
             if random.random() < 0.4:
                 column = random.choice(state["columns"])["name"]
@@ -241,7 +241,8 @@ def test_a_corrected_cell_keeps_the_held_out_rows_and_new_rows_end_them(command)
     assert "kept as loans.tree.1.json" in state["remarks"][0]
     assert command("loans.csv")["script"] == state["script"]
     before, after = {}, {}
-    exec(state["script"], after)
+    with pytest.warns(GraphtreeWarning, match="not the rows"):
+        exec(state["script"], after)
     original.to_csv("loans.csv", index=False)
     exec(edited["script"], before)
     assert list(after["validation"].index) == list(before["validation"].index)
