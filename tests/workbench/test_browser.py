@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from graphtree import DecisionTree, load, read_table
+from graphtree import load, read_table
 from graphtree.cli import run
 from graphtree.text import percent
 from tests.editing.naive import contents
@@ -20,7 +21,7 @@ from tests.workbench.conftest import MARKUP
 
 @contextmanager
 def serving(folder, *options):
-    command = [sys.executable, "-m", "graphtree", "edit", "train.parquet", "--save", "model.json", "--no-browser"]
+    command = [sys.executable, "-m", "graphtree", "edit", "--no-browser"]
     with subprocess.Popen([*command, *options], cwd=folder, stdout=subprocess.PIPE, text=True) as process:
         try:
             process.address = process.stdout.readline().strip()
@@ -39,9 +40,8 @@ def folder(loans, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(folder):
-    with serving(
-        folder, "--algorithm", "cart", "--positive", "yes", "--one-leaf", "--validation", "test.parquet"
-    ) as each:
+    options = "--save model.json --algorithm cart --positive yes --one-leaf --validation test.parquet"
+    with serving(folder, "train.parquet", *options.split()) as each:
         yield each
 
 
@@ -57,7 +57,7 @@ def open_page(browser):
             page.on(event, lambda happening: trouble.append(happening))
         page.on("request", lambda request: request.url.startswith(address) or trouble.append(request.url))
         page.goto(address)
-        page.wait_for_selector(".split h3")
+        page.wait_for_selector(".split h3, footer")
         return page
 
     yield open_at
@@ -102,7 +102,7 @@ def split_at_random(page, random):
         page.mouse.move(box["x"] + box["width"] * random.uniform(0.1, 0.7), box["y"] + 50, steps=2)
         page.mouse.up()
     elif page.locator(".categories button").count():
-        any_of(page, ".categories button", random).click()
+        any_of(page, ".categories .chips button", random).click()
     settle(page)
     page.select_option(
         "[data-key=missing]", index=int(random.integers(page.locator("[data-key=missing] option").count()))
@@ -123,6 +123,7 @@ def test_after_random_clicks_the_figures_are_a_recount_and_the_script_rebuilds_t
         "relabel",
     ]:
         press(page, "unfold")
+        press(page, "fit")
         any_of(page, ".decision" if action == "collapse" else ".leaf", random).click()
         settle(page)
         if action == "split":
@@ -149,9 +150,8 @@ def test_after_random_clicks_the_figures_are_a_recount_and_the_script_rebuilds_t
             assert name == "validation" or f"{len(own)} row" + "s" * (len(own) != 1) in lines
 
     press(page, "tab-history")
-    again = DecisionTree("cart", positive="yes")
-    exec(page.inner_text("pre"), {"editor": again.edit(samples["training"], validation=samples["validation"])})
-    assert contents(again.getTree())[1:] == contents(tree.getTree())[1:]
+    subprocess.run([sys.executable, "-c", page.inner_text("pre") + "tree.save('again.json')"], cwd=folder, check=True)
+    assert contents(load(folder / "again.json").getTree())[1:] == contents(tree.getTree())[1:]
 
 
 def test_the_keyboard_alone_will_do_and_markup_stays_text(server, folder, open_page):
@@ -237,25 +237,168 @@ def test_the_server_answers_only_its_own_page(server):
     assert status(message, own | {"Origin": "http://elsewhere.invalid"}, hello) == status(message, {}, hello) == 403
     assert status(f"{address.path}model.json", own) == 404
     assert status(message, own, "not JSON") == 400
+    assert status(message, {"Host": "localhost:9", "Origin": "http://localhost:9"}, hello) == 200  # a forwarded port
+    assert status(message, own | {"Content-Length": str(200_000_000)}, hello) == 413
 
 
-def test_a_killed_server_loses_nothing(loans, tmp_path, open_page):
-    loans.to_parquet(tmp_path / "train.parquet")
-    (tmp_path / "model.json").write_text("mine")
-    with serving(tmp_path, "--algorithm", "cart", "--one-leaf", "--holdout", "0.3") as server:
+def choose(page, key, label):
+    page.select_option(f"[data-key='{key}']", label=label)
+    settle(page)
+
+
+def fill_in(page, key, text):
+    page.fill(f"[data-key='{key}']", text)
+    page.keyboard.press("Tab")
+    settle(page)
+
+
+def test_from_a_bare_file_to_a_tree_that_outlives_its_server_and_another_programs_file(loans, tmp_path, open_page):
+    loans.to_excel(tmp_path / "loans.xlsx", index=False)
+    saved = tmp_path / "loans.tree.json"
+
+    def seen(page):
+        press(page, "tab-history")
+        return [page.inner_text(part) for part in ("header", ".tab-body", ".samples")], page.inner_html("#view")
+
+    with serving(tmp_path, "loans.xlsx") as server:
         page = open_page(server.address)
-        assert (tmp_path / "model.json").read_text() == "mine"
-        press(page, "file_replace")
+        assert MARKUP in page.inner_text(".table-columns")
+        assert page.locator("img").count() == 0
+        choose(page, "positive", "yes (35%)")
+        choose(page, "kind grade", "ordered")
+        press(page, "use opened")
+        choose(page, "algorithm", "CART")
+        page.fill("[data-key=max_leaf_nodes]", "3")
+        assert "loans.tree.json" in page.inner_text("[data-key=saving]")
+        press(page, "start")
+        page.wait_for_selector("[data-score=leaves]:text-is('3')")
+        page.locator(".leaf").last.click()
+        settle(page)
         press(page, "apply")
-        assert page.inner_text(".saving") == "✓ Saved to model.json"
-        scores = page.locator("[data-score]").all_inner_texts()
+        press(page, "collapse")
+        press(page, "undo")
+        page.click("#n0")
+        before = seen(page)
+        assert "✓ Saved to loans.tree.json" in before[0][0]
+        assert " validation rows" in before[0][0]
     page.wait_for_selector(".banner:has-text('lost')")
-    with serving(tmp_path, "--model", "model.json", "--holdout", "0.3") as server:
+
+    with serving(tmp_path, "loans.xlsx") as server:
         page = open_page(server.address)
-        assert (page.locator("[data-score]").all_inner_texts(), page.locator("dialog").count()) == (scores, 0)
+        assert seen(page) == before
+        press(page, "settings")
+        assert page.inner_text("footer code") == (
+            "graphtree edit loans.xlsx --target bad --algorithm cart --max-leaf-nodes 3 --positive yes "
+            "--ignore opened --order grade --holdout 0.3"
+        )
+        press(page, "back")
+        page.wait_for_selector(".split h3")
+        saved.write_text("another program's")
+        page.wait_for_selector("dialog")
+        press(page, "file_leave")
         press(page, "done")
+        assert (server.poll(), saved.read_text()) == (None, "another program's")
+        press(page, "file_replace")
         assert server.wait(30) == 0
-    assert len(load(tmp_path / "model.json").getTree().graph["edits"]) == 1
+        assert "Saved to loans.tree.json" in page.inner_text(".farewell")
+    assert (load(saved).getNumLeafs(), (tmp_path / "loans.tree.1.json").read_text()) == (4, "another program's")
+
+
+def test_a_split_in_the_making_is_kept_and_its_controls_stay_put(server, folder, open_page):
+    page = open_page(server.address)
+    start_over(page)
+    press(page, "grow-one")
+
+    def show(column):
+        page.click(f"[data-key=column-{column}]")
+        settle(page)
+
+    def branches():
+        return page.locator(".branches th[scope=row]").all_inner_texts()
+
+    def places(*selectors):
+        return [page.locator(each).first.bounding_box() for each in selectors]
+
+    page.click("#n1")
+    show(0)
+    controls = ["[data-key=best-3]", "[data-key=add-cut]", "[data-key=missing]", ".histogram"]
+    before = places(*controls)
+    page.select_option("[data-key=missing]", label="to branch 1")
+    for _ in range(7):
+        press(page, "add-cut")
+    assert (places(*controls), len(branches())) == (before, 9)
+    assert page.input_value("[data-key=missing]") != "auto"
+    fill_in(page, "cut-text-0", "plenty")
+    assert page.inner_text(".fault") == "'plenty' is not a number."
+    fill_in(page, "cut-text-0", "12,345")
+    assert "not a number" not in page.inner_text(".fault")
+
+    show(1)
+    press(page, "sort-name")
+    rows = page.locator(".categories [role=option]")
+    assert rows.locator(".name").all_inner_texts()[1:7] == list("defghi")
+    before, moves = places(".chips button", "[data-key=best-3]"), [branches()]
+    for place in range(9):
+        if rows.nth(place).locator("button").count():
+            rows.nth(place).locator("button").last.click()
+            settle(page)
+            moves.append(branches())
+            assert not rows.first.locator("button").count() or places(".chips button", "[data-key=best-3]") == before
+    rows.nth(1).locator("input").focus()
+    for key in ("Control+a", "9", "9", "Tab", "1", "Tab"):
+        page.keyboard.press(key)
+    settle(page)
+    groups = [each.input_value() for each in rows.locator("input").all()]
+    assert (groups[2], groups.count(groups[1])) == ("1", 1)
+    grouped = branches()
+    page.click("#n1")
+    show(1)
+    show(0)
+    show(1)
+    assert branches() == grouped
+    while branches() != moves[1]:
+        page.keyboard.press("Control+z")
+        settle(page)
+        assert page.inner_text("[data-score=leaves]") == "2"
+
+    # The next node's panel is slow to come, as on a large table.
+    held = []
+    page.click("#n1")
+    page.route("**/message", lambda route: held.append(route), times=1)
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("Control+Enter")
+    page.wait_for_timeout(100)
+    held[0].continue_()
+    page.wait_for_selector("[data-score=leaves]:text-is('3')")
+    assert load(folder / "model.json").tree_.is_leaf(1)
+
+
+SMALLEST_TEXT = """() => {
+  const root = document.querySelector(".graphtree-workbench").shadowRoot;
+  const sizes = [...root.querySelectorAll(":not(style, title)")]
+    .filter((each) => each.checkVisibility() && [...each.childNodes].some((child) => child.data?.trim()))
+    .map((each) => parseFloat(getComputedStyle(each).fontSize) * (each.getScreenCTM?.().a ?? each.currentCSSZoom));
+  return Math.min(...sizes);
+}"""
+
+
+def test_on_a_laptop_no_text_is_under_11_px_and_a_small_tree_is_whole(loans, tmp_path, open_page):
+    pd.concat([loans, loans.assign(bad=np.roll(loans["bad"], 1))[::3]]).to_parquet(tmp_path / "rows.parquet")
+    options = "--algorithm cart --pruning none --positive yes --holdout 0.2 --max-leaf-nodes 8"
+    with serving(tmp_path, "rows.parquet", *options.split()) as server:
+        page = open_page(server.address)
+        assert page.locator(".leaf").count() == 8
+        for leaves in ("8", "87"):
+            page.wait_for_selector(f".workbench:not([data-busy]) [data-score=leaves]:text-is('{leaves}')")
+            for key in ("tab-segments", "tab-sizes", "tab-rows", "tab-history", "hide", "unfold", "help", "settings"):
+                press(page, key)
+                assert page.evaluate(SMALLEST_TEXT) >= 11, (leaves, key)
+                assert not any(
+                    each.evaluate("e => e.scrollWidth > e.clientWidth") for each in page.locator(".words").all()[:8]
+                )
+            fill_in(page, "max_leaf_nodes", "87")
+            if leaves == "8":
+                press(page, "start")
 
 
 @pytest.mark.parametrize(

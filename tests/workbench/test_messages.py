@@ -354,7 +354,7 @@ def test_rows_are_observations_with_the_weight_beside_them_and_rates_are_weighte
 
 def test_an_edit_says_what_it_cost_and_in_the_pages_own_words(loans):
     tree = DecisionTree("cart", pruning="none", max_leaf_nodes=5, min_samples_leaf=30, monotonic_cst={"income": -1})
-    ask = asker(tree.edit(loans, validation=loans).grow(0))
+    ask = asker(tree.edit(loans, validation=loans).split(0, "income", [18_000, 25_000]))
     before = ask("state")["scores"][0]["validation"]["text"]
     merged = ask("merge")
     assert merged["note"].startswith("Merged across the whole tree")

@@ -22,6 +22,8 @@ export class GroupsEditor {
   static order = "level";
   #groups = [];
   #groupOf = new Map();
+  // Once the groups' numbers are typed they stay so, or a field would go from under the hand.
+  #areTyped = false;
   #listed = CATEGORIES_AT_ONCE;
   // The categories that match the search, in order, and the one from which a Shift-click moves a run of them.
   #found = [];
@@ -142,7 +144,7 @@ export class GroupsEditor {
   // In a row, which has no `key`, the chips are for the pointer: the keys work on the row itself.
   #offerGroups(holder, own, pick, key) {
     const count = this.#groups.length;
-    if (count > MOST_CHIPS) {
+    if ((this.#areTyped ||= count > MOST_CHIPS)) {
       const onchange = (event) => event.target.value && pick(Math.round(event.target.valueAsNumber) - 1, event);
       if (!holder.querySelector("input")) {
         fill(holder, html("input", { type: "number", min: 1, "aria-label": say("group"), onchange }));
