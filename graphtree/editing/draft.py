@@ -87,6 +87,12 @@ class Draft(TreeView):
         """The edge keeps any attributes of the user's own."""
         self._graph.add_edge(node, child, **branch.to_edge())
 
+    def order_branches(self, node: int, children: Iterable[int]) -> None:
+        for child in children:
+            edge = self._graph.succ[node][child]
+            self._graph.remove_edge(node, child)
+            self._graph.add_edge(node, child, **edge)
+
     def send_missing(self, node: int, position: int) -> None:
         """Send missing values whole down one of a decision's branches."""
         self._set_shares(node, [float(other == position) for other in range(len(self.children(node)))])

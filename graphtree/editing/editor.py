@@ -150,6 +150,7 @@ class Editor:
         plan = splitting.plan(self._snapshot(), node, feature, at, branches, missing)
         draft = self._next_draft()
         splitting.carry_out(draft, plan)
+        draft.order_branches(plan.node, sorted(plan.kept, key=plan.kept.__getitem__))
         options = {"at": None if at is None else plan.at_to_record, "branches": branches, "missing": missing}
         given = {name: value for name, value in options.items() if value is not None}
         return self._commit(

@@ -71,7 +71,7 @@ def test_a_moved_category_leaves_each_subtree_with_its_own_group():
     tree = DecisionTree("cart")
     editor = tree.edit(X, y).split(0, "colour", [["red"], ["blue", "green", "grey"]]).split(2, "count", 2)
     editor.split(0, "colour", [["blue", "green"], ["red", "grey"]])
-    assert labels(tree) == ["grey, red", "blue, green"]
+    assert labels(tree) == ["blue, green", "grey, red"]
     assert tree.getTree().nodes[2]["feature"] == "count"
 
 
