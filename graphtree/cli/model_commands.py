@@ -62,7 +62,7 @@ def predict(
             added.append(("decision path", _paths(tree, reading.frame)))
         if shap:
             added += _shap_columns(tree, reading.frame)
-        table = _with_formulas(tree, reading, added) if formula else _beside(reading.cells, added)
+        table = _with_formulas(tree, reading, added, probabilities) if formula else _beside(reading.cells, added)
         text, notes = csv_text(table) if output is None else ("", [])
     tell(*notes)
     if output is None:
@@ -71,7 +71,7 @@ def predict(
         save_table(table, output)
 
 
-def _with_formulas(tree: Tree, reading: Reading, added: Sequence[tuple[str, Any]]) -> pd.DataFrame:
+def _with_formulas(tree: Tree, reading: Reading, added: Sequence[tuple[str, Any]], probabilities: bool) -> pd.DataFrame:
     """The tested columns are written as they were read, since a sheet reads text such as `1,200` by its locale."""
     from graphtree.export.code.sheet import formula_cells
     from graphtree.export.leaf_values import leaf_columns
@@ -82,7 +82,7 @@ def _with_formulas(tree: Tree, reading: Reading, added: Sequence[tuple[str, Any]
         positions[feature.name] = reading.names.index(str(read.name))
         in_utc = read.dt.tz_convert(None) if isinstance(read.dtype, pd.DatetimeTZDtype) else read
         cells.isetitem(positions[feature.name], in_utc.astype(object).to_numpy())
-    columns = leaf_columns(tree)
+    columns = leaf_columns(tree, probabilities)
     return _beside(cells, [(name, formula_cells(tree, columns[name], positions, values)) for name, values in added])
 
 

@@ -41,8 +41,8 @@ def label_columns(tree: Tree) -> list[LeafColumn]:
     return [column for column in columns if any(isinstance(value, str) for value in column.values.values())]
 
 
-def leaf_columns(tree: Tree) -> dict[str, LeafColumn]:
-    """All of the table, by name."""
+def leaf_columns(tree: Tree, probabilities: bool) -> dict[str, LeafColumn]:
+    """The table, by the names of its columns."""
     ids = LeafColumn("leaf", {leaf: leaf for leaf in tree.leaves})
-    probabilities = probability_columns(tree) if tree.classes else []
-    return {each.name: each for each in (prediction_column(tree), *probabilities, *label_columns(tree), ids)}
+    others = [*(probability_columns(tree) if probabilities else ()), *label_columns(tree), ids]
+    return {each.name: each for each in (prediction_column(tree), *others)}

@@ -193,7 +193,7 @@ class Classes(Outcome):
         cells = np.bincount(y * self.width + guesses, weights, len(actual) * self.width).reshape(-1, self.width)
         table = pd.DataFrame(tidy_amounts(cells.astype(np.float64)), actual, pd.Index(self.labels, name="predicted"))
         shown = self.guesses(self.shown_classes).tolist()
-        return table.iloc[[*shown, *range(self.width, len(actual))], shown]
+        return table.take([*shown, *range(self.width, len(actual))]).take(shown, axis=1)
 
     def _counts(self, sums: Floats) -> Floats:
         """With the weight of the unknown classes last."""

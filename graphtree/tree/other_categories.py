@@ -21,7 +21,8 @@ Edges = list[dict[str, Any]]  # of one decision
 def forget_others(graph: "Graph") -> None:
     """Take them off the graph's edges and columns. Every row goes where it went."""
     for entry, feature in _columns_of_many(graph):
-        decisions = [[*graph.succ[node].values()] for node, name in graph.nodes(data="feature") if name == feature.name]
+        tests = (node for node, attributes in graph.nodes.items() if attributes.get("feature") == feature.name)
+        decisions = [[*graph.succ[node].values()] for node in tests]
         named = _naming(feature, _needed(feature, decisions))
         if len(named.categories) == len(feature.categories):
             continue
@@ -88,10 +89,16 @@ def _naming(feature: Feature, needed: set[Value]) -> Feature:
         )
         folded = set(map(_folded, needed))
         others = ((cell, own) for cell, own in cells if own not in needed)
-        alike = {own for cell, own in others if _folded(cell) in folded or not math.isnan(named.encode(cell))}
+        alike = {own for cell, own in others if _folded(cell) in folded or _is_retyped_as(cell, named)}
         if not alike:
             return named
         needed = needed | alike
+
+
+def _is_retyped_as(cell: Value, feature: Feature) -> bool:
+    """Whether a cell is how a loader may write one of the categories. Words never are, and are the most by far."""
+    is_word = isinstance(cell, str) and cell[:1].isalpha() and cell.lower() not in ("true", "false")
+    return not is_word and not math.isnan(feature.encode(cell))
 
 
 def _folded(cell: Value) -> str:

@@ -10,6 +10,7 @@ import pytest
 
 from graphtree import DecisionTree, GraphtreeWarning, load
 from tests.export.samples import RISKY, flowchart, senders
+from tests.workbench.test_messages import asker
 
 
 def addresses(text):
@@ -35,6 +36,7 @@ def test_no_model_code_picture_or_report_names_the_others(tree, tmp_path):
     for text in [*texts, pickle.dumps(tree).decode("latin-1")]:
         assert addresses(text) == NEEDED
     assert addresses(str(tree.evaluate(X, y))) == set()
+    assert "620 in all" in (tmp_path / "report.html").read_text("utf-8")
     assert load(tmp_path / "tree.json").apply(X).tolist() == tree.apply(X).tolist()
 
 
@@ -100,10 +102,21 @@ def test_the_editor_takes_the_others_from_its_rows(tree, tmp_path):
     assert addresses(str(tree)) == set(groups[1])
 
 
+def test_the_workbench_shows_every_category_in_its_group(tree):
+    X, y = senders()
+    ask = asker(tree.edit(X, y))
+    for _ in range(2):  # before an edit, and after one
+        draft = ask("column", node=0, column=0)["preview"]["draft"]
+        assert sorted(map(len, draft["groups"])) == [10, 620]
+        assert "error" not in ask("split", node=0, column=0, draft=draft)
+        assert addresses(repr(tree.getTree().graph)) == NEEDED
+
+
 def test_queries_know_of_the_others(tree):
     X, _ = senders()
     always_bad = DecisionTree().setTree("bad")
-    for regions in (tree.compare(always_bad), tree.compare(always_bad, X)):
+    for every in (tree.compare(always_bad), tree.compare(always_bad, X)):
+        regions = every[every["prediction"] == "good"]
         assert regions["rule"].str.startswith("sender is anything but").all()
         assert addresses(" ".join(regions["rule"])) == NEEDED
     assert regions["rows"].sum() == (tree.predict(X) == "good").sum()

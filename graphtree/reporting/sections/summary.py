@@ -135,10 +135,13 @@ class SummaryAuthor(Author):
                     now=SHARE.text(column["gaps"]),
                     before=SHARE.text(column["training_gaps"]),
                 )
-            if column["new_flagged"] and self.tree.features[str(name)].has_many:
-                # Such a column may hold people's addresses.
-                share = SHARE.text(column["new"])
-                yield tr("{name} has new categories in {share} of those rows.", name=visible(name), share=share)
+            if column["new"] and not column["new_categories"]:  # They are many, and may be people's addresses.
+                yield tr(
+                    "{name} has categories that the tree does not name in {share} of those rows: {n:,} in all.",
+                    name=visible(name),
+                    share=SHARE.text(column["new"]),
+                    n=column["new_count"],
+                )
             elif column["new_flagged"]:
                 new = listed([visible(category) for category in column["new_categories"]], tr)
                 yield tr(
