@@ -13,7 +13,7 @@ from graphtree.outcomes import favouring, kind_of
 from graphtree.table import PROFILE, Feature, Value, find_column
 from graphtree.text import rate_decimals
 from graphtree.tree.edits import line_of, without_untested_values
-from graphtree.tree.other_categories import forget_others
+from graphtree.tree.other_categories import without_others
 from graphtree.tree.routing import FlatTree, flatten
 from graphtree.tree.split import Branch, Split
 
@@ -193,7 +193,7 @@ class Tree(TreeView):
 
         A graph that the learner did not build comes by way of `checks.checked_tree`.
         """
-        forget_others(graph)
+        graph = without_others(graph)
         attributes, tested = graph.graph, _tested_names(graph)
         attributes["features"] = [
             entry if entry["name"] in tested else {key: value for key, value in entry.items() if key not in PROFILE}

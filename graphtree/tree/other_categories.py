@@ -6,6 +6,7 @@ Such a column may hold people's addresses. One of few categories keeps them all,
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from graphtree.table import PROFILE, Feature, Value
@@ -18,20 +19,22 @@ if TYPE_CHECKING:
 Edges = list[dict[str, Any]]  # of one decision
 
 
-def forget_others(graph: "Graph") -> None:
-    """Take them off the graph's edges and columns. Every row goes where it went."""
-    for entry, feature in _columns_of_many(graph):
+def without_others(graph: "Graph") -> "Graph":
+    """The graph, or a copy whose edges and columns lack them: the editor goes on with its own. Rows go as before."""
+    many = list(_columns_of_many(graph))
+    graph = graph.copy() if many else graph
+    entries = list(graph.graph["features"])
+    for position, feature in many:
         tests = (node for node, attributes in graph.nodes.items() if attributes.get("feature") == feature.name)
         decisions = [[*graph.succ[node].values()] for node in tests]
         named = _naming(feature, _needed(feature, decisions))
-        if len(named.categories) == len(feature.categories):
-            continue
-        for key in PROFILE:
-            entry.pop(key, None)
-        entry.update(named.to_attributes())
-        for edges in decisions:
-            for edge in edges:
+        if len(named.categories) < len(feature.categories):
+            own = {key: value for key, value in entries[position].items() if key not in PROFILE}
+            entries[position] = own | named.to_attributes()
+            for edge in chain.from_iterable(decisions):
                 _list(edge, named, [category for category in edge["values"] if category in named.codes])
+    graph.graph["features"] = entries
+    return graph
 
 
 def list_others(graph: "Graph", named: Mapping[str, Feature]) -> None:
@@ -54,11 +57,13 @@ def list_others(graph: "Graph", named: Mapping[str, Feature]) -> None:
                     waiting.append(child)
 
 
-def _columns_of_many(graph: "Graph") -> Iterator[tuple[dict[str, Any], Feature]]:
-    rows = graph.nodes[0].get("rows")
-    for entry in filter(lambda entry: entry.get("categories"), graph.graph["features"]):
-        if (feature := Feature.from_attributes(entry, rows)).has_many:
-            yield entry, feature
+def _columns_of_many(graph: "Graph") -> Iterator[tuple[int, Feature]]:
+    """The tested ones, each with its position."""
+    listing = [(place, entry) for place, entry in enumerate(graph.graph["features"]) if entry.get("categories")]
+    tested = {node.get("feature") for node in graph.nodes.values()} if listing else set()
+    for position, entry in listing:
+        if entry["name"] in tested and (feature := Feature.from_attributes(entry, graph.nodes[0].get("rows"))).has_many:
+            yield position, feature
 
 
 def _list(edge: dict[str, Any], feature: Feature, categories: list[Value]) -> None:
