@@ -22,7 +22,7 @@ from graphtree.learning.graph import graph_of
 from graphtree.learning.identifiers import is_identifier, may_name_groups, treatment
 from graphtree.learning.problem import Problem, make_problem
 from graphtree.learning.recipes import SMALL_TABLE, Recipe, recipe_for
-from graphtree.learning.search.objective import evidence_objective, pruned_without_teacher
+from graphtree.learning.search.objective import objective_of, pruned_without_teacher
 from graphtree.learning.settings import Settings
 from graphtree.learning.workers import Workers
 from graphtree.limits import check_limit
@@ -114,7 +114,7 @@ def fit_on_dask(X: Any, y: Any, roles: Roles, task: str, settings: Settings) -> 
             more["class_order"] = order
         tree = Tree.of(graph_of(problem, learnt, target, positional=not frame.named, **more))
         tree = tree if sample_weight is None else with_observations(tree, pieces)
-    warn_of_tree(tree, problem.recipe)
+    warn_of_tree(tree, problem)
     return tree
 
 
@@ -194,7 +194,7 @@ class _OnDask:
             return grow_and_prune(self._problem, lambda _: self)
         deepest = replace(recipe, max_depth=DEEPEST if recipe.max_depth is None else recipe.max_depth).deepest
         self._problem = problem.with_recipe(max_depth=deepest)
-        least_risk = evidence_objective(problem, self.root_stats, 0, trust=0).least_risk
+        least_risk = objective_of(problem).on_evidence(self.root_stats, 0, trust=0).least_risk
         return pruned_without_teacher(
             problem, self.grow(max(least_risk, float(problem.risks(self.root_stats)[0]) / WIDEST))
         )

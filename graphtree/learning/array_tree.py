@@ -37,18 +37,6 @@ class ArrayTree:
         """With these made leaves."""
         return self.keeping(~np.isin(np.arange(len(self)), decisions))
 
-    def grafted(self, leaf: int, stumps: "ArrayTree", stump: int) -> NodeArrays:
-        """With a leaf split as one of the roots of `stumps` is. Its new leaves come last."""
-        own, other = self.arrays, stumps.arrays
-        children = other.first_child[stump] + np.arange(other.children[stump])
-        listed = np.arange(other.listed_from[stump], other.listed_to[stump])
-        taken = [listed if name in ("listed_code", "listed_branch") else children for name in own._fields]
-        arrays = NodeArrays(*(np.append(old, new[part]) for old, new, part in zip(own, other, taken, strict=True)))
-        arrays.column[leaf], arrays.children[leaf] = other.column[stump], len(children)
-        arrays.first_child[leaf] = len(self)
-        arrays.listed_from[leaf], arrays.listed_to[leaf] = len(own.listed_code), len(arrays.listed_code)
-        return arrays
-
     def preorder(self, compiled: bool) -> Ints:
         """The nodes that can be reached from the first root, each before its branches."""
         nodes, stack = np.empty((2, len(self)), np.int64)

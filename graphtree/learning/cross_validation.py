@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -11,17 +12,17 @@ from numpy.typing import NDArray
 from graphtree.arrays import Floats, Ints
 from graphtree.kernels.cells import cells_of
 from graphtree.kernels.entries import SAMPLE_BITS, SAMPLE_MASK
-from graphtree.kernels.partition import MEAN
 from graphtree.kernels.traversal import sum_upward
 from graphtree.learning.array_tree import ArrayTree
 from graphtree.learning.copies import independent_units, occurrences
+from graphtree.learning.effective_size import row_weights
 from graphtree.learning.frontier import BATCH_ENTRIES, Frontier, scrambled
 from graphtree.learning.grower import grow
 from graphtree.learning.problem import Problem
 from graphtree.learning.pruning import optimal_subtree
 from graphtree.progress import Progress
 from graphtree.table import Table
-from graphtree.tree import least_costly, route_to_leaves
+from graphtree.tree import route_to_leaves
 
 
 class Folds(NamedTuple):
@@ -51,19 +52,8 @@ def shuffled(table: Table, prints: NDArray[np.uint64], seed: int) -> Ints:
     return order
 
 
-def assign_folds(root: Frontier, table: Table, folds: int, seed: int) -> Ints:
-    """Each row's fold. Every class, or range of a regression's target, is spread evenly.
-
-    The rows of a group share a fold, and so do the copies of a row.
-    """
-    units = independent_units(root, table)
-    if units is not None and table.groups is None and units.max() + 1 < folds:
-        units = None
-    return folds_of_units(root, table, units, folds, seed)
-
-
 def folds_of_units(root: Frontier, table: Table, units: Ints | None, folds: int, seed: int) -> Ints:
-    """Each row's fold, if the rows of each of the `units` share one."""
+    """Each row's fold. The rows of a unit share one, and each class, or range of the target, is spread evenly."""
     prints = root.fingerprints.copy()
     order = shuffled(table, prints, seed)
     if units is None:
@@ -83,10 +73,16 @@ def folds_of_units(root: Frontier, table: Table, units: Ints | None, folds: int,
 
 
 def deal(root: Frontier, table: Table, folds: int, seed: int) -> Dealt:
-    """Deal a table's observations into folds. With fewer groups than folds, the last folds are empty."""
+    """Deal a table's observations into folds. A group stays together, and so do the copies of a row.
+
+    With fewer groups than folds, the last folds are empty.
+    """
     if has_divisible_rows(table):
         return shared_out(root, table, np.full(folds, 1 / folds), seed)
-    fold_of = np.unique(assign_folds(root, table, folds, seed), return_inverse=True)[1]
+    units = independent_units(root, table)
+    if units is not None and table.groups is None and units.max() + 1 < folds:
+        units = None
+    fold_of = np.unique(folds_of_units(root, table, units, folds, seed), return_inverse=True)[1]
     return Dealt(table, np.arange(len(table)), fold_of)
 
 
@@ -118,32 +114,17 @@ def training_sets(root: Frontier, fold_of: Ints, folds: int) -> Iterator[Folds]:
         yield Folds(root.select(rows, roots), np.ascontiguousarray(held_rows), np.ascontiguousarray(held_roots))
 
 
-def held_out_sums(problem: Problem, tree: ArrayTree, table: Table, folds: Folds) -> Floats:
-    """By node, the held-out rows' class weights; for regression their weight, and the sum and the sum of squares
-    of their targets less the first root's mean.
-    """
-    sums = np.zeros((len(tree), len(problem.classes) or 3))
-    cells = cells_of(table.values)
-    for rows, nodes, shares in route_to_leaves(cells, tree.arrays, folds.held_rows, folds.held_roots, problem.compiled):
-        shares = shares if table.weights is None else shares * table.weights[rows]
-        if problem.classes:
-            np.add.at(sums, (nodes, table.y[rows]), shares)
-        else:
-            np.add.at(sums, nodes, shares[:, None] * (table.y[rows] - tree.stats[0, MEAN])[:, None] ** np.arange(3))
-    sum_upward[problem.compiled](tree.arrays, sums)
-    return sums
-
-
-def held_out_risks(problem: Problem, tree: ArrayTree, sums: Floats) -> Floats:
+def _held_out_losses(problem: Problem, tree: ArrayTree, table: Table, folds: Folds) -> Floats:
     """What each node would lose on its held-out rows as a leaf: their costed errors, or their squared errors."""
-    estimates = tree.estimates(problem)
-    if problem.classes:
-        costed_counts = sums * problem.class_costs
-        right = costed_counts[np.arange(len(sums)), least_costly(estimates, problem.decision_costs)]
-        return costed_counts.sum(axis=1) - right  # type: ignore[no-any-return]
-    offsets = estimates[:, 0] - tree.stats[0, MEAN]
-    weights, totals, squares = sums.T
-    return squares - 2 * offsets * totals + offsets**2 * weights  # type: ignore[no-any-return]
+    outcome, cells = problem.outcome.near(tree.stats[0]), cells_of(table.values)
+    batches = route_to_leaves(cells, tree.arrays, folds.held_rows, folds.held_roots, problem.compiled)
+    weights = row_weights(table)
+    parts = (
+        outcome.sums(table.y[rows], nodes, len(tree), None, shares * weights[rows]) for rows, nodes, shares in batches
+    )
+    sums = reduce(np.add, parts)
+    sum_upward[problem.compiled](tree.arrays, sums)
+    return outcome.losses(sums, tree.estimates(problem))
 
 
 def roots_of(tree: ArrayTree, roots: int) -> Ints:
@@ -176,7 +157,7 @@ def cross_validated_cp(root: Frontier, table: Table, seed: int) -> float:
             roots = len(batch.frontier.start)
             progress.update(done / count, roots / count)
             tree = grow(batch.frontier)
-            lost = held_out_risks(problem, tree, held_out_sums(problem, tree, table, batch))
+            lost = _held_out_losses(problem, tree, table, batch)
             risks = problem.risks(tree.stats)
             alphas = risks[roots_of(tree, roots)] * (problem.weights(tree.stats) > 0)
             losses += [optimal_subtree(problem, tree, risks, cp * alphas, lost)[1][:roots].sum() for cp in _CANDIDATES]

@@ -33,9 +33,9 @@ def fit_tree(table: Table, settings: Settings) -> Tree:
         problem, rows = prepared(table, settings, workers)
         learnt = learn(problem, rows, settings.random_state or 0)
     tree = tree_of(problem, learnt, table)
-    warn_of_tree(tree, problem.recipe)
+    warn_of_tree(tree, problem, rows)
     if problem.recipe.pruning == "evidence" and isinstance(table.outcome, Mean):
-        warn_of_outliers(table)
+        warn_of_outliers(problem, learnt, rows)
     return tree
 
 

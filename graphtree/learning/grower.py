@@ -77,7 +77,7 @@ def grow(
             if not len(nodes):
                 continue
             frontier = make()
-            choice = first or chooser(frontier, depth)
+            choice = first._replace(node=np.arange(len(nodes))) if first else chooser(frontier, depth)
             first = None
             if not len(choice.node):
                 continue

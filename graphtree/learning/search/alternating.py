@@ -23,7 +23,7 @@ from graphtree.table import Table
 
 def refitted(root: Frontier, table: Table, objective: Objective, tree: ArrayTree) -> NodeArrays:
     """One pass from the root down. `root` holds the rows of `table`, and `tree` has their statistics."""
-    problem, loss, arrays = root.problem, objective.row_loss(tree, CONFIG.tao_brier), tree.arrays
+    problem, loss, arrays = root.problem, objective.row_loss(tree.estimates(root.problem)), tree.arrays
     # A node keeps its place in the tree as given, by which its loss is known.
     origin = np.arange(len(tree))
     rows, nodes, weights = np.arange(len(table)), np.zeros(len(table), np.int64), row_weights(table)
@@ -35,7 +35,7 @@ def refitted(root: Frontier, table: Table, objective: Objective, tree: ArrayTree
         )
         saved = weights[rows] * (right - left)  # by going left
         children = _step(root, table, arrays, rows, nodes)
-        matters = np.abs(right - left) > CONFIG.tao_floor * np.abs(right - left).mean()
+        matters = np.abs(right - left) > CONFIG.least_stake * np.abs(right - left).mean()
         if matters.any():
             decisions, owners = np.unique(nodes[matters], return_inverse=True)
             stumps = _best_stumps(root, rows[matters], owners, saved[matters])
@@ -44,9 +44,7 @@ def refitted(root: Frontier, table: Table, objective: Objective, tree: ArrayTree
             margins = stumps.stats[:, 0] - stumps.stats[:, 1]  # what each side saves by going left
             turned = margins[lefts + 1] > margins[lefts]
             present = np.bincount(owners, (saved * (children == arrays.first_child[nodes]))[matters])
-            better = (
-                np.maximum(margins[lefts], margins[lefts + 1]) - present > CONFIG.tao_margin * objective.alpha + 1e-9
-            )
+            better = np.maximum(margins[lefts], margins[lefts + 1]) - present > CONFIG.least_saving * objective.alpha
             better &= stumps.arrays.column[roots] != LEAF
             old = arrays.first_child[decisions[better], None] + (np.arange(2) ^ turned[better, None])
             arrays = grafted(arrays, decisions[better], stumps.arrays, roots[better])
@@ -76,7 +74,7 @@ def _best_stumps(root: Frontier, rows: Ints, owners: Ints, saved: Floats) -> Arr
         min_split=0,
         monotonic_cst=None,
         threshold_penalty=0,
-        subset_penalty=CONFIG.tao_subset,
+        subset_penalty=0,
     )
     labels, none = np.zeros(len(root.rows)), np.empty(0)
     labels[rows] = saved > 0

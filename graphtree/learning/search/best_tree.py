@@ -1,27 +1,23 @@
 """The search from end to end."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from graphtree.arrays import Ints
 from graphtree.learning.array_tree import ArrayTree, recounted
-from graphtree.learning.cross_validation import shuffled
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.grower import grow
 from graphtree.learning.problem import Problem
-from graphtree.learning.search.challenge import challenge
+from graphtree.learning.search.challenge import challenge, optimism
 from graphtree.learning.search.config import CONFIG
 from graphtree.learning.search.distillation import distilled_table
 from graphtree.learning.search.grafting import leaves_reached
 from graphtree.learning.search.lookahead import grow_under_limits
-from graphtree.learning.search.objective import (
-    Objective,
-    evidence_objective,
-    soft_objective,
-    within_leaf_limit,
-)
-from graphtree.learning.search.observations import as_observations, guarded, with_slips_capped
+from graphtree.learning.search.noise import Noise, has_heavy_tails, normal_scores, winsorised, with_slips_capped
+from graphtree.learning.search.objective import objective_of, within_leaf_limit
+from graphtree.learning.search.observations import as_observations, guarded
 from graphtree.learning.search.student import Student
 from graphtree.learning.search.support import listing_real_categories
 from graphtree.learning.search.teacher import Teacher
@@ -69,79 +65,76 @@ def _without_repeated_columns(root: Frontier) -> Frontier:
 def _fewest_errors(root: Frontier) -> ArrayTree:
     if root.problem.recipe.deepest is None:
         return grow(root)
-    # Where no split changes a prediction, as with a rare event, the log loss settles which to make.
-    objective = Objective(root.problem, 0.0, nats=CONFIG.tie_breaking_nats)
+    objective = objective_of(root.problem).on_training_errors()
     greedy = grow(root.copy().with_recipe(max_depth=root.problem.recipe.deepest))
     return within_leaf_limit(objective, grow_under_limits(root, objective, greedy, CONFIG.tries_unpruned))
 
 
 def _search(root: Frontier, table: Table, clustering: float, seed: int, progress: Progress) -> ArrayTree:
     """The student's tree, unless held-out rows overrule it."""
+    problem = root.problem
     progress.update(0, 0.5)
     student = _student(root, table, clustering, seed)
     progress.update(0.5, 0.25)
     grown = student.grow_freely()
-    tree = student.pruned(grown)
+    champion = student.pruned(grown)
     progress.update(0.75, 0.25)
-    if student.excess is not None:
-        table = replace(table, y=with_slips_capped(table.y, leaves_reached(root.problem, table, tree.arrays)))
-        root = Frontier.of_table(root.problem, table)
-    challenger = challenge(root.with_recipe(max_depth=student.horizon), table, tree, seed) if CONFIG.challenge else None
+    if student.noise and winsorised(table.y) is not table.y:
+        table = replace(table, y=with_slips_capped(table.y, leaves_reached(problem, table, champion.arrays)))
+        root = Frontier.of_table(problem, table)
+    challenger = challenge(root.with_recipe(max_depth=student.horizon), table, champion, seed)
     if challenger is None:
-        return student.constrained(tree, grown)
-    plain = replace(
-        challenger.root, problem=challenger.root.problem.with_recipe(max_depth=root.problem.recipe.max_depth)
-    )
+        return student.constrained(champion, grown)
+    plain = challenger.root.with_recipe(max_depth=problem.recipe.max_depth)
     objective = replace(challenger.objective, problem=plain.problem)
     winner = Student(plain, table, objective, table, objective).constrained(challenger.tree, challenger.tree)
     if winner is challenger.tree:
         return winner
-    # Cut down, either may be the better. They are then small, so the rows that they learnt from can tell.
-    trees = [recounted(root.problem, table, each.arrays) for each in (student.constrained(tree, grown), winner)]
-    return min(trees, key=objective.cost)
+    # Cut down, either may be the better. The training rows must tell, though they flatter the one grown on them.
+    champion = recounted(problem, table, student.constrained(champion, grown).arrays)
+    is_better = objective.cost(winner) * (1 + optimism(problem, winner, table)) < objective.cost(champion)
+    return winner if is_better else champion
 
 
 def _student(root: Frontier, table: Table, clustering: float, seed: int) -> Student:
     """Guard the table, fit a teacher to it, and let the student learn from that as far as it can be trusted."""
     problem, real = root.problem, guarded(table, clustering)
-    if real is not table:
-        root = Frontier.of_table(problem, real)
-    excess = table.y - real.y if 0 < np.count_nonzero(real.y != table.y) <= 2 * CONFIG.outliers else None
     if len(problem.classes) > CONFIG.teacher_classes:
-        evidence = evidence_objective(problem, root.stats, 0, trust=0)
+        root = root if real is table else Frontier.of_table(problem, real)
+        evidence = objective_of(problem).on_evidence(root.stats, 0, trust=0)
         return Student(root, real, evidence, real, evidence)
 
-    rng = np.random.default_rng(seed)
-    taught = _teachers_rows(root, real, seed)
-    teacher = Teacher(root, real.take(taught), rng)
-    # A leaf must explain something, even of a target without noise.
-    noise = float(f"{max(teacher.loss, 1e-4 * problem.risks(root.stats)[0] / problem.weights(root.stats)[0]):.6g}")
-    trust = min(max(teacher.skill / CONFIG.skill_nats, 0), 1) * len(taught) / len(real)
+    root, real, teacher, noise = _taught(root, table, real, seed)
+    usual = noise.usual if noise else 0
+    trust = min(max(teacher.skill / CONFIG.skill_nats, 0), 1) * len(teacher.rows) / len(real)
     trust = round(trust, 6) if trust >= CONFIG.least_trust else 0
-    evidence = evidence_objective(problem, root.stats, noise, trust)
+    evidence = objective_of(problem).on_evidence(root.stats, usual, trust)
     if not len(teacher.places):
-        return Student(root.with_recipe(min_split=np.inf), real, evidence, real, evidence)
-    noisy = None
-    if not table.classes:
-        sample = real.take(taught)
-        noisy = replace(sample, y=(sample.y - teacher.held_out[:, 0]) ** 2 / noise)
+        return Student(root.with_recipe(min_split=np.inf), real, evidence, real, evidence, noise=noise)
     screened = root.with_columns(teacher.places)
     if not trust:
-        return Student(screened, real, evidence, real, evidence, teacher.interacting, excess, noisy)
-
+        return Student(screened, real, evidence, real, evidence, teacher.interacting, noise)
     distilling = screened.problem.with_recipe(threshold_penalty=0, subset_penalty=CONFIG.soft_subset_penalty)
-    if problem.positive is not None:
-        distilling = replace(distilling, costs=distilling.class_weights**-CONFIG.ranking_balance)
-    objective = soft_objective(distilling, root.stats, noise)
-    share = CONFIG.observed_weight if objective.decides_classes else CONFIG.observed_weight_for_estimates
-    soft = distilled_table(real, taught, teacher, problem.columns, share, rng)
+    objective = objective_of(distilling).on_soft_labels(root.stats, usual)
+    soft = distilled_table(real, teacher, problem.columns, objective.observed_weight)
     return Student(
-        Frontier.of_table(distilling, soft), soft, objective, real, evidence, teacher.interacting, excess, noisy
+        Frontier.of_table(objective.problem, soft), soft, objective, real, evidence, teacher.interacting, noise
     )
 
 
-def _teachers_rows(root: Frontier, table: Table, seed: int) -> Ints:
-    """The rows for the teacher: all, or a stratified sample, in order of target."""
-    affordable = max(CONFIG.teacher_cells // (len(root.entries) + len(table.classes)), CONFIG.trees)
-    size = min(len(table), CONFIG.teacher_rows, affordable)
-    return shuffled(table, root.fingerprints, seed).take(np.arange(size) * len(table) // size)
+def _taught(root: Frontier, table: Table, real: Table, seed: int) -> tuple[Frontier, Table, Teacher, Noise | None]:
+    """The teacher of the `real` rows, with their root and table. A regression's target is tamed for it first."""
+
+    def with_target(y: NDArray[Any]) -> tuple[Frontier, Table, Teacher]:
+        rows = real if y is real.y else replace(real, y=y)
+        own = root if rows is table else Frontier.of_table(root.problem, rows)
+        return own, rows, Teacher(own, rows, seed)
+
+    if real.classes:
+        return *with_target(real.y), None
+    own, rows, teacher = with_target(y := winsorised(real.y))
+    excess = None if y is real.y else replace(real, y=real.y - y)
+    if teacher.explained < CONFIG.tail_skill and has_heavy_tails(y):
+        # A tail that held-out rows cannot predict is noise, and would drown whatever else there is to learn.
+        (own, rows, teacher), excess = with_target(normal_scores(y)), None
+    return own, rows, teacher, Noise.of(teacher, excess)

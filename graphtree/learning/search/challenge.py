@@ -4,23 +4,24 @@ Each guard hides something from the search, and some ordinary table has its sign
 cross-validated on the untouched rows: further growth below the leaves of the search's tree, and plain CART.
 """
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from graphtree.arrays import Floats, Ints
+from graphtree.arrays import Flags, Floats, Ints
 from graphtree.kernels.criteria import CRITERIA
 from graphtree.learning.array_tree import ArrayTree, recounted
-from graphtree.learning.copies import independent_units
 from graphtree.learning.cross_validation import folds_of_units
 from graphtree.learning.effective_size import row_weights
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.grower import grow
+from graphtree.learning.problem import Problem
 from graphtree.learning.pruning import optimal_subtree
 from graphtree.learning.search.config import CONFIG
 from graphtree.learning.search.grafting import compacted, grafted, leaves_reached
-from graphtree.learning.search.objective import Objective, plain_objective
+from graphtree.learning.search.objective import Objective, gaining, objective_of
 from graphtree.table import Table
 
 
@@ -39,78 +40,90 @@ class _Folds(NamedTuple):
     folds: Ints
     held_rows: Ints
     held_folds: Ints
+    held_units: Ints  # numbers that the rows of one group share
 
 
 def challenge(root: Frontier, table: Table, champion: ArrayTree, seed: int) -> Challenger | None:
     """A tree that clearly beats the `champion` on held-out rows, if one does. `root` holds the rows of `table`."""
     problem = root.problem
-    units = None if table.groups is None else independent_units(root, table)
-    fold_of = folds_of_units(root, table, units, CONFIG.folds, seed)
-    affordable = CONFIG.validation_cells // (len(table) * (len(root.entries) + problem.statistics))
-    held = fold_of[:, None] == np.arange(np.clip(affordable, 1, fold_of.max() + 1))
-    if held.all():
+    leaf_of = leaves_reached(problem, table, champion.arrays)
+    folds = _folds(root, table, leaf_of, seed)
+    if not len(folds.held_rows):
         return None
-    folds = _Folds(*map(np.ascontiguousarray, (*np.nonzero(~held), *np.nonzero(held))))
+    least_split = max(problem.recipe.min_split, len(table) // CONFIG.cart_nodes)
+    plain = root.with_recipe(criterion=CRITERIA["gini"], threshold_penalty=0, subset_penalty=0)
+    cart = _Growth(plain, table, champion.without([0]), np.zeros_like(leaf_of), folds, least_split)
+    # The champion's leaves lie at many depths, so there is no growing them to one horizon.
+    below = root if problem.recipe.max_depth is None else root.with_recipe(max_depth=0)
+    further = _Growth(below, table, champion, leaf_of, folds, problem.recipe.min_split)
+    standing, whole = further.losses_by_row(np.inf), cart.losses[0]
+    near, leaves = CONFIG.near_share * whole, len(champion.leaves(problem.compiled))
 
-    plain = root.with_recipe(threshold_penalty=0, subset_penalty=0, criterion=CRITERIA["gini"])
-    cart = _Growth(plain, table, champion.without([0]), folds)
-    further = _Growth(
-        root if problem.recipe.max_depth is None else root.with_recipe(max_depth=0), table, champion, folds
-    )
-    # The champion's splits have seen the held-out rows, which is in its favour.
-    standing = further.losses_by_row(np.inf, cart)
-    growth = min((cart, further), key=lambda each: each.losses.min())
-    lead = standing.sum() - growth.losses.min()
-    if cart.losses.min() <= growth.losses.min() + (
-        slack := min(CONFIG.lead_given_up * max(lead, 0), 0.004 * cart.losses[0])
-    ):
-        growth = cart
-    alpha = growth.alphas[np.argmax(growth.losses <= growth.losses.min() + slack)]
-    gains = standing - growth.losses_by_row(alpha, cart)
-    gains = gains if units is None else np.bincount(np.unique(units[folds.held_rows], return_inverse=True)[1], gains)
-    error = gains.std() * len(gains) ** 0.5
-    if gains.sum() <= max(CONFIG.clear_errors * error, CONFIG.clear_share * cart.losses[0]):
-        return None
-    return growth.on_all_rows(float(alpha))
+    def winner(growth: _Growth, errors: float, allowance: float = 0) -> Challenger | None:
+        """The smallest tree near the best, if with the `allowance` it gains enough, and so many standard `errors`."""
+        if (lead := standing.sum() + allowance - growth.losses.min()) <= CONFIG.clear_share * whole:
+            return None
+        alpha = float(growth.alphas[np.argmax(growth.losses <= growth.losses.min() + min(near, lead / 4))])
+        gains = np.bincount(folds.held_units, standing - growth.losses_by_row(alpha))
+        return growth.on_all_rows(alpha) if gains.sum() + allowance > errors * gains.std() * len(gains) ** 0.5 else None
+
+    # Unlike CART's, the champion's splits have seen the held-out rows. The more it has, the greater that head start.
+    head_start = min(optimism(problem, champion, table) * standing.sum(), CONFIG.most_optimism * whole)
+    if cart.losses.min() - head_start <= further.losses.min() + near:
+        errors = CONFIG.clear_errors / leaves
+        if found := winner(cart, errors):
+            return found
+        # It is made up for only where the champion may have too few leaves, as others may be there to rank.
+        if (found := winner(cart, errors, head_start)) and len(found.tree.leaves(problem.compiled)) > leaves:
+            return found
+    return winner(further, CONFIG.clear_errors)
+
+
+def optimism(problem: Problem, tree: ArrayTree, table: Table) -> float:
+    """About what share more a tree loses on new rows than on those that chose its splits, as in Friedman's GCV."""
+    return min(CONFIG.optimism * (len(tree.leaves(problem.compiled)) - 1) / len(table), 0.5)
+
+
+def _folds(root: Frontier, table: Table, leaf_of: Ints, seed: int) -> _Folds:
+    """As many folds as it takes to hold out rows enough. A row is not scored if all its leaf is held out with it."""
+    units = None if table.groups is None else np.unique(table.groups, return_inverse=True)[1]
+    fold_of = folds_of_units(root, table, units, CONFIG.folds, seed)
+    wanted = math.ceil(CONFIG.folds * CONFIG.held_out_rows / (len(table) if units is None else units.max() + 1))
+    affordable = CONFIG.validation_cells // (len(table) * (len(root.entries) + root.problem.statistics))
+    held = fold_of[:, None] == np.arange(np.clip(min(wanted, affordable), 1, fold_of.max() + 1))
+    rows, folds = np.nonzero(~held)
+    learnt = np.zeros((leaf_of.max() + 1, held.shape[1]), np.bool_)
+    learnt[leaf_of[rows], folds] = True
+    held_rows, held_folds = np.nonzero(held & learnt[leaf_of])
+    held_units = np.unique(held_rows if units is None else units[held_rows], return_inverse=True)[1]
+    return _Folds(*map(np.ascontiguousarray, (rows, folds, held_rows, held_folds, held_units)))
 
 
 class _Growth:
     """Greedy growth below the leaves of a `stock`, in each fold, and the held-out `losses` at each of the `alphas`."""
 
-    def __init__(self, root: Frontier, table: Table, stock: ArrayTree, folds: _Folds) -> None:
-        self._root, self._table, self._stock, self._folds = root, table, stock, folds
-        self._objective = objective = plain_objective(root.problem)
-        problem, whole = root.problem, float(objective.risks(root.stats)[0])
-        self.alphas = np.append(np.inf, float(f"{whole:.6g}") * CONFIG.alpha_step ** np.arange(1, CONFIG.alphas))
-        self._leaf_of = leaf_of = leaves_reached(problem, table, stock.arrays)
+    def __init__(
+        self, root: Frontier, table: Table, stock: ArrayTree, leaf_of: Ints, folds: _Folds, least_split: float
+    ) -> None:
+        self._root, self._table, self._stock, self._leaf_of = root, table, stock, leaf_of
+        self._objective = objective = objective_of(root.problem)
+        whole = float(f"{objective.risks(root.stats)[0]:.6g}")
+        self.alphas = whole * np.append(2, CONFIG.alpha_step ** np.arange(1, CONFIG.alphas))
         found, owners = np.unique(folds.folds * len(stock) + leaf_of[folds.rows], return_inverse=True)
-        self._trees = trees = grow(root.with_recipe(thresholds="rough").select(folds.rows, owners))
-        self._risks, self._loss = objective.risks(trees.stats), objective.row_loss(trees, CONFIG.brier)
-
-        wanted = folds.held_folds * len(stock) + leaf_of[folds.held_rows]
-        places = np.searchsorted(found, wanted).clip(max=len(found) - 1)
-        # A leaf whose rows are all held out has nothing to predict by.
-        self._known = found[places] == wanted
-        self._rows, self._starts = folds.held_rows[self._known], places[self._known]
-        lost = self._held_out_losses()
+        training = root.with_recipe(thresholds="rough", min_split=least_split).select(folds.rows, owners)
+        self._trees = grow(training, chooser=gaining(0))
+        self._risks = objective.risks(self._trees.stats)
+        self._loss = objective.row_loss(self._trees.estimates(root.problem))
+        self._rows = folds.held_rows
+        self._starts = np.searchsorted(found, folds.held_folds * len(stock) + leaf_of[folds.held_rows])
+        lost = self._losses_by_node()
         self.losses = np.array([self._pruning(alpha, lost)[1][: len(found)].sum() for alpha in self.alphas])
-        self._unknown = 0.0
-        if not self._known.all():
-            lone = objective.row_loss(
-                ArrayTree(
-                    trees.arrays._replace(column=trees.arrays.column[:1] * 0 - 1),
-                    trees.counts._replace(stats=root.stats),
-                )
-            )
-            rows = folds.held_rows[~self._known]
-            self._unknown = row_weights(table)[rows] * lone(table.y[rows], np.zeros(len(rows), np.int64))
-            self.losses += self._unknown.sum()
 
-    def _pruning(self, alpha: float, lost: Floats | None = None) -> tuple[Floats, Floats]:
+    def _pruning(self, alpha: float, lost: Floats | None = None) -> tuple[Flags, Floats]:
         return optimal_subtree(self._root.problem, self._trees, self._risks, np.full(len(self._trees), alpha), lost)
 
-    def _held_out_losses(self) -> Floats:
-        """By node, what its held-out rows would lose if it were a leaf."""
+    def _losses_by_node(self) -> Floats:
+        """What each node's held-out rows would lose if it were a leaf."""
         arrays, table = self._trees.arrays, self._table
         decisions, parents = np.flatnonzero(arrays.children), np.full(len(self._trees), -1)
         parents[arrays.first_child[decisions] + np.arange(2)[:, None]] = decisions
@@ -122,19 +135,17 @@ class _Growth:
             y, weights, nodes = y[below], weights[below], parents[nodes[below]]
         return lost
 
-    def losses_by_row(self, alpha: float, _) -> Floats:
+    def losses_by_row(self, alpha: float) -> Floats:
         """What each held-out row loses in the trees pruned with this alpha."""
-        table, losses = self._table, np.empty(len(self._known))
         arrays = self._trees.keeping(self._pruning(alpha)[0]).arrays
-        leaves = leaves_reached(self._root.problem, table, arrays, self._rows, self._starts)
-        losses[self._known] = row_weights(table)[self._rows] * self._loss(table.y[self._rows], leaves)
-        losses[~self._known] = self._unknown
-        return losses
+        leaves = leaves_reached(self._root.problem, self._table, arrays, self._rows, self._starts)
+        return row_weights(self._table)[self._rows] * self._loss(self._table.y[self._rows], leaves)
 
     def on_all_rows(self, alpha: float) -> Challenger:
+        """The stock, grown on all the rows and pruned with this alpha."""
         objective = replace(self._objective, alpha=alpha)
         leaves, owners = np.unique(self._leaf_of, return_inverse=True)
-        scions = grow(self._root.select(np.arange(len(owners)), owners), objective.least_risk)
-        scions = scions.keeping(objective.decisions(scions))
+        scions = grow(self._root.select(np.arange(len(owners)), owners), objective.least_risk, gaining(0))
+        scions = objective.pruned(scions)
         arrays = compacted(grafted(self._stock.arrays, leaves, scions.arrays, np.arange(len(leaves))))
         return Challenger(recounted(self._root.problem, self._table, arrays), self._root, objective)

@@ -8,10 +8,14 @@ class SearchConfig:
     # Observations
     rare_category: int = 5  # rows; fewer say too little to place a category
     many_categories: int = 10  # a column with no more is too small for chance to exploit, so none of it is pooled
-    outliers: int = 3  # at each end of a regression's target: a few slips, but not a real tail
-    segment_rows: int = (
-        30  # With `positive`, a leaf needs this many for its rate to mean something, or one in this many.
-    )
+    segment_rows: int = 30  # in a leaf, with `positive`, so that its rate means something; fewer in a small table
+
+    # A regression's noise
+    outliers: int = 3  # at each end of the target: a few slips, but not a real tail
+    heavy_tails: float = 25  # kurtosis; above it a few rows decide every squared error, so normal scores are used,
+    tail_skill: float = 0.1  # unless the teacher explains this share of the variance, and so the tail itself.
+    usual_share: float = 0.98  # of the teacher's errors. The others must not set the price of every leaf.
+    usual_noise: float = 2  # times the usual error, which a leaf may show by chance before it costs more
 
     # The teacher
     teacher_rows: int = 10_000  # With more, real rows are plenty, and it learns from a sample.
@@ -28,6 +32,7 @@ class SearchConfig:
     ridge_penalties: tuple[float, ...] = (10, 0.5)  # on standardised columns; the leave-one-out loss picks one
     linear_work: float = 4e8  # rows × inputs² × classes, past which the linear model costs more than the forest
     association_bits: float = 0.5  # A column stays if its best split gains this beyond its MDL penalty,
+    slope_errors: float = 4  # or if its slope in the linear model is this many standard errors,
     least_importance: float = 3  # or if it saves the forest this many squared errors out of bag,
     least_importance_share: float = 0.03  # and this share of what the best column saves, as chance seldom does.
     interaction_share: float = 0.15  # of the forest's importance, which makes a column worth looking ahead for
@@ -47,7 +52,7 @@ class SearchConfig:
     ranking_balance: float = 0.5  # With `positive`, classes weigh this power of their rarity, which favours AUC.
     least_probability: float = 0.04  # of many classes; smaller ones are sampled, so that a row has few
     skill_nats: float = 6  # A teacher that gains less on held-out rows may have learnt chance, and is trusted less.
-    least_trust: float = 0.25  # trust × its share of the rows, under which the tree grows on the real rows alone
+    least_trust: float = 0.4  # trust × its share of the rows, under which the tree grows on the real rows alone
     soft_subset_penalty: float = 0.5  # of the MDL penalty, as soft labels carry less noise
 
     # Size. Alphas are for 1,000 rows, and grow with a power of the rows so that large tables get readable trees.
@@ -66,27 +71,27 @@ class SearchConfig:
     small_leaf_alphas: float = 4.4  # so such a regression leaf must save this many alphas more.
     node_counts: int = 2_000_000  # leaves × classes while growing, which bounds the memory
 
-    # The challenge
-    challenge: bool = True
-    noise_cost: float = 1
-    noise_from: float = 1
-    brier: float = 0.25
-    heavy_tails: float = 25  # kurtosis; above it a few rows decide every squared error, so normal scores are used
+    # The challenge. Shares are of what a lone leaf loses on the held-out rows.
     folds: int = 5
-    validation_cells: int = 1_000_000  # rows × (columns + classes) × the folds that are held out, from one to all
-    alphas: int = 26
-    alpha_step: float = 0.6
-    plain_nats: float = 0.2
-    lead_given_up: float = 0.1
-    clear_errors: float = 1.5
-    clear_share: float = 0.01
+    held_out_rows: int = 5_000  # or groups. These tell a point of accuracy, so a large table holds out fewer folds,
+    validation_cells: int = 1_000_000  # and so does a wide one: rows × (columns + classes) × the folds held out.
+    cart_nodes: int = (
+        5_000  # CART's folds split no node under one in this many rows, which would take most of the time.
+    )
+    alphas: int = 26  # are tried, from the root's risk down,
+    alpha_step: float = 0.6  # each this share of the last.
+    plain_nats: float = 0.2  # errors that a nat is worth to a challenger, which keeps the leaves that only rank
+    brier_weight: float = 0.25  # beside an error, in a held-out row's loss, for the same reason
+    clear_share: float = 0.005  # A challenger must gain this share,
+    clear_errors: float = 2  # and this many standard errors over a lone leaf.
+    near_share: float = 0.003  # It is pruned for as long as that loses no more.
+    optimism: float = 4  # Choosing a split takes about as much off the training loss as this many rows add,
+    most_optimism: float = 0.03  # but a tree of soft labels is flattered by no more than this share.
 
-    tao_soft: int = 0
-    tao_real: int = 0
-    tao_brier: float = 1
-    tao_floor: float = 0
-    tao_margin: float = 0.2
-    tao_subset: float = 0
+    # Alternating optimisation, of tables too large for the teacher
+    alternations: int = 2  # Each takes as long as growing, and gains half as much as the last.
+    least_stake: float = 0.5  # of the mean. Rows that lose nearly the same on either side are passed over, for speed.
+    least_saving: float = 0.05  # of alpha, which a new split must save over the old
 
     # Lookahead, when a limit on size binds
     tries: int = 12  # splits finished at each node. More would overfit,
@@ -98,8 +103,8 @@ class SearchConfig:
     few_leaves: int = 32  # up to this limit, every way of sharing the leaves out is tried
 
     # Monotone constraints
-    beam: int = 8  # trees of each size that grow further
-    beam_tries: int = 16  # splits weighed at each leaf
+    monotone_tries: int = 16  # splits weighed at each leaf
+    grid_spacing: float = 0.35  # between a large tree's first thresholds, in normal scores of the column
 
 
 CONFIG = SearchConfig()

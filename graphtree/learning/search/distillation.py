@@ -10,23 +10,21 @@ import numpy as np
 
 from graphtree.arrays import Floats, Ints
 from graphtree.learning.search.config import CONFIG
-from graphtree.learning.search.linear import observed_outputs
+from graphtree.learning.search.families import family_of
 from graphtree.learning.search.teacher import Teacher
 from graphtree.table import Table
 
 
-def distilled_table(
-    table: Table, taught: Ints, teacher: Teacher, columns: Ints, observed: float, rng: np.random.Generator
-) -> Table:
+def distilled_table(table: Table, teacher: Teacher, columns: Ints, observed: float) -> Table:
     """The real and synthetic rows with their soft labels, which together weigh as much as `table`.
 
-    `taught` are the rows that the teacher learnt from, in order of target. Their own targets keep the share
-    `observed` of their weight.
+    The own targets of the teacher's rows keep the share `observed` of their weight.
     """
-    sample = table.take(taught)
+    taught, sample, rng = teacher.rows, teacher.sample, teacher.rng
     copies = int(np.clip(CONFIG.synthetic_rows // len(sample), 1, CONFIG.most_copies))
     sources = np.tile(np.arange(len(sample)), copies)
-    synthetic = _mixed(sample, columns, sources, _partners(sample, sources, rng), rng)
+    partners = _partners(sample, sources, int(teacher.family.partner_share * len(sample)), rng)
+    synthetic = _mixed(sample, columns, sources, partners, rng)
 
     effective = min(len(sample), sample.totals.weight)
     share = CONFIG.synthetic_weight * min(CONFIG.plenty_of_rows / effective, 1) ** 0.5
@@ -37,8 +35,8 @@ def distilled_table(
     outputs = np.concatenate(
         [
             teacher.predict(synthetic),
-            own * observed_outputs(sample) + (1 - own) * teacher.held_out,
-            observed_outputs(table)[others],
+            own * teacher.family.observed + (1 - own) * teacher.held_out,
+            family_of(table).observed[others],
         ]
     )
     origins = np.concatenate([taught[sources], taught, others])
@@ -58,9 +56,8 @@ def distilled_table(
     return replace(table, values=values, y=y, weights=weights, frequency=frequency, groups=None)
 
 
-def _partners(table: Table, rows: Ints, rng: np.random.Generator) -> Ints:
-    """For each row, another of its class, or one whose target is within a tenth of the rows of its own."""
-    reach = 0 if table.classes else len(table) // 10
+def _partners(table: Table, rows: Ints, reach: int, rng: np.random.Generator) -> Ints:
+    """For each row, another whose target is its own, or that of a row within `reach` of it."""
     first = np.searchsorted(table.y, table.y[np.maximum(rows - reach, 0)])
     return rng.integers(first, np.searchsorted(table.y, table.y[np.minimum(rows + reach, len(table) - 1)], "right"))
 

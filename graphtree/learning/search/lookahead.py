@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from graphtree.arrays import Flags, Floats, Ints
-from graphtree.kernels.criteria import MISCLASSIFICATION
 from graphtree.kernels.entries import SAMPLE_MASK
 from graphtree.kernels.split_rules import SLACK
 from graphtree.kernels.split_search import snap_cuts
@@ -89,8 +88,8 @@ class _Lookahead:
 
     def _finish(self, frontier: Frontier, depth: int) -> Choice:
         """The greedy choice. With nothing to follow and only errors to count, that is the split with the fewest."""
-        if frontier.problem.recipe.max_depth == depth + 1 and frontier.problem.classes and not self._objective.alpha:
-            frontier = frontier.with_recipe(criterion=MISCLASSIFICATION)
+        if frontier.problem.recipe.max_depth == depth + 1:
+            frontier = frontier.with_recipe(criterion=self._objective.last_criterion)
         return greedily(frontier, depth)
 
 

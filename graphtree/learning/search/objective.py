@@ -1,48 +1,136 @@
 """What the search minimises, and pruning to it: the leaves' risks plus alpha for each leaf, as in Breiman's CART."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphtree.arrays import Flags, Floats, Ints
+from graphtree.arrays import Floats, Ints
+from graphtree.kernels.criteria import MISCLASSIFICATION, Criterion
 from graphtree.kernels.partition import SQUARES, WEIGHT
 from graphtree.kernels.pruning import optimal_by_size
+from graphtree.kernels.routing import LEAF
 from graphtree.kernels.split_rules import SLACK
-from graphtree.learning.array_tree import ArrayTree
+from graphtree.learning.array_tree import ArrayTree, recounted
+from graphtree.learning.frontier import Choice, Frontier
+from graphtree.learning.grower import choose, greedily
 from graphtree.learning.problem import Problem
 from graphtree.learning.pruning import best_first, optimal_subtree
 from graphtree.learning.search.config import CONFIG
+from graphtree.table import Table
 from graphtree.tree import least_costly
 
 RowLoss = Callable[[NDArray[Any], Ints], Floats]  # from the rows' targets and nodes
+Chooser = Callable[[Frontier, int], Choice]
 
 
 @dataclass(frozen=True)
-class Objective:
-    """A leaf's risk is a blend of its errors and its log loss or, in regression, its sum of squares."""
+class Objective(ABC):
+    """The risks of a tree's leaves, plus `alpha` for each. `objective_of` gives one without alpha to start from.
+
+    Where a method takes them, `root` has the statistics of all rows, and `noise` is a regression's usual squared error.
+    """
 
     problem: Problem
-    alpha: float
-    errors: float = 1
-    nats: float = 0
-    # For observed targets. Without it, parting rows that all differ in class would look like a gain.
-    leave_one_out: bool = False
-    small_leaf_alphas: float = CONFIG.small_leaf_alphas
+    alpha: float = 0
+
+    @abstractmethod
+    def risks(self, stats: Floats) -> Floats: ...
+
+    @abstractmethod
+    def row_loss(self, estimates: Floats) -> RowLoss:
+        """The loss of a single target at a node with these estimates."""
+
+    @abstractmethod
+    def on_soft_labels(self, root: Floats, noise: float) -> Self:
+        """The objective of a student, whose problem may weigh the classes in its own way."""
+
+    @abstractmethod
+    def on_evidence(self, root: Floats, noise: float, trust: float) -> Self:
+        """The objective on observed targets. The less `trust` in soft labels, from 1 to 0, the more it stops chance."""
+
+    def on_training_errors(self) -> Self:
+        return self
 
     @property
-    def decides_classes(self) -> bool:
-        """Whether the predicted class counts, and not just a rate or a mean."""
-        return bool(self.problem.classes and self.errors)
+    def observed_weight(self) -> float:
+        """The share of the observed target in a soft label."""
+        return CONFIG.observed_weight_for_estimates
+
+    @property
+    def least_risk(self) -> float:
+        """A node with no more of `problem.risks` than this cannot pay for a split."""
+        return self.alpha
+
+    @property
+    def last_criterion(self) -> Criterion:
+        """The criterion for a split that nothing will follow."""
+        return self.problem.recipe.criterion
+
+    def chooser_on_soft_labels(self) -> Chooser:
+        return greedily
+
+    def regrets(self, tree: ArrayTree, real: Table) -> Floats | float:
+        """How much more each node loses on its soft labels for predicting what its `real` rows give."""
+        return 0.0
+
+    def cost(self, tree: ArrayTree) -> float:
+        """The objective of a tree as it stands."""
+        return float((self.risks(tree.stats[tree.leaves(self.problem.compiled)]) + self.alpha).sum())
+
+    def costs(self, tree: ArrayTree, risks: Floats) -> Floats:
+        """The objective of the best subtree below each node."""
+        return optimal_subtree(self.problem, tree, risks, np.full(len(risks), self.alpha), risks + self.alpha)[1]
+
+    def pruned(self, tree: ArrayTree, more_risk: Floats | float = 0) -> ArrayTree:
+        """The tree with only the decisions that pay for their leaves."""
+        risks, alphas = self.risks(tree.stats) + more_risk, np.full(len(tree), self.alpha)
+        return tree.keeping(optimal_subtree(self.problem, tree, risks, alphas)[0])
+
+    def _by_rows(self, root: Floats) -> float:
+        # Rounded, so that the order in which the rows were summed cannot show.
+        return float(f"{(self.problem.weights(root)[0] / 1000) ** CONFIG.alpha_rows_power:.6g}")
+
+    def _chance_nats(self, root: Floats) -> float:
+        return CONFIG.chance_alpha * max(self._by_rows(root), 1)
+
+
+@dataclass(frozen=True)
+class SquaredErrors(Objective):
+    small_leaf_alphas: float = 0  # what a leaf of few rows costs besides
 
     def risks(self, stats: Floats) -> Floats:
-        if not self.problem.classes:
-            return stats[:, SQUARES] + self.alpha * self.small_leaf_alphas * (
-                stats[:, WEIGHT] < CONFIG.small_leaf - SLACK
-            )
+        is_small = stats[:, WEIGHT] < CONFIG.small_leaf - SLACK
+        return np.asarray(stats[:, SQUARES] + self.alpha * self.small_leaf_alphas * is_small)
+
+    def row_loss(self, estimates: Floats) -> RowLoss:
+        return lambda y, nodes: (y - estimates[nodes, 0]) ** 2
+
+    def on_soft_labels(self, root: Floats, noise: float) -> Self:
+        return self._costing(CONFIG.variance_alpha * self._by_rows(root) * noise)
+
+    def on_evidence(self, root: Floats, noise: float, trust: float) -> Self:
+        distilled = CONFIG.variance_evidence_alpha * self._by_rows(root)
+        return self._costing((trust * distilled + (1 - trust) * 2 * self._chance_nats(root)) * noise)  # 2 to a nat
+
+    def _costing(self, alpha: float) -> Self:
+        return replace(self, alpha=alpha, small_leaf_alphas=CONFIG.small_leaf_alphas)
+
+
+@dataclass(frozen=True)
+class ClassLosses(Objective):
+    """A leaf's risk is a blend of its `errors` and its log loss in `nats`."""
+
+    errors: float = 1
+    nats: float = CONFIG.plain_nats
+    # For observed targets. Without it, parting rows that all differ in class would look like a gain.
+    leave_one_out: bool = False
+
+    def risks(self, stats: Floats) -> Floats:
         return self.errors * self.problem.risks(stats) + self.nats * self._log_losses(stats)
 
     def _log_losses(self, stats: Floats) -> Floats:
@@ -52,104 +140,95 @@ class Objective:
         totals = (stats @ costs)[:, None] + (costs.mean() - costs if self.leave_one_out else 1e-300)
         return -(stats * np.log(np.minimum(counts * costs / np.maximum(totals, 1e-300), 1))) @ costs
 
-    def regrets(self, stats: Floats, real: ArrayTree) -> Floats:
-        """How much more each node loses on its soft labels, `stats`, for predicting what its `real` rows give."""
-        problem = self.problem
-        smoothed = real.estimates(problem, problem.recipe.smoothing)
+    def regrets(self, tree: ArrayTree, real: Table) -> Floats | float:
+        if not self.errors:
+            return 0.0
+        problem, stats, counted = self.problem, tree.stats, recounted(self.problem, real, tree.arrays)
+        smoothed = counted.estimates(problem, problem.recipe.smoothing)
         # A node predicts by its counts, and only their ties are settled by smoothing.
-        predicted = least_costly(real.estimates(problem) + 1e-6 * smoothed, problem.decision_costs)
+        predicted = least_costly(counted.estimates(problem) + 1e-6 * smoothed, problem.decision_costs)
         costed, chances = stats * problem.class_costs, smoothed * problem.class_costs
         errors = costed.max(axis=1) - costed[np.arange(len(stats)), predicted]
         nats = -(costed * np.log(np.maximum(chances / chances.sum(axis=1, keepdims=True), 1e-3))).sum(axis=1)
         return self.errors * errors + self.nats * np.maximum(nats - self._log_losses(stats), 0)  # type: ignore[no-any-return]
 
-    def row_loss(self, tree: ArrayTree, brier: float = 1) -> RowLoss:
-        """The loss of a target at a node: its squared error, or its Brier score plus any error.
-
-        The log loss will not do for single rows, as it is infinite for a class that the node has not seen.
-        """
-        estimates = tree.estimates(self.problem)
-        if not self.problem.classes:
-            return lambda y, nodes: (y - estimates[nodes, 0]) ** 2
+    def row_loss(self, estimates: Floats) -> RowLoss:
+        """Any error, and some of the Brier score. The log loss is infinite for a class that the node has not seen."""
         costs = self.problem.class_costs
         wrong = np.arange(len(costs)) != least_costly(estimates, self.problem.decision_costs)[:, None]
         chances = estimates * costs / np.maximum(estimates @ costs, 1e-300)[:, None]
-        scores = (1 + (chances**2).sum(axis=1, keepdims=True)) / 2 - chances
-        losses = costs * (brier * scores + wrong * (self.problem.positive is None))
-        # Floats are soft labels: shares of the first of two classes.
-        return lambda y, nodes: (
-            y * losses[nodes, 0] + (1 - y) * losses[nodes, 1] if y.dtype.kind == "f" else losses[nodes, y]
-        )
+        brier = (1 + (chances**2).sum(axis=1, keepdims=True)) / 2 - chances
+        losses = costs * (CONFIG.brier_weight * brier + wrong * (self.problem.positive is None))
+        return lambda y, nodes: losses[nodes, y]
 
-    def cost(self, tree: ArrayTree) -> float:
-        """The objective of a tree as it stands."""
-        return float((self.risks(tree.stats[tree.leaves(self.problem.compiled)]) + self.alpha).sum())
+    def on_soft_labels(self, root: Floats, noise: float) -> Self:
+        problem, alpha = self.problem, CONFIG.alpha
+        if problem.positive is not None:
+            problem, alpha = (
+                replace(problem, costs=problem.class_weights**-CONFIG.ranking_balance),
+                CONFIG.ranking_alpha,
+            )
+        soft = replace(self, problem=problem, alpha=alpha * self._scale(root))
+        return replace(soft, nats=CONFIG.log_loss_weight * soft._rarity(root))
+
+    def on_evidence(self, root: Floats, noise: float, trust: float) -> Self:
+        alpha = trust * CONFIG.evidence_alpha * self._scale(root) + (1 - trust) * self._chance_nats(root)
+        # Chance saves ever more errors in a larger node, and does not shrink with an event's rate. So errors count,
+        # and a rare event gets its discount, only as far as soft labels have chosen the tree.
+        return replace(self, alpha=alpha, errors=trust, nats=self._rarity(root) ** trust, leave_one_out=True)
+
+    def on_training_errors(self) -> Self:
+        # Where no split changes a prediction, as with a rare event, the log loss settles which to make.
+        return replace(self, errors=1, nats=CONFIG.tie_breaking_nats)
+
+    @property
+    def observed_weight(self) -> float:
+        return CONFIG.observed_weight if self.errors else super().observed_weight
 
     @property
     def least_risk(self) -> float:
-        """A node with no more of `problem.risks` than this cannot pay for a split, if an error is under 8 nats."""
-        return self.alpha / (self.errors + 8 * self.nats) if self.problem.classes else self.alpha
+        return self.alpha / (self.errors + 8 * self.nats)  # An error is taken to cost under 8 nats.
 
-    def costs(self, tree: ArrayTree, risks: Floats) -> Floats:
-        """The objective of the best subtree below each node."""
-        return optimal_subtree(self.problem, tree, risks, np.full(len(risks), self.alpha), risks + self.alpha)[1]
+    @property
+    def last_criterion(self) -> Criterion:
+        return super().last_criterion if self.alpha else MISCLASSIFICATION
 
-    def decisions(self, tree: ArrayTree, more_risk: Floats | float = 0) -> Flags:
-        """The decisions that pay for their leaves."""
-        return optimal_subtree(self.problem, tree, self.risks(tree.stats) + more_risk, np.full(len(tree), self.alpha))[
-            0
-        ]
+    def chooser_on_soft_labels(self) -> Chooser:
+        # Soft labels are never pure, so only the gain can say where to stop.
+        return gaining(CONFIG.least_gain * self.alpha / self.nats)
 
+    def _scale(self, root: Floats) -> float:
+        return self._by_rows(root) / math.pow(max(len(self.problem.classes) - 1, 1), CONFIG.alpha_classes_power)
 
-def plain_objective(problem: Problem) -> Objective:
-    """The objective of a challenger, whose alpha cross-validation is to find."""
-    return Objective(problem, 0, errors=problem.positive is None, nats=CONFIG.plain_nats, small_leaf_alphas=0)
-
-
-def soft_objective(problem: Problem, root: Floats, noise: float) -> Objective:
-    """The objective on soft labels. `root` has the statistics of all rows, and `noise` is a regression's variance."""
-    if not problem.classes:
-        return Objective(problem, CONFIG.variance_alpha * noise * _scale(problem, root))
-    nats = CONFIG.log_loss_weight * _rarity(problem, root)
-    if problem.positive is None:
-        return Objective(problem, CONFIG.alpha * _scale(problem, root), nats=nats)
-    return Objective(problem, CONFIG.ranking_alpha * _scale(problem, root), errors=0, nats=nats)
+    def _rarity(self, root: Floats) -> float:
+        """One over the target's entropy in bits, if that is under 1, so that a rare event gets as many leaves."""
+        bits = self._log_losses(root)[0] / (root[0] @ self.problem.class_costs) / math.log(2)
+        return float(f"{1 / min(max(bits, 0.02), 1):.6g}")
 
 
-def evidence_objective(problem: Problem, root: Floats, noise: float, trust: float) -> Objective:
-    """The objective on observed targets. The less `trust` in soft labels, from 1 to 0, the more it must stop chance."""
-    distilled = (CONFIG.evidence_alpha if problem.classes else CONFIG.variance_evidence_alpha) * _scale(problem, root)
-    by_chance = CONFIG.chance_alpha * max(_by_rows(problem, root), 1)
-    if not problem.classes:  # A nat is two variances.
-        return Objective(problem, (trust * distilled + (1 - trust) * 2 * by_chance) * noise)
-    # Chance saves ever more errors in a larger node, and does not shrink with an event's rate. So errors count, and
-    # a rare event gets its discount, only as far as soft labels have chosen the tree.
-    nats = _rarity(problem, root) ** trust
-    return Objective(problem, trust * distilled + (1 - trust) * by_chance, errors=trust, nats=nats, leave_one_out=True)
+def objective_of(problem: Problem) -> Objective:
+    """The plain objective, in which leaves are free. With `positive`, only the log loss counts."""
+    return ClassLosses(problem, errors=problem.positive is None) if problem.classes else SquaredErrors(problem)
 
 
-def _by_rows(problem: Problem, root: Floats) -> float:
-    # Rounded, so that the order in which the rows were summed cannot show.
-    return float(f"{(problem.weights(root)[0] / 1000) ** CONFIG.alpha_rows_power:.6g}")
+def gaining(least_bits: float) -> Chooser:
+    """A greedy chooser that leaves a node whole unless a split gains this much beyond its MDL penalty."""
 
+    def choosing(frontier: Frontier, depth: int) -> Choice:
+        problem, scores = frontier.problem, frontier.search()
+        scores.gain[scores.gain < (least_bits - SLACK) * problem.bits(frontier.stats)[:, None]] = -np.inf
+        return choose(problem, scores, frontier.stats)
 
-def _scale(problem: Problem, root: Floats) -> float:
-    return _by_rows(problem, root) / math.pow(max(len(problem.classes) - 1, 1), CONFIG.alpha_classes_power)
-
-
-def _rarity(problem: Problem, root: Floats) -> float:
-    """One over the target's entropy in bits, if that is under 1, so that a rare event gets as many leaves."""
-    bits = Objective(problem, 0, errors=0, nats=1).risks(root)[0] / (root[0] @ problem.class_costs) / math.log(2)
-    return float(f"{1 / min(max(bits, 0.02), 1):.6g}")
+    return choosing
 
 
 def pruned_without_teacher(problem: Problem, tree: ArrayTree) -> ArrayTree:
     """Prune a tree of observed targets, with no teacher to say how noisy a regression is."""
-    noise = float(problem.risks(tree.stats[:1])[0] / problem.weights(tree.stats)[0])
-    for _ in range(1 if problem.classes else 8):  # From above, as a deep tree's residuals understate the noise.
-        objective = evidence_objective(problem, tree.stats[:1], noise, trust=0)
-        pruned = tree.keeping(objective.decisions(tree))
+    pruned = tree.without([0])
+    for _ in range(8):  # From above, as a deep tree's residuals understate the noise.
         noise = float(problem.risks(tree.stats[pruned.leaves(problem.compiled)]).sum() / problem.weights(tree.stats)[0])
+        objective = objective_of(problem).on_evidence(tree.stats[:1], noise, trust=0)
+        pruned = objective.pruned(tree)
     return within_leaf_limit(objective, pruned)
 
 
@@ -160,7 +239,7 @@ def within_leaf_limit(objective: Objective, tree: ArrayTree, more_risk: Floats |
         return tree
     if most > CONFIG.few_leaves:
         fitting = replace(objective, alpha=alpha_for_leaves(objective, tree, most))
-        return best_first(problem, tree, most, fixed=fitting.decisions(tree, more_risk))
+        return best_first(problem, tree, most, fixed=fitting.pruned(tree, more_risk).arrays.column != LEAF)
     on_left = best_by_size(problem, tree, objective.risks(tree.stats) + more_risk + objective.alpha, most)[1]
     keep, waiting = np.zeros(len(tree), np.bool_), [(0, most)]
     while waiting:

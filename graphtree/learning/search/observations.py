@@ -1,12 +1,10 @@
 """A table as independent observations, and the guards that hide from the search what it could memorise."""
 
 from dataclasses import replace
-from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
-from graphtree.arrays import Floats, Ints
 from graphtree.learning.copies import find_copies
 from graphtree.learning.cross_validation import deal, has_divisible_rows
 from graphtree.learning.effective_size import design_effect, row_weights
@@ -49,29 +47,12 @@ def with_unit(table: Table, unit: float) -> Table:
 
 
 def guarded(table: Table, clustering: float) -> Table:
-    """The table with no more weight than its groups are worth, no rare category, and no outlier in its target."""
-    table = _without_rare_categories(table if clustering == 1 else with_unit(table, clustering))
-    if table.classes:
-        return table
-    y = winsorised(table.y)
-    return (
-        replace(table, y=_normal_scores(y)) if _has_heavy_tails(y) else table if y is table.y else replace(table, y=y)
-    )
-
-
-def _has_heavy_tails(y: Floats) -> bool:
-    squares = ((y - y.mean()) / (y.std() or 1)) ** 2
-    return bool(squares @ squares > CONFIG.heavy_tails * len(y))
-
-
-def _normal_scores(y: Floats) -> Floats:
-    _, places, counts = np.unique(y, return_inverse=True, return_counts=True)
-    shares = (np.cumsum(counts) - counts / 2) / len(y)
-    return np.array(list(map(NormalDist().inv_cdf, shares.tolist())))[places]
+    """The table with no more weight than its groups are worth, and with no rare category."""
+    return _without_rare_categories(table if clustering == 1 else with_unit(table, clustering))
 
 
 def _without_rare_categories(table: Table) -> Table:
-    """Rare categories become missing, which is also where the categories that only new rows have will go."""
+    """The table with rare categories made missing, which is also where those that only new rows have will go."""
     values = table.values
     for column, feature in enumerate(table.features):
         if feature.kind == "category" and len(feature.categories) > CONFIG.many_categories:
@@ -81,19 +62,3 @@ def _without_rare_categories(table: Table) -> Table:
                 values = values.copy() if values is table.values else values
                 values[rare, column] = np.nan
     return table if values is table.values else replace(table, values=values)
-
-
-def winsorised(y: Floats) -> Floats:
-    """An outlier is twice as far from the median as all targets but a few. It gets the nearest other target."""
-    few = min(CONFIG.outliers, len(y) // 30)
-    low, middle, high = np.partition(y, places := [few, len(y) // 2, len(y) - 1 - few])[places].tolist()
-    inside = np.abs(y - middle) <= 2 * (max(high - middle, middle - low) or np.inf)
-    return y if inside.all() else y.clip(y[inside].min(), y[inside].max())
-
-
-def with_slips_capped(y: Floats, leaves: Ints) -> Floats:
-    """The targets, winsorised only where an outlier is alone in its leaf. Those that lie together are a real tail."""
-    capped = winsorised(y)
-    outliers = capped != y
-    alone = outliers & (np.bincount(leaves, outliers)[leaves] == 1)
-    return np.where(alone, capped, y) if alone.any() else y

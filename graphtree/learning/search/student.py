@@ -1,20 +1,20 @@
 """Growing and pruning one tree to an objective, within the user's limits and constraints."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from graphtree.arrays import Floats, Ints
-from graphtree.kernels.partition import MEAN, WEIGHT
+from graphtree.arrays import Ints
 from graphtree.learning.array_tree import ArrayTree, recounted
-from graphtree.learning.frontier import Choice, Frontier
-from graphtree.learning.grower import choose, grow
-from graphtree.learning.monotone import monotone, offending
+from graphtree.learning.frontier import Frontier
+from graphtree.learning.grower import greedily, grow
+from graphtree.learning.monotone import offending
 from graphtree.learning.search.alternating import refitted
-from graphtree.learning.search.beam import grown_monotone
 from graphtree.learning.search.config import CONFIG
+from graphtree.learning.search.constrained import grown_monotone
 from graphtree.learning.search.lookahead import grow_trying_first, grow_under_limits
+from graphtree.learning.search.noise import Noise
 from graphtree.learning.search.objective import Objective, within_leaf_limit
 from graphtree.learning.search.support import supported
 from graphtree.table import Table
@@ -22,8 +22,10 @@ from graphtree.table import Table
 
 @dataclass(frozen=True)
 class Student:
-    """A tree grows on the rows of `table` and is pruned to the `objective`. It is then pruned again to the
-    `evidence` of the `real` rows, whose statistics it gets. Without soft labels the two tables are one.
+    """The way to one tree, which grows on the rows of `table` and is pruned to the `objective`.
+
+    It is then pruned again to the `evidence` of the `real` rows, whose statistics it gets. Without soft labels the
+    two tables are one, and so are the two objectives.
     """
 
     root: Frontier  # holds the rows of `table`
@@ -32,8 +34,7 @@ class Student:
     real: Table
     evidence: Objective
     interacting: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # features to look ahead for
-    excess: Floats | None = None  # by real row: what winsorising took off its target
-    noise: Table | None = None  # some real rows, with the teacher's squared errors as a multiple of their mean
+    noise: Noise | None = None
 
     @property
     def has_soft_labels(self) -> bool:
@@ -47,51 +48,27 @@ class Student:
 
     def grow_freely(self) -> ArrayTree:
         """The unpruned tree that there would be without limits on size."""
-        root = self.root.copy().with_recipe(max_depth=self.horizon, max_leaves=None)
+        root, objective = self.root.copy().with_recipe(max_depth=self.horizon, max_leaves=None), self.objective
         if len(self.interacting):
-            return grow_trying_first(root, self.objective, self.interacting)
-        if self.has_soft_labels and root.problem.classes:
-            return grow(root, self.objective.least_risk, self._while_gaining)
-        return grow(root, self.objective.least_risk)
-
-    def _while_gaining(self, frontier: Frontier, depth: int) -> Choice:
-        """The greedy choice, where it gains enough. Soft labels are never pure, so nothing else stops the growth."""
-        problem, scores = frontier.problem, frontier.search()
-        least_bits = CONFIG.least_gain * self.objective.alpha / self.objective.nats
-        scores.gain[scores.gain < least_bits * problem.bits(frontier.stats)[:, None]] = -np.inf
-        return choose(problem, scores, frontier.stats)
+            return grow_trying_first(root, objective, self.interacting)
+        return grow(
+            root, objective.least_risk, objective.chooser_on_soft_labels() if self.has_soft_labels else greedily
+        )
 
     def pruned(self, tree: ArrayTree, limited: bool = False) -> ArrayTree:
         """A grown tree cut back to the objective, to the limit on leaves if `limited`, and to the evidence."""
-        problem = self.root.problem
-        tree = self._to_objective(tree, limited)
-        passes = CONFIG.tao_soft if self.has_soft_labels else CONFIG.tao_real
-        for _ in range(passes):
-            arrays = refitted(self.root, self.table, self.objective, tree)
-            tree = self._to_objective(recounted(problem, self.table, arrays), False)
+        problem, objective = self.root.problem, self.objective
+        regrets = objective.regrets(tree, self.real) if self.has_soft_labels else 0
+        tree = objective.pruned(tree, regrets)
+        tree = within_leaf_limit(objective, tree, regrets) if limited else tree
+        # With few rows a second choice of split fits only chance. A tree that reaches the horizon will not be kept.
+        if not self.has_soft_labels and len(self.table) > CONFIG.teacher_rows and tree.depth() != self.horizon:
+            for _ in range(CONFIG.alternations):
+                tree = objective.pruned(
+                    recounted(problem, self.table, refitted(self.root, self.table, objective, tree))
+                )
         tree = supported(problem, self.real, tree)
-        return tree.keeping(self.evidence.decisions(tree, self._outlier_damage(tree) + self._noise_cost(tree)))
-
-    def _to_objective(self, tree: ArrayTree, limited: bool) -> ArrayTree:
-        regrets: Floats | float = 0
-        if self.has_soft_labels and self.objective.decides_classes:
-            regrets = self.objective.regrets(tree.stats, recounted(self.root.problem, self.real, tree.arrays))
-        tree = tree.keeping(self.objective.decisions(tree, regrets))
-        return within_leaf_limit(self.objective, tree, regrets) if limited else tree
-
-    def _noise_cost(self, tree: ArrayTree) -> Floats | float:
-        """By node, how much more than alpha a leaf costs for being noisier than the table, as chance gains more."""
-        if self.noise is None:
-            return 0.0
-        local = recounted(self.root.problem, self.noise, tree.arrays).stats[:, MEAN]
-        return CONFIG.noise_cost * self.evidence.alpha * np.maximum(local - CONFIG.noise_from, 0)
-
-    def _outlier_damage(self, tree: ArrayTree) -> Floats | float:
-        """By node, the squared error that outliers add by pulling at its mean. A larger leaf dilutes them."""
-        if self.excess is None:
-            return 0.0
-        stats = recounted(self.root.problem, replace(self.real, y=self.excess), tree.arrays).stats
-        return stats[:, WEIGHT] * stats[:, MEAN] ** 2
+        return self.evidence.pruned(tree, self.noise.risks(problem, tree, self.evidence.alpha) if self.noise else 0)
 
     def constrained(self, tree: ArrayTree, grown: ArrayTree) -> ArrayTree:
         """`tree` itself if it keeps to the limits and constraints, or else the best found that does.
@@ -106,4 +83,4 @@ class Student:
             tree = self.pruned(grow_under_limits(self.root.copy(), self.objective, grown, tries), limited=True)
         if not offending(problem, tree):
             return tree
-        return grown_monotone(self.root, self.real, self.objective, self.evidence, monotone(problem, tree))
+        return grown_monotone(self.root, self.table, self.objective, self.real, self.evidence, tree)

@@ -1,145 +1,76 @@
 """The teacher: a random forest stacked with a linear model. It says which columns matter, and what rows deserve."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from graphtree.arrays import Floats, Ints
-from graphtree.kernels.cells import cells_of
-from graphtree.kernels.criteria import CRITERIA, VARIANCE
-from graphtree.kernels.traversal import sum_upward
-from graphtree.learning.effective_size import row_weights
-from graphtree.learning.frontier import Choice, Frontier
-from graphtree.learning.grower import choose, grow
-from graphtree.learning.problem import Problem
+from graphtree.learning.cross_validation import shuffled
+from graphtree.learning.frontier import Frontier
 from graphtree.learning.search.config import CONFIG
-from graphtree.learning.search.linear import linear_model, mean_loss, observed_outputs
+from graphtree.learning.search.families import family_of
+from graphtree.learning.search.forest import Forest
+from graphtree.learning.search.linear import linear_model
 from graphtree.table import Table
-from graphtree.tree import route_undivided
-
-
-class Forest:
-    """A random forest, with its out-of-bag outputs as `held_out`, and `importances` in mean squared errors saved."""
-
-    def __init__(self, root: Frontier, table: Table, rng: np.random.Generator) -> None:
-        root = root.with_recipe(criterion=CRITERIA["gini"], thresholds="rough", threshold_penalty=0)
-        problem = root.problem
-        tried = round(len(root.entries) ** CONFIG.columns_power)
-
-        def among_random_columns(frontier: Frontier, depth: int) -> Choice:
-            draws = rng.random((len(frontier.start), len(frontier.entries))) + ~frontier.varying()
-            drawn = draws <= np.partition(draws, tried - 1)[:, tried - 1 : tried]
-            return choose(problem, frontier.search(drawn), frontier.stats)
-
-        # Every group or row is in the same number of bags, and the first few take turns, so no bag is empty.
-        units = np.arange(len(table)) if table.groups is None else pd.factorize(table.groups)[0]
-        count = units.max() + 1
-        bags = max(CONFIG.forest_entries // root.entries.size, 2, math.ceil(CONFIG.trees / count))
-        bags = int(min(bags, CONFIG.bag_share * CONFIG.trees)) if count > 1 else CONFIG.trees
-        turns = rng.permuted(np.tile(np.arange(CONFIG.trees), (count, 1)), axis=1)
-        turns[: CONFIG.trees] = (turns[0] + bags * np.arange(count)[: CONFIG.trees, None]) % CONFIG.trees
-        turns = turns[units]
-        inside = root.select(np.repeat(np.arange(len(table)), bags), turns[:, :bags].ravel())
-        least_split = CONFIG.forest_split_share * problem.weights(inside.stats).mean()
-        self._trees = grow(inside.with_recipe(min_split=least_split), chooser=among_random_columns)
-        self._compiled = problem.compiled
-
-        # On a noisy table a forest learns the noise. Hierarchical shrinkage, chosen out of bag, takes that away.
-        leaves, observed = self._leaves(table.values, turns[:, -CONFIG.out_of_bag :]), observed_outputs(table)
-        weights = row_weights(table)
-        least = np.inf
-        for shrinkage in CONFIG.shrinkages:
-            estimates = self._trees.estimates(problem, shrinkage)
-            outputs = _mean_at(estimates, leaves)
-            if (loss := weights @ ((outputs - observed) ** 2).sum(axis=1)) >= least:
-                break
-            least, self._shrinkage, self._estimates, self.held_out = loss, shrinkage, estimates, outputs
-        self.importances = self._importances(problem, leaves, observed, weights)
-        self.importances /= len(leaves) * max(least / weights.sum(), 1e-300)
-
-    def predict(self, values: Floats) -> Floats:
-        """The outputs for new rows. Each of many asks only a few trees, as that noise averages out in a node."""
-        groups = int(np.clip(len(values) * CONFIG.trees // CONFIG.forest_answers, 1, CONFIG.trees))
-        asked = CONFIG.trees // groups
-        firsts = np.arange(len(values)) * groups // len(values) * asked
-        return _mean_at(self._estimates, self._leaves(values, firsts[:, None] + np.arange(asked)))
-
-    def _leaves(self, values: Floats, trees: Ints) -> Ints:
-        """The leaf of each row in each of its own `trees`, as tree by row."""
-        rows, roots = np.tile(np.arange(len(values)), trees.shape[1]), trees.T.flatten()
-        leaves = route_undivided(cells_of(values), self._trees.arrays, rows, roots, self._compiled)
-        return leaves.reshape(-1, len(values))
-
-    def _importances(self, problem: Problem, leaves: Ints, observed: Floats, weights: Floats) -> Floats:
-        """How much the splits on each feature lower the squared error of the rows that did not choose them."""
-        arrays, centre = self._trees.arrays, weights @ observed / weights.sum()
-        amounts = np.column_stack([weights, weights[:, None] * (observed - centre)])
-        sums = np.column_stack(
-            [np.bincount(leaves.ravel(), np.tile(amount, len(leaves)), len(self._trees)) for amount in amounts.T]
-        )
-        sum_upward[self._compiled](arrays, np.asarray(sums, np.float64))
-        decisions = np.flatnonzero(arrays.children)
-        children = arrays.first_child[decisions] + np.arange(2)[:, None]
-        means = self._trees.estimates(problem) - centre
-        sizes = problem.weights(self._trees.stats)[children][:, :, None]
-        steps = (means[children] - means[decisions]) * sizes / (sizes + self._shrinkage)
-        held, totals = sums[children][:, :, :1], sums[children][:, :, 1:]
-        # Only the difference between the children counts. Any split undoes some of the parent's shrinkage.
-        steps -= (held * steps).sum(axis=0) / np.maximum(held.sum(axis=0), 1e-300)
-        gains = (steps * (2 * (totals - held * means[decisions]) - held * steps)).sum(axis=(0, 2))
-        return np.bincount(arrays.column[decisions], gains, len(problem.features)).astype(np.float64)
-
-
-def _mean_at(estimates: Floats, leaves: Ints) -> Floats:
-    total = np.zeros((leaves.shape[1], estimates.shape[1]))
-    for reached in leaves:
-        total += estimates.take(reached, axis=0)
-    return total / len(leaves)
 
 
 class Teacher:
-    """The stacked model of `table`, which is in order of target. It also screens the columns of `whole`.
+    """The stacked model of a table, or of a stratified sample of it.
 
-    `held_out` are its outputs for those rows, each made without its row or group, and `loss` is their mean loss.
-    `skill` is the log likelihood, in nats, that they gain over one guess for all.
+    Attributes
+    ----------
+    rows, sample
+        The rows that it learnt from, in order of target: their numbers, and as a table.
+    held_out
+        Its outputs for those rows, each made without that row or its group.
+    explained, skill
+        What those outputs gain over one guess for all: as a share of its loss, and as a log likelihood in nats.
+    places
+        The columns that show any sign of mattering, as places among the problem's.
+    interacting
+        The features that matter only together with others, so that a greedy search would not find them.
     """
 
-    def __init__(self, whole: Frontier, table: Table, rng: np.random.Generator) -> None:
+    def __init__(self, root: Frontier, table: Table, seed: int) -> None:
+        self.rows = _affordable_rows(root, table, seed)
+        self.sample = sample = table.take(self.rows)
+        self.family = family = family_of(sample)
         # It estimates what the rows are, whatever the user's costs, criterion and limits.
-        problem = replace(whole.problem, costs=np.ones(len(table.classes)))
-        criterion = CRITERIA["entropy"] if table.classes else VARIANCE
-        free = problem.with_recipe(
-            criterion=criterion, min_leaf=0, min_split=0, max_depth=None, max_leaves=None, monotonic_cst=None
-        )
-        samples = whole.samples._replace(observations=np.empty(0))
-        whole = replace(whole, problem=free.with_recipe(subset_penalty=1), samples=samples)
-        self._forest = forest = Forest(Frontier.of_table(whole.problem, table), table, rng)
-        importances = forest.importances[whole.problem.columns]
-        bits = _association(whole)
+        problem = replace(root.problem, costs=np.ones(len(table.classes))).with_recipe(
+            criterion=family.criterion, min_leaf=0, min_split=0, max_depth=None, max_leaves=None, monotonic_cst=None,
+            subset_penalty=1,
+        )  # fmt: skip
+        self.rng = np.random.default_rng(seed)
+        self._forest = forest = Forest(Frontier.of_table(problem, sample), sample, family.observed, self.rng)
+        self.held_out = forest.held_out
+
+        importances = forest.importances[problem.columns]
+        bits = _association(replace(root, problem=problem, samples=root.samples._replace(observations=np.empty(0))))
         least = max(CONFIG.least_importance, CONFIG.least_importance_share * importances.max())
-        # The places, among the problem's columns, of those that matter.
-        self.places = np.flatnonzero((bits > CONFIG.association_bits) | (importances > least))
-        # Features that matter only together with others, so that a greedy search would not find them.
+        matters = (bits > CONFIG.association_bits) | (importances > least)
         is_important = importances > max(CONFIG.interaction_share * importances.clip(0).sum(), CONFIG.interaction_bits)
-        self.interacting = whole.problem.columns[is_important & (bits < CONFIG.interaction_bits)]
+        self.interacting = problem.columns[is_important & (bits < CONFIG.interaction_bits)]
         # A slope can matter though no split shows it, so only the columns that cost many inputs must have passed.
-        cheap = np.flatnonzero(whole.problem.categories <= CONFIG.many_categories)
-        self._linear = linear_model(table, whole.problem.columns[np.union1d(self.places, cheap)])
-        linear = self._linear.held_out if self._linear else forest.held_out
-        shares = np.linspace(0, 1, 11)
-        blends = [(1 - share) * forest.held_out + share * linear for share in shares]
-        best = int(np.argmin([mean_loss(table, blend) for blend in blends]))
-        self._share, self.held_out, self.loss = shares[best], blends[best], mean_loss(table, blends[best])
-        guess = np.average(observed_outputs(table), axis=0, weights=table.weights)
-        plain = mean_loss(table, np.tile(guess, (len(table), 1)))
-        gain = plain - self.loss if table.classes else np.log((plain + 1e-300) / (self.loss + 1e-300)) / 2
-        self.skill = float(gain * table.totals.weight)
+        affordable = problem.columns[matters | (problem.categories <= CONFIG.many_categories)]
+        self._linear = linear = linear_model(sample, family, affordable)
+        if linear:
+            blends = {share: (1 - share) * forest.held_out + share * linear.held_out for share in np.linspace(0, 1, 11)}
+            self._share, self.held_out = min(blends.items(), key=lambda blend: family.mean_loss(blend[1]))
+            matters |= np.isin(problem.columns, linear.numbers[linear.z_scores > CONFIG.slope_errors])
+        self.places = np.flatnonzero(matters)
+
+        plain, loss = family.mean_loss(family.guess), family.mean_loss(self.held_out)
+        self.explained, self.skill = 1 - loss / (plain or 1), family.nats_gained(plain, loss) * sample.totals.weight
 
     def predict(self, values: Floats) -> Floats:
         outputs = self._forest.predict(values)
         return (1 - self._share) * outputs + self._share * self._linear.predict(values) if self._linear else outputs
+
+
+def _affordable_rows(root: Frontier, table: Table, seed: int) -> Ints:
+    affordable = max(CONFIG.teacher_cells // (len(root.entries) + len(table.classes)), CONFIG.trees)
+    size = min(len(table), CONFIG.teacher_rows, affordable)
+    return shuffled(table, root.fingerprints, seed).take(np.arange(size) * len(table) // size)
 
 
 def _association(root: Frontier) -> Floats:
