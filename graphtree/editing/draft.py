@@ -6,12 +6,14 @@ import networkx as nx
 import numpy as np
 
 from graphtree.arrays import Floats
+from graphtree.editing.actions import CarriedActions
+from graphtree.editing.measures import Measurer
 from graphtree.kernels.split_rules import SLACK
 from graphtree.learning.align_schema import aligned_graph
 from graphtree.learning.node_stats import FORCED_MISSING, NodeStats, dividing
 from graphtree.learning.recipes import Recipe
 from graphtree.table import Table, Value
-from graphtree.tree import DESIGN_FIGURES, ROOT, Attributes, Branch, Edit, Node, Tree, TreeView
+from graphtree.tree import DESIGN_FIGURES, ROOT, Attributes, Branch, Edit, Node, Tree, TreeView, record_measures
 
 
 class Draft(TreeView):
@@ -29,6 +31,7 @@ class Draft(TreeView):
         self._columns = set(tree.features)
         self._first_new = self._next = max(self) + 1
         self._nodes = self._graph.nodes
+        self.actions = CarriedActions(tree)
         for leaf in tree.leaves:
             if _is_written(self.node(leaf)):
                 self._nodes[leaf]["pinned"] = True
@@ -39,10 +42,10 @@ class Draft(TreeView):
         return self.recipe.searches and self.positive is not None
 
     def leading_to(self, is_wanted: Callable[[Node], bool | None], top: int = ROOT) -> set[int]:
-        """The nodes from `top` down that are wanted, or have a wanted one below them."""
+        """The nodes from `top` down that are wanted, that part leaves of different actions, or that lead to either."""
         found: set[int] = set()
         for node, _ in reversed(list(self.walk(top))):
-            if is_wanted(self.node(node)) or not found.isdisjoint(self.children(node)):
+            if is_wanted(self.node(node)) or node in self.actions.parting or not found.isdisjoint(self.children(node)):
                 found.add(node)
         return found
 
@@ -126,7 +129,7 @@ class Draft(TreeView):
         """The rows, counted through the draft as it stands."""
         return NodeStats(self, self.table, self.recipe, self._reshared())
 
-    def finish(self, every_figure: bool) -> Tree:
+    def finish(self, every_figure: bool, measurer: Measurer) -> Tree:
         """With `every_figure`, the nodes outside the edit count these rows too, and predict as before."""
         stats = self.count()
         for node, counted in stats.attributes().items():
@@ -149,6 +152,7 @@ class Draft(TreeView):
             elif self._is_missing_free(stats, node):
                 self.send_missing(node, largest(stats.problem.weights(stats.listed[stats.children(node)])))
         graph = self._graph
+        record_measures(graph, stats.ids.tolist(), measurer.sums(stats, measurer.kept(self.measures)))
         if every_figure:
             graph.graph["criterion"] = self.recipe.criterion.name
             graph.graph.pop("roles", None)
@@ -157,6 +161,7 @@ class Draft(TreeView):
         graph.graph["features"] = [entry for entry in graph.graph["features"] if entry["name"] in used]
         new = [node for node, _ in self.walk() if node >= self._first_new]
         ids = {node: self._first_new + position for position, node in enumerate(new)}
+        self.actions.hand_down(self, self._nodes, ids)
         if new != list(ids.values()):
             return Tree.of(nx.relabel_nodes(graph, ids))
         self.final_count = stats

@@ -1,6 +1,6 @@
 """The editor that `edit` returns."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from inspect import signature
 from typing import Any, Self, get_args
@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
-from graphtree.editing import merging, regrowing, splitting
+from graphtree.editing import actions, merging, regrowing, splitting
 from graphtree.editing.constraints import warn_of_crossed_leaves, warn_of_small_leaves
 from graphtree.editing.draft import Draft
 from graphtree.editing.history import History, Step
+from graphtree.editing.measures import Measurer, changed_measures
 from graphtree.editing.reduced_error_pruning import HeldOut, Ties, trace_of
 from graphtree.editing.snapshot import Snapshot
 from graphtree.editing.splitting import Missing
@@ -24,6 +25,7 @@ from graphtree.learning.recipes import recipe_of
 from graphtree.learning.settings import Settings
 from graphtree.outcomes import Task, training_table
 from graphtree.queries.sample import cast_like
+from graphtree.queries.summaries import chosen_class
 from graphtree.table import Roles, as_frame
 from graphtree.text import counted
 from graphtree.tree import (
@@ -33,6 +35,7 @@ from graphtree.tree import (
     Routed,
     Tree,
     arguments_of,
+    checked_action,
     edit_of,
     find_columns,
     is_edit,
@@ -40,7 +43,18 @@ from graphtree.tree import (
     recorded_tally,
 )
 
-_EDITS = ("split", "collapse", "grow", "relabel", "merge_leaves", "prune")
+_EDITS = (
+    "split",
+    "collapse",
+    "grow",
+    "relabel",
+    "merge_leaves",
+    "prune",
+    "measure",
+    "assign",
+    "assign_best",
+    "assign_cutoff",
+)
 
 
 class Editor:
@@ -81,6 +95,7 @@ class Editor:
         self.validation = validation
         self._settings = settings
         self._table = aligned_table(tree, X, y, roles, settings.categorical_features)
+        self._measurer = Measurer(tree, X, y, roles)
         self._recipe = recipe_of(tree, settings, self._table.observations)
         self._history = History(tree, get_tree, set_tree)
         view = self._draft(tree)
@@ -237,7 +252,7 @@ class Editor:
         return self._commit(draft, [edit_of("relabel", node, draft.node(node).prediction)])
 
     def merge_leaves(self) -> Self:
-        """Join sibling leaves that predict the same, and remove the decisions that this leaves with one branch.
+        """Join sibling leaves of the same prediction and action, and remove the decisions that then have one branch.
 
         Returns
         -------
@@ -278,6 +293,99 @@ class Editor:
         else:
             edit = _collapsing(cut) | {"note": "pruned on held-out rows"}
         return self._commit(draft, [edit], trace_of(verdicts))
+
+    def measure(self, /, **measures: Any) -> Self:
+        """Add figures of your own to every node, such as a balance. Later edits count them again.
+
+        The column need not be a feature. Missing values are skipped, and weights and frequencies apply.
+
+        Parameters
+        ----------
+        **measures : tuple or None
+            By name, `(column, "sum")`, `(column, "mean")` or `((column, column), "ratio")`, which divides two sums.
+            With a class as a third item, only that class's rows count, in all but a ratio's divisor. None removes one.
+
+        Returns
+        -------
+        self
+            The editor.
+        """
+        changes, draft = changed_measures(self._history.tree(), measures), self._next_draft()
+        for each in filter(None, changes.values()):
+            self._measurer.rows.terms(each)  # A column that is absent is refused here, and not dropped later.
+        draft.measures = [*filter(None, ({each.name: each for each in draft.measures} | changes).values())]
+        given = {name: each and each.definition for name, each in changes.items()}
+        return self._commit(draft, [edit_of("measure", **given)])
+
+    def assign(self, node: int | Iterable[int], action: str | None) -> Self:
+        """Give every leaf from a node down an action. Predictions and probabilities stay.
+
+        A leaf that is split hands its action on. Growing, pruning and merging keep different actions apart.
+
+        Parameters
+        ----------
+        node : int or list of int
+            A node's id, as `to_text` shows it, or those of several.
+        action : str or None
+            Any text, such as "accept". None takes the action away.
+
+        Returns
+        -------
+        self
+            The editor.
+        """
+        tree, action = self._history.tree(), checked_action(action)
+        given: Any = node if is_list_like(node) else [node]
+        nodes = [*map(tree.check_node, given)]
+        edit = edit_of("assign", nodes if is_list_like(node) else nodes[0], action)
+        return self._assign(dict.fromkeys(actions.leaves_below(tree, nodes), action), edit)
+
+    def assign_cutoff(
+        self, leaf: int, above: str | None = None, below: str | None = None, positive: Any = None
+    ) -> Self:
+        """Cut the leaves, ranked as in `evaluate().cutoffs`, and give each side an action.
+
+        Parameters
+        ----------
+        leaf : int
+            The last leaf above the cut.
+        above, below : str, optional
+            The action of the leaves with the higher rates or means, and that of the rest. None leaves a side as it is.
+        positive : class, optional
+            The class whose rate ranks them. By default the tree's `positive`, or the costlier or rarer of two.
+
+        Returns
+        -------
+        self
+            The editor.
+        """
+        tree = self._history.tree()
+        leaf, above, below = tree.check_node(leaf), checked_action(above), checked_action(below)
+        chosen = actions.at_cutoff(tree, leaf, above, below, positive)
+        options = {
+            "above": above,
+            "below": below,
+            "positive": positive if positive is None else chosen_class(tree, positive),
+        }
+        given = {name: value for name, value in options.items() if value is not None}
+        return self._assign(chosen, edit_of("assign_cutoff", leaf, **given))
+
+    def assign_best(self, payoffs: Mapping[str, str | float]) -> Self:
+        """Give each leaf the action that pays most on its rows, or of equals the first.
+
+        Parameters
+        ----------
+        payoffs : dict
+            By action, the column of its payoffs, or one number for every row: `{"accept": "profit", "decline": 0}`.
+
+        Returns
+        -------
+        self
+            The editor.
+        """
+        snapshot, payoffs = self._snapshot(), actions.checked_payoffs(payoffs)
+        best = actions.best_actions(snapshot.tree, snapshot.stats, self._measurer, payoffs)
+        return self._assign(best, edit_of("assign_best", payoffs))
 
     def undo(self) -> Self:
         """Take back the last edit.
@@ -337,6 +445,11 @@ class Editor:
                 method(*args, **options)
         return self
 
+    def _assign(self, chosen: Mapping[int, str | None], edit: Edit) -> Self:
+        draft = self._next_draft()
+        draft.actions.shared.update(chosen)
+        return self._commit(draft, [edit])
+
     def _snapshot(self) -> Snapshot:
         if (tree := self._history.tree()) is not self._seen.tree:
             view = self._draft(tree)
@@ -356,7 +469,7 @@ class Editor:
         return draft
 
     def _finish(self, draft: Draft) -> Tree:
-        return draft.finish(every_figure=not self._history.position and not self._counts_these_rows)
+        return draft.finish(not self._history.position and not self._counts_these_rows, self._measurer)
 
     def _commit(
         self, draft: Draft, edits: list[Edit], trace: pd.DataFrame | None = None, check_sizes: bool = False

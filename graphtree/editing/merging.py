@@ -1,4 +1,4 @@
-"""Joining sibling leaves that predict the same."""
+"""Joining sibling leaves that predict the same, and have the same action."""
 
 from graphtree.editing.draft import Draft
 from graphtree.table import Value
@@ -26,15 +26,15 @@ def merge_leaves(draft: Draft) -> None:
 def _agreeing(draft: Draft, node: int) -> list[Group]:
     """The branches in groups. An interval can join only the one before it."""
     groups: list[Group] = []
-    by_prediction: dict[Value, Group] = {}
+    alike: dict[tuple[Value, str | None], Group] = {}
     for child, branch in draft.split(node).branches.items():
-        prediction = draft.node(child).prediction if draft.is_leaf(child) else None
-        group = None if prediction is None else by_prediction.get(prediction)
+        answer = (draft.node(child).prediction, draft.actions.shared.get(child)) if draft.is_leaf(child) else None
+        group = None if answer is None else alike.get(answer)
         if group is None or (branch.interval and group is not groups[-1]):
             groups.append(group := {})
         group[child] = branch
-        if prediction is not None:
-            by_prediction[prediction] = group
+        if answer is not None:
+            alike[answer] = group
     return groups
 
 

@@ -16,6 +16,7 @@ from sklearn.utils import Bunch, column_or_1d
 from graphtree.errors import GraphtreeError, GraphtreeTypeError
 from graphtree.estimators.exports import ExportMethods
 from graphtree.export import model_file
+from graphtree.learning.align_schema import aligned_table
 from graphtree.learning.fitting import fit_tree
 from graphtree.learning.pruning_path import pruning_path
 from graphtree.learning.settings import Settings
@@ -27,6 +28,7 @@ from graphtree.queries.evaluation import Evaluation, evaluate
 from graphtree.queries.explanation import Explanation, explain
 from graphtree.queries.sample import cast_like
 from graphtree.queries.shap_values import expected_value, shap_values
+from graphtree.queries.stability import Stability
 from graphtree.queries.summaries import importances, rules
 from graphtree.table import Roles, Value, is_lazy
 from graphtree.textbook.book_calls import instead_of
@@ -123,6 +125,21 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         ['yes', 'yes', 'no', 'no', 'no']
         """
         return self._lazily("prediction", X) if is_lazy(X) else Routed(self._tree, X).predictions()
+
+    def decide(self, X: Any) -> NDArray[np.object_]:
+        """Give each row the action that the editor assigned to its leaf.
+
+        Parameters
+        ----------
+        X : table
+            Rows in memory, with the tree's columns.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Text, or None where the leaf has no action. A row that is divided among leaves gets that of its heaviest.
+        """
+        return Routed(self._tree, X).actions()
 
     def apply(self, X: Any) -> NDArray[np.int64]:
         """Find the leaf that each row reaches.
@@ -388,7 +405,8 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         Returns
         -------
         DataFrame
-            By leaf: `rule`, `prediction`, `rows`, `share`, `rate` and `lift`. Regression has no `rate`.
+            By leaf: `rule`, `prediction`, `rows`, `share`, `rate` and `lift`. Regression has no `rate`. Any
+            `action` and measures are columns too.
 
         Examples
         --------
@@ -459,6 +477,7 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         y: Any = None,
         positive: Any = None,
         *,
+        by: Any = None,
         sample_weight: Any = None,
         frequency: Any = None,
         groups: Any = None,
@@ -474,6 +493,8 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
             population is still checked.
         positive : class, optional
             The class whose rate, gains and AUC to give. By default, the tree's `positive`.
+        by : column name or array-like, optional
+            Also give the figures for each of its values, or each month of a date. It need not be a feature.
         sample_weight, frequency, groups : array-like or column name, optional
             As in `fit`. By default, the columns of `X` that had those roles in training.
 
@@ -491,7 +512,41 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         >>> tree.evaluate(fish).accuracy
         1.0
         """
-        return evaluate(self._tree, X, y, positive, _roles(sample_weight, frequency, groups))
+        return evaluate(self._tree, X, y, positive, _roles(sample_weight, frequency, groups), by)
+
+    def stability(
+        self,
+        X: Any,
+        y: Any = None,
+        resamples: int = 50,
+        *,
+        sample_weight: Any = None,
+        frequency: Any = None,
+        groups: Any = None,
+    ) -> Stability:
+        """Fit again on random halves of the rows, and count how often each split comes back. This tree stays as it is.
+
+        Parameters
+        ----------
+        X : table
+            Rows in memory, with the tree's columns: usually those of training.
+        y : array-like, optional
+            Each row's target. By default, the target column of `X`.
+        resamples : int, default 50
+            The number of refits. `random_state` seeds them.
+        sample_weight, frequency, groups : array-like or column name, optional
+            As in `fit`. By default, the columns of `X` that had those roles in training. A group is never parted.
+
+        Returns
+        -------
+        Stability
+            Its `nodes`, `columns` and `agreement`. It prints as a report, and `draw` and `report` take it.
+        """
+        from graphtree.editing.stability import stability
+
+        tree, settings = self._tree, self._settings()
+        table = aligned_table(tree, X, y, _roles(sample_weight, frequency, groups), settings.categorical_features)
+        return stability(tree, table, settings, resamples)
 
     def compare(self, other: BaseTree, X: Any = None) -> pd.DataFrame:
         """Find exactly where this tree and another predict differently.

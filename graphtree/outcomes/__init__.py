@@ -16,7 +16,7 @@ from graphtree.outcomes.outcome import (
     score_names,
     size_columns,
 )
-from graphtree.outcomes.scores import Score, auc_of, explained, ks_of, psi_of, roc_curve
+from graphtree.outcomes.scores import Score, auc_of, explained, ks_of, psi_of, roc_curve, weights_of_evidence
 from graphtree.outcomes.statistic import HIGH, LIFT, LOW, Statistic, size_words
 from graphtree.outcomes.training import Task, training_table
 
@@ -53,4 +53,5 @@ __all__ = [
     "size_columns",
     "size_words",
     "training_table",
+    "weights_of_evidence",
 ]

@@ -311,6 +311,10 @@ class Classes(Outcome):
         return self.event is not None
 
     @property
+    def has_event(self) -> bool:
+        return self.event is not None
+
+    @property
     def decimals(self) -> int:
         return self.rate_decimals
 

@@ -292,6 +292,11 @@ class Outcome:
         return True
 
     @property
+    def has_event(self) -> bool:
+        """Whether each row is an event or not, so that `totals` are the events' weights."""
+        return False
+
+    @property
     def decimals(self) -> int:
         """The decimals of a per cent."""
         return 1

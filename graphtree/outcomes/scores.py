@@ -48,11 +48,20 @@ def ks_of(chances: Floats, events: Floats | NDArray[Any], others: Floats | NDArr
 
 def psi_of(rows: Floats, earlier_rows: Floats) -> float | None:
     """The population stability index of two samples' rows in each leaf. None if the earlier ones are not known."""
-    if not earlier_rows.sum() > 0:
+    found = weights_of_evidence(rows, earlier_rows)
+    return None if found is None else found[1]
+
+
+def weights_of_evidence(rows: Floats, other_rows: Floats) -> tuple[Floats, float] | None:
+    """By leaf, the log of its share of `rows` over its share of `other_rows`, and their information value.
+
+    A leaf that has neither has NaN. None if there are no rows of one kind.
+    """
+    counts = np.array([rows, other_rows])
+    if not ((sizes := counts.sum(axis=1, keepdims=True)) > 0).all():
         return None
-    counts = np.array([rows, earlier_rows])
-    sizes = counts.sum(axis=1, keepdims=True)
-    shares = (counts / sizes)[:, (counts / sizes).any(axis=0)]
+    shares = np.where(counts.any(axis=0), counts / sizes, np.nan)
     # An empty leaf would make it infinite, so it counts as half a row, or as the other sample's share if that is less.
     now, before = np.where(shares > 0, shares, np.minimum(0.5 / np.maximum(sizes, 0.5), shares[::-1]))
-    return float((now - before) @ (np.log(now) - np.log(before)))
+    weights = np.log(now) - np.log(before)
+    return weights, float(np.nansum((now - before) * weights))

@@ -10,6 +10,7 @@ import pandas as pd
 
 from graphtree.arrays import Flags, Ints
 from graphtree.errors import GraphtreeError, warn
+from graphtree.outcomes import TIE
 from graphtree.queries.partition import Partition, Route, mask_of
 from graphtree.table import Value, as_frame
 from graphtree.tree import ROOT, Tree, blended_outputs, class_array, find_columns, prediction_from, rule_text
@@ -22,6 +23,7 @@ class _Answer(NamedTuple):
 
     prediction: Value
     probability: float  # of the event; 0 if neither tree has one
+    action: str | None
 
 
 class _Region(NamedTuple):
@@ -84,6 +86,8 @@ def compare(tree: Tree, other: Tree, X: Any = None) -> pd.DataFrame:
         for side, name in enumerate(("probability", "other_probability")):
             columns[name] = np.array([region.answers[side].probability for region in regions], np.float64)
         columns["difference"] = columns["other_probability"] - columns["probability"]
+    for side, name in enumerate(("action", "other_action")) if tree.has_actions or other.has_actions else ():
+        columns[name] = pd.Series([region.answers[side].action for region in regions], dtype=object)
     table = pd.DataFrame(columns)
     if X is None:
         return table
@@ -163,11 +167,14 @@ class _Overlay:
     def _answer(self, tree: Tree, leaves: dict[int, float]) -> _Answer:
         has_event = self.event in tree.classes
         probability = blended_outputs(tree, leaves)[tree.classes.index(self.event)] if has_event else 0.0  # type: ignore[arg-type]
-        return _Answer(prediction_from(tree, leaves), probability)
+        most = max(leaves.values())
+        heaviest = min(leaf for leaf, share in leaves.items() if share >= most * (1 - TIE))
+        return _Answer(prediction_from(tree, leaves), probability, tree.node(heaviest).action)
 
     def _agree(self, own: _Answer, other: _Answer) -> bool:
         is_as_likely = math.isclose(own.probability, other.probability, rel_tol=1e-12)
-        return is_as_likely and self._trees[0].outcome.are_alike(own.prediction, other.prediction)
+        is_alike = self._trees[0].outcome.are_alike(own.prediction, other.prediction)
+        return is_alike and is_as_likely and own.action == other.action
 
     def _next_decision(self, places: list[dict[int, float]]) -> tuple[int, int] | None:
         """The tallest subtree opens first, so the trees keep in step and a part that they share is seen to be alike."""
@@ -254,7 +261,9 @@ def _shapes(tree: Tree, numbers: dict[Hashable, int]) -> dict[int, _Shape]:
             tests = tuple(branch[1:] for branch in split.branches.values())
             key = (readings[split.feature.name], tests, tuple(below))
         else:
-            key = (tree.node(node).prediction, tuple(tree.node(node).outputs), deciding)
+            key = (tree.node(node).prediction, tuple(tree.node(node).outputs), deciding, tree.node(node).action)
+            # Of a divided row's equally heavy leaves, the lowest id gives the action.
+            key = (key, node) if tree.has_actions and tree.divides_rows else key
         height = max((each.height + 1 for each in below), default=0)
         shapes[node] = _Shape(numbers.setdefault(key, len(numbers)), height)
     return shapes

@@ -9,9 +9,13 @@ import pandas as pd
 from graphtree.arrays import Floats
 from graphtree.outcomes import WEIGHT, Outcome, Score, Statistic, score_names, size_columns
 from graphtree.outcomes.significance import holm_significant
+from graphtree.queries.breakdown import Breakdown
+from graphtree.queries.by_group import by_group
 from graphtree.queries.evaluation_text import evaluation_text
 from graphtree.queries.gains import sample_gains
+from graphtree.queries.measuring import measure_values, recorded_measures
 from graphtree.queries.monitoring import drift_of
+from graphtree.queries.policy import WOE, Ledger, evidence
 from graphtree.queries.sample import Sample
 from graphtree.queries.summaries import chosen_class, leaf_guesses, leaf_outputs, leaf_table, ranked_class
 from graphtree.table import Roles, Value, as_frame, tidy_amounts
@@ -53,6 +57,16 @@ class Evaluation:
         Kolmogorov-Smirnov statistic.
     r2, rmse, mae : float or None
         For regression: R², the root mean squared error and the mean absolute error.
+    cutoffs : DataFrame or None
+        For a cut under each of the ranked leaves: the `share` of the rows above it, their `sensitivity`,
+        `specificity` and `precision`, and the rate or mean and each measure on either side.
+    actions : DataFrame or None
+        The same figures for the rows of each action.
+    by_group : DataFrame or None
+        With `by`, each group's size, scores and PSI, and the `share` that gets each action, or else each class, with
+        its `ratio` to the highest group's.
+    information_value : float or None
+        How well the leaves part `event` from the other rows. `leaves` has each one's weight of evidence, `woe`.
     psi : float or None
         The population stability index of the leaves' shares, against training.
     columns : DataFrame
@@ -73,11 +87,16 @@ class Evaluation:
     leaves: pd.DataFrame
     gains: pd.DataFrame | None = None
     confusion: pd.DataFrame | None = None
+    information_value: float | None = None
+    measures: list[Statistic]  # those in `leaves`
+    breakdowns: dict[str, Breakdown]  # `cutoffs`, `actions` and `by_group`, if they apply
     psi: float | None
     columns: pd.DataFrame
     language: str = "en"
 
-    def __getattr__(self, name: str) -> float | None:
+    def __getattr__(self, name: str) -> Any:
+        if name in ("cutoffs", "actions", "by_group"):
+            return self.breakdowns[name].frame() if name in self.breakdowns else None
         if name not in score_names():
             raise AttributeError(f"An Evaluation has no attribute {name!r}.")
         return self.scores.get(name)
@@ -96,7 +115,9 @@ class Evaluation:
         return evaluation_text(self, rest)
 
 
-def evaluate(tree: Tree, X: Any, y: Any = None, positive: Any = None, roles: Roles | None = None) -> Evaluation:
+def evaluate(
+    tree: Tree, X: Any, y: Any = None, positive: Any = None, roles: Roles | None = None, by: Any = None
+) -> Evaluation:
     frame = as_frame(X)
     if y is None and frame.named and tree.target in frame.names:
         # An empty column is an outcome that is not yet known.
@@ -104,11 +125,15 @@ def evaluate(tree: Tree, X: Any, y: Any = None, positive: Any = None, roles: Rol
     else:
         has_target = y is not None or (not frame.named and frame.shape[1] == len(tree.features) + 1)
     frame, target = labelled_rows(tree, frame, y) if has_target else (frame, None)
-    return evaluation_of(Sample(tree, frame, target, roles), positive)
+    if by is None or isinstance(by, str):
+        return evaluation_of(Sample(tree, frame, target, roles), positive, by)
+    # As a role, it loses the rows that weigh nothing, as the table does.
+    sample = Sample(tree, frame, target, {**(roles or {}), "by": by})
+    return evaluation_of(sample, positive, sample.role_columns["by"])
 
 
-def evaluation_of(sample: Sample, positive: Any = None) -> Evaluation:
-    """A divided row is scored by its one prediction."""
+def evaluation_of(sample: Sample, positive: Any = None, by: Any = None) -> Evaluation:
+    """A divided row is scored by its one prediction. `by` is a column of the sample, or its name."""
     tree = sample.tree
     positive = chosen_class(tree, positive)
     event = ranked_class(tree, positive)
@@ -127,7 +152,18 @@ def evaluation_of(sample: Sample, positive: Any = None) -> Evaluation:
             "confusion": outcome.confusion(sample.actual, sample.routed.guesses(), sample.design.weights),
             "gains": sample_gains(sample, event) if outcome.is_ranked else None,
         }
+        if found := evidence(outcome, now.sums):
+            figures[WOE.name], scored["information_value"] = found
+    measures = {measure.name: measure.statistic for measure in [*tree.measures, *sample.measures]}
+    figures |= {name: np.full(len(tree.leaves), np.nan) for name in measures}
+    figures |= measure_values(sample.measure_sums(tree.leaves))
+    figures |= measure_values(recorded_measures(tree, tree.leaves), "training_")
+    ledger = Ledger.of_sample(sample, event)
+    breakdowns = {"cutoffs": ledger.cutoffs(), "actions": ledger.actions()}
+    breakdowns["by_group"] = None if by is None else by_group(sample, by, event)
     return Evaluation(
+        measures=list(measures.values()),
+        breakdowns={name: each for name, each in breakdowns.items() if each is not None},
         rows=tidy_amounts(np.array(sample.observations, np.float64)).item(),
         weight=float(now.weights.sum()) if sample.is_weighted else None,
         lacks_weights=sample.lacks_weights,

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from graphtree.language import Language, find_language
+from graphtree.queries.breakdown import table_text
+from graphtree.queries.by_group import group_tables
 from graphtree.text import amount, percent, printable, rate_decimals, rounded, visible
 
 if TYPE_CHECKING:
@@ -28,7 +30,25 @@ def evaluation_text(evaluation: "Evaluation", rest: str) -> str:
         paragraphs = [printable(unscored)]
     if evaluation.lacks_weights:
         paragraphs.append(tr("These rows have no weights, so they are compared with training's unweighted figures."))
-    return "\n\n".join([*paragraphs, *_population(evaluation, rest, tr), *filter(None, [_columns(evaluation, tr)])])
+    paragraphs += [*_population(evaluation, rest, tr), *filter(None, [_columns(evaluation, tr)])]
+    return "\n\n".join([*paragraphs, *_policy(evaluation, rest, tr)])
+
+
+def _policy(evaluation: "Evaluation", rest: str, tr: Language) -> Iterator[str]:
+    """Each leaf's measures and action, the totals of the actions, and the groups."""
+    if evaluation.measures:
+        shown = _most_telling(evaluation.leaves, "shifted")
+        words = (
+            {tr("action"): shown["action"].map(visible, na_action="ignore").fillna("-")} if "action" in shown else {}
+        )
+        words |= _size_words(shown, tr)
+        words |= {visible(each.name): _spelt(shown[each.name], each.text) for each in evaluation.measures}
+        yield from _leaf_table(words, len(evaluation.leaves), rest, tr)
+    if actions := evaluation.breakdowns.get("actions"):
+        yield actions.without("specificity", "precision").text()
+    if groups := evaluation.breakdowns.get("by_group"):
+        for table, note in group_tables(groups, tr):
+            yield from filter(None, [table.text(), note])
 
 
 def _scores(evaluation: "Evaluation", tr: Language) -> Iterator[str]:
@@ -39,7 +59,7 @@ def _scores(evaluation: "Evaluation", tr: Language) -> Iterator[str]:
     if (confusion := evaluation.confusion) is not None and len(confusion) <= _MOST_SHOWN:
         confusion = confusion.rename(index=visible, columns=visible)
         confusion = confusion if evaluation.weight is None else confusion.map(rounded)
-        yield _text(confusion.rename_axis(index=tr("actual"), columns=tr("predicted")))
+        yield table_text(confusion.rename_axis(index=tr("actual"), columns=tr("predicted")))
 
 
 def _outcomes(evaluation: "Evaluation", rest: str, tr: Language) -> Iterator[str]:
@@ -170,7 +190,7 @@ def _most_telling(leaves: pd.DataFrame, flag: str) -> pd.DataFrame:
 def _leaf_table(words: dict[str, Any], leaves: int, rest: str, tr: Language) -> Iterator[str]:
     table = pd.DataFrame(words)
     table.insert(0, tr("leaf"), table.index)
-    yield _text(table, index=False)
+    yield table_text(table, index=False)
     if len(table) < leaves:
         yield tr.count(
             leaves - len(table), "{n} more leaf is in {place}.", "{n} more leaves are in {place}.", place=rest
@@ -187,8 +207,3 @@ def _span(
     ends = zip(_spelt(low, spell), _spelt(high, spell), strict=True)
     spans = [" " + tr("{low} to {high}", low=first, high=last) for first, last in ends]
     return pd.Series(spans, low.index).where(low.notna(), "-")
-
-
-def _text(table: pd.DataFrame, index: bool = True) -> str:
-    with pd.option_context("display.unicode.east_asian_width", True):
-        return "\n".join(line.rstrip() for line in table.to_string(index=index).splitlines())

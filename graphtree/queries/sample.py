@@ -11,8 +11,9 @@ import pandas as pd
 from graphtree.arrays import Floats, Ints
 from graphtree.errors import GraphtreeError
 from graphtree.outcomes import Mean, Outcome, Score, Statistic, Targets
+from graphtree.queries.measuring import Measured
 from graphtree.table import ROLES, Cast, Frame, Roles, recast_roles
-from graphtree.tree import Census, Routed, Tally, Tree, TreeView, recorded_tally
+from graphtree.tree import Census, Measure, Routed, Tally, Tree, TreeView, recorded_tally
 
 
 def cast_like(
@@ -39,7 +40,9 @@ class Sample:
         if not frame.shape[0]:
             raise GraphtreeError("The table has no rows.")
         self.tree = tree
-        self.frame, target, self.design, self.role_columns = cast_like(tree, frame, target, roles)
+        self.frame, target, self.design, self.role_columns = cast = cast_like(tree, frame, target, roles)
+        self.measured = Measured(tree, cast)
+        self.measures = [*filter(self.measured.has, tree.measures)]  # those that these rows have the columns of
         self.routed = Routed(tree, self.frame)
         self.has_target = target is not None
         # Without a target, the rows are only counted.
@@ -92,10 +95,22 @@ class Sample:
 
     def row_figures(self) -> dict[Statistic, Floats]:
         """By leaf, in preorder, the figures that need the rows. A divided row counts in its heaviest leaf."""
-        leaves, ones = self.tree.leaves, np.ones(len(self))
-        groups = pd.Index(leaves).get_indexer(pd.Index(self.routed.leaves()))
+        ones = np.ones(len(self))
         amounts = (ones if each is None else each for each in (self.design.frequency, self.design.weights))
-        return self.outcome.row_figures(self.actual, groups, len(leaves), *amounts)
+        return self.outcome.row_figures(self.actual, self.heaviest_leaves, len(self.tree.leaves), *amounts)
+
+    def measure_sums(self, nodes: Sequence[int]) -> dict[Measure, Floats]:
+        places = self.places(nodes)
+        return {measure: sums[places] for measure, sums in self._measure_sums.items()}
+
+    @cached_property
+    def heaviest_leaves(self) -> Ints:
+        """Each row's leaf, as its place among the leaves in preorder."""
+        return pd.Index(self.tree.leaves).get_indexer(pd.Index(self.routed.leaves()))
+
+    @cached_property
+    def _measure_sums(self) -> dict[Measure, Floats]:
+        return self.measured.by_node(self.measures, self.routed.arrays, [self.census.parts], self.routed.compiled)
 
     @cached_property
     def census(self) -> Census:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from graphtree.arrays import Floats, ratio
 from graphtree.outcomes import Guesses, Outcome, Statistic, size_columns
+from graphtree.queries.measuring import measure_values, recorded_measures
 from graphtree.table import Value
 from graphtree.text import rate_decimals
 from graphtree.tree import ROOT, Node, Tree, path_conditions, recorded_tally, rule_text
@@ -24,6 +25,7 @@ def rules(tree: Tree, positive: Any = None) -> pd.DataFrame:
         **size_columns(leaves.sums, tree.is_weighted),
         share=ratio(leaves.weights, leaves.weights.sum()),
         **{figure.name: values for figure, values in rule_figures(tree, outcome).items()},
+        **measure_values(recorded_measures(tree, tree.leaves)),
     )
 
 
@@ -75,9 +77,12 @@ def event_decimals(tree: Tree, event: Value | None) -> int:
 
 
 def leaf_table(tree: Tree) -> pd.DataFrame:
-    """Each leaf's `prediction`, in preorder."""
+    """Each leaf's `prediction`, and its `action` if any has one, in preorder."""
     predictions = tree.outcome.predictions(leaf_guesses(tree))
-    return pd.DataFrame({"prediction": predictions}, index=pd.Index(tree.leaves, name="leaf"))
+    table = pd.DataFrame({"prediction": predictions}, index=pd.Index(tree.leaves, name="leaf"))
+    if tree.has_actions:
+        table["action"] = pd.Series([tree.node(leaf).action for leaf in tree.leaves], table.index, object)
+    return table
 
 
 def leaf_figure(tree: Tree, name: str) -> Floats:

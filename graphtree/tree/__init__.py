@@ -13,7 +13,7 @@ from graphtree.outcomes import (  # SHIM: import from outcomes
     psi_of,
     roc_curve,
 )
-from graphtree.tree.attributes import number, plain_copy
+from graphtree.tree.attributes import checked_action, number, plain_copy
 from graphtree.tree.checks import checked_tree
 from graphtree.tree.conditions import (
     DIVIDED_NOTE,
@@ -24,6 +24,7 @@ from graphtree.tree.conditions import (
 )
 from graphtree.tree.edits import OWN_VALIDATION, Edit, arguments_of, edit_of, is_edit, line_of
 from graphtree.tree.hand_changes import given_tree, lend_graph
+from graphtree.tree.measures import Measure, record_measures
 from graphtree.tree.model import ROOT, Attributes, Graph, Node, Records, Tree, TreeView
 from graphtree.tree.monotonicity import crossed_leaves, violations
 from graphtree.tree.other_categories import list_others
@@ -54,6 +55,7 @@ __all__ = [
     "Condition",
     "Edit",
     "Graph",
+    "Measure",
     "Node",
     "Records",
     "Routed",
@@ -71,6 +73,7 @@ __all__ = [
     "auc_of",
     "blended_outputs",
     "branches_at",
+    "checked_action",
     "checked_tree",
     "class_array",
     "classify",
@@ -99,6 +102,7 @@ __all__ = [
     "psi_of",
     "ranges",
     "reach",
+    "record_measures",
     "recorded_tally",
     "roc_curve",
     "route_to_leaves",

@@ -9,6 +9,7 @@ import pandas as pd
 
 from graphtree.errors import GraphtreeError
 from graphtree.table import Value, in_order, is_missing, plain
+from graphtree.table.values import check_writable
 from graphtree.tree.model import Attributes
 
 MAX_NESTING = 16
@@ -67,6 +68,13 @@ def flag(value: Any, what: str) -> bool:
     if value is not None and not isinstance(value, bool | np.bool_):
         raise GraphtreeError(f"{what} must be True or False, not {value!r:.60}.")
     return bool(value)
+
+
+def checked_action(given: Any) -> str | None:
+    if given is not None and not (isinstance(given, str) and given.strip()):
+        raise GraphtreeError(f"An action is text, such as 'accept', not {given!r:.60}.")
+    check_writable(given, "An action")
+    return None if given is None else str(given)
 
 
 def extras(attributes: Mapping[Any, Any], known: Set[str]) -> Attributes:

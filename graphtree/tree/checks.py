@@ -19,9 +19,11 @@ from graphtree.text import exact
 from graphtree.tree.attributes import (
     LARGEST,
     SLACK,
+    checked_action,
     extras,
     flag,
     is_number,
+    is_sequence,
     number,
     plain_copy,
     scalar,
@@ -29,6 +31,7 @@ from graphtree.tree.attributes import (
 )
 from graphtree.tree.edits import Edit, is_edit, line_of
 from graphtree.tree.given_columns import Columns, checked_bound, checked_category
+from graphtree.tree.measures import add_up, drop_measures, measures_of
 from graphtree.tree.model import ROOT, Attributes, Graph, Node, Records, Tree
 from graphtree.tree.split import Branch
 from graphtree.tree.tally import DESIGN_FIGURES
@@ -37,7 +40,18 @@ NodesByName = dict[Hashable, Attributes]
 Edges = dict[Hashable, Attributes]  # by child
 _GRAPH_KEYS = frozenset(
     {"target", "task", "classes", "costs", "algorithm", "criterion", "features", "positional", "left_out"}
-    | {"class_order", "positive", "monotonic_cst", "language", "cp", "edits", "edit_calls", "roles", "outcome"}
+    | {
+        "class_order",
+        "positive",
+        "monotonic_cst",
+        "language",
+        "cp",
+        "edits",
+        "edit_calls",
+        "roles",
+        "outcome",
+        "measures",
+    }
 )
 _SMALLER = "Use a smaller tree."
 
@@ -71,6 +85,8 @@ def checked_tree(graph: Any, task: str | None = None, positive: Any = None) -> T
 
     with prefixing_errors("The graph"):
         outcome = kind_of(task).of_graph(attributes, {})
+        measures = measures_of(plain_copy(graph.graph.get("measures"), "measures"), outcome)
+    attributes |= {"measures": {each.name: each.definition for each in measures}} if measures else {}
 
     nodes: NodesByName = {}
     branches: dict[Hashable, Edges] = {}
@@ -82,7 +98,10 @@ def checked_tree(graph: Any, task: str | None = None, positive: Any = None) -> T
     except GraphtreeError as error:
         raise _at(name, error) from None
     _pin_relabelled(nodes.values(), outcome)
-    return Tree.of(_assembled(attributes, nodes, branches, root))
+    assembled = _assembled(attributes, nodes, branches, root)
+    if not add_up(assembled, measures):
+        drop_measures(assembled, "the nodes' sums do not add up")
+    return Tree.of(assembled)
 
 
 def _at(name: Hashable, error: GraphtreeError) -> GraphtreeError:
@@ -271,7 +290,7 @@ def _is_id(name: Any) -> bool:
 
 _FIGURES = ("gain", "rows", "impurity", "counts", "probabilities", "mean", "sums", *DESIGN_FIGURES)
 _LEAST = {"rows": 0, "impurity": -LARGEST, "mean": -LARGEST} | dict.fromkeys(DESIGN_FIGURES[:-1], 0)
-_NODE_KEYS = frozenset({"kind", "label", "feature", "prediction", "pinned", "forced", *_FIGURES})
+_NODE_KEYS = frozenset({"kind", "label", "feature", "prediction", "pinned", "forced", "action", "measures", *_FIGURES})
 
 
 class Classes:
@@ -330,6 +349,14 @@ def _checked_node(given: Attributes, column: str | None, classes: Classes, outco
     by_hand = "pinned" if column is None else "forced"
     if by_hand in given and flag(given[by_hand], f"`{by_hand}`"):
         node[by_hand] = True
+    if (action := checked_action(given.get("action"))) is not None:
+        if column is not None:
+            raise GraphtreeError("it is a decision, and only a leaf has an `action`. Move that to its leaves.")
+        node["action"] = action
+    if (sums := given.get("measures")) is not None:
+        if not isinstance(sums, Mapping) or not all(map(is_sequence, sums.values())):
+            raise GraphtreeError(f"`measures` must be a dict with a list of sums for each, not {sums!r:.60}.")
+        node["measures"] = {name: [number(each, "each of `measures`") for each in own] for name, own in sums.items()}
     node.update(extras(given, _NODE_KEYS))
     return node
 

@@ -14,6 +14,7 @@ from graphtree.errors import GraphtreeError, GraphtreeTypeError
 from graphtree.text import exact
 from graphtree.tree.attributes import SLACK, is_number
 from graphtree.tree.checks import checked_tree
+from graphtree.tree.measures import drop_measures
 from graphtree.tree.model import ROOT, Attributes, Graph, Tree
 from graphtree.tree.nested import graph_of_nested
 
@@ -38,8 +39,28 @@ def given_tree(given: Any, task: str, earlier: Tree | None, positive: Any = None
     if isinstance(given, nx.DiGraph) and not given.is_multigraph() and "task" in given.graph:
         origin = _origins.get(given)
         _refuse_derived_changes(given, origin)
-        given = _mended(given, origin)
+        tree = checked_tree(_mended(given, origin), task, positive)
+        if tree.measures and (before := origin or earlier) and _is_rerouted(tree, before):
+            drop_measures(graph := tree.copy_graph(), "a decision was changed")
+            return Tree.of(graph)
+        return tree
     return checked_tree(given, task, positive)
+
+
+def _is_rerouted(tree: Tree, before: Tree) -> bool:
+    """Whether some decision has its sums from before, but another test."""
+
+    def test(of: Tree, node: int) -> list[Any]:
+        return [(child, each.label, each.missing_share) for child, each in of.split(node).branches.items()]
+
+    return any(
+        tree.node(node).measures == before.node(node).measures
+        and (tree.node(node).label, test(tree, node)) != (before.node(node).label, test(before, node))
+        and all(
+            tree.node(child).measures == before.node(child).measures for child in tree.children(node) if child in before
+        )
+        for node in tree.decisions & before.decisions
+    )
 
 
 def _refuse_derived_changes(graph: Graph, origin: Tree | None) -> None:

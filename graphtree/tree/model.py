@@ -1,7 +1,7 @@
 """The model: one graph, and typed, read-only views of it. docs/graph.md lists its attributes."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,6 +13,7 @@ from graphtree.outcomes import favouring, kind_of
 from graphtree.table import PROFILE, Feature, Value, find_column
 from graphtree.text import rate_decimals
 from graphtree.tree.edits import line_of, without_untested_values
+from graphtree.tree.measures import Measure, measures_of
 from graphtree.tree.other_categories import without_others
 from graphtree.tree.routing import FlatTree, flatten
 from graphtree.tree.split import Branch, Split
@@ -40,6 +41,8 @@ class Node(NamedTuple):
     gain: float | None  # a decision's score, by the tree's criterion
     mean: float | None  # of a regression's rows, where the prediction was not taken from them
     sums: Mapping[str, float] | None  # of an outcome that is neither classes nor a mean
+    action: str | None  # of a leaf: what is done with its rows
+    measures: Mapping[str, list[float]] | None  # each one's sums
     # Only weights and groups give these. tally.py says what they are.
     weight: float | None
     effective_rows: float | None
@@ -117,6 +120,10 @@ class TreeView:
     def features(self) -> dict[str, Feature]:
         rows = self.node(ROOT).rows
         return {entry["name"]: Feature.from_attributes(entry, rows) for entry in self._graph.graph["features"]}
+
+    @cached_property
+    def measures(self) -> list[Measure]:
+        return measures_of(self._graph.graph.get("measures"), self.outcome)
 
     @cached_property
     def language(self) -> Language:
@@ -241,6 +248,10 @@ class Tree(TreeView):
         return [node for node, _ in self.walk() if self.is_leaf(node)]
 
     @cached_property
+    def has_actions(self) -> bool:
+        return any("action" in node for node in self._graph.nodes.values())
+
+    @cached_property
     def depth(self) -> int:
         return max(depth for _, depth in self.walk())
 
@@ -291,9 +302,15 @@ def _tested_names(graph: Graph) -> set[str | None]:
     return {node.get("feature") for node in graph.nodes.values()}
 
 
+# Several times faster than a deep copy, for what every node or edge has.
+_COPIERS: dict[str, Callable[[Any], Any]] = dict.fromkeys(("counts", "probabilities", "values"), copy.copy) | {
+    "measures": lambda sums: {name: own.copy() for name, own in sums.items()}
+}
+
+
 def _copied(attributes: Attributes) -> Mapping[str, Any]:
     return attributes | {
-        name: value.copy() if name in ("counts", "probabilities", "values") else copy.deepcopy(value)
+        name: _COPIERS.get(name, copy.deepcopy)(value)
         for name, value in attributes.items()
         if type(value) in (list, dict)
     }

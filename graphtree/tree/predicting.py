@@ -90,6 +90,11 @@ class Routed:
             np.minimum.at(ids, rows[best], self._flat.ids[nodes[best]])
         return ids
 
+    def actions(self) -> NDArray[np.object_]:
+        """Each row's action, or None. A divided row gets that of its heaviest leaf."""
+        leaves, rows = np.unique(self.leaves(), return_inverse=True)
+        return np.array([self._tree.node(leaf).action for leaf in leaves.tolist()], object)[rows]
+
     def parts(self) -> Iterator[RowParts]:
         """Every part of every row with the id of its leaf, in batches."""
         for rows, nodes, shares in self._parts_of(np.arange(len(self._stops))):

@@ -1,0 +1,182 @@
+"""How often a tree's splits come back when it is fitted again on other rows.
+
+Each resample is half of the observations, drawn without replacement, which varies as much as a bootstrap sample does.
+A bootstrap sample has copies, which pruning takes for evidence, so its trees are many times too large.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from graphtree.arrays import Floats, ranges
+from graphtree.editing.draft import Draft
+from graphtree.errors import GraphtreeError
+from graphtree.kernels.cells import cells_of
+from graphtree.kernels.routing import LEAF, NodeArrays
+from graphtree.kernels.traversal import shrink_to_ancestors, sum_upward
+from graphtree.learning.cross_validation import deal
+from graphtree.learning.fitting import learn
+from graphtree.learning.frontier import Frontier
+from graphtree.learning.node_stats import NodeStats
+from graphtree.learning.problem import make_problem
+from graphtree.learning.recipes import Recipe, recipe_of
+from graphtree.learning.settings import Settings
+from graphtree.learning.workers import Workers
+from graphtree.outcomes import WEIGHT, Outcome
+from graphtree.progress import Progress
+from graphtree.queries.stability import Stability
+from graphtree.table import Feature, Table
+from graphtree.tree import RowParts, Tree, flatten, route_to_leaves
+
+_MOST_RESAMPLES = 10_000
+_FIGURES = ["feature", "share", "other", "other_share", "low", "high"]
+
+
+def stability(tree: Tree, table: Table, settings: Settings, resamples: Any = 50) -> Stability:
+    """`table` is aligned with the tree."""
+    if isinstance(resamples, bool) or not isinstance(resamples, Integral) or not 2 <= int(resamples) <= _MOST_RESAMPLES:
+        raise GraphtreeError(f"resamples must be a whole number from 2 to {_MOST_RESAMPLES:,}, not {resamples!r}.")
+    # A least size in rows is halved with the rows.
+    sizes = {name: getattr(settings, name) or 0 for name in ("min_samples_leaf", "min_samples_split")}
+    halved: dict[str, Any] = {name: max(size / 2, 1) for name, size in sizes.items() if size >= 1}
+    recipe = recipe_of(tree, replace(settings, **halved), table.observations)
+    view = Draft(tree, table, recipe)
+    stats = view.count()
+    own, flat = _Routes(stats, stats.array_tree.arrays), flatten(view)
+    decisions = [node for node, _ in tree.walk() if not tree.is_leaf(node)]
+    places = [stats.place[node] for node in decisions]
+    matcher, outputs = _Matcher(own, places), own.at_leaves @ (flat.outputs if view.outcome.is_ranked else flat.votes)
+
+    found: list[list[_Test]] = [[] for _ in places]
+    used, agreements = np.zeros(len(table.features)), []
+    for arrays, half in _refits(stats, recipe, settings, int(resamples)):
+        refit = _Routes(stats, arrays)
+        for decision, place in matcher.likest(refit):
+            if arrays.column[place] != LEAF:
+                ends = arrays.high[arrays.first_child[place] :][: arrays.children[place]]
+                found[decision].append(_Test(int(arrays.column[place]), ends[np.isfinite(ends)].tolist()))
+        used[np.unique(arrays.column[refit.decisions])] += 1
+        agreements.append(_agreement(view.outcome, outputs, refit.outputs(view.outcome, *half), own.weights))
+    columns, count = own.arrays.column[places].tolist(), len(agreements)
+    lines = [_summary(table.features, *each, count) for each in zip(columns, found, strict=True)]
+    nodes = pd.DataFrame(lines, pd.Index(decisions, name="node"), _FIGURES, object)
+    shares = pd.DataFrame({"share": used / count}, pd.Index([each.name for each in table.features], name="column"))
+    return Stability(
+        tree=tree,
+        resamples=count,
+        nodes=nodes.astype({"share": float, "other_share": float}),
+        columns=shares.sort_values("share", ascending=False, kind="stable"),
+        agreement=float(np.mean(agreements)),
+    )
+
+
+class _Test(NamedTuple):
+    """What one refit asks at a place."""
+
+    column: int
+    cuts: list[float]
+
+
+def _summary(features: list[Feature], column: int, tests: list[_Test], count: int) -> list[Any]:
+    feature, times = features[column], Counter(test.column for test in tests)
+    share = times.pop(column, 0) / count
+    other, other_times = [*times.most_common(1), (None, 0)][0]
+    cuts = [cut for test in tests if test.column == column for cut in test.cuts]
+    ends = [*map(feature.decode, np.quantile(cuts, [0.05, 0.95], method="nearest").tolist())] if cuts else [None] * 2
+    return [feature.name, share, None if other is None else features[other].name, other_times / count, *ends]
+
+
+def _agreement(outcome: Outcome, own: Floats, other: Floats, weights: Floats) -> float:
+    """Lin's concordance of what ranks the rows or, where nothing does, the share that get the same prediction."""
+    if not outcome.is_ranked:
+        return float(weights @ (outcome.decide(own) == outcome.decide(other)) / weights.sum())
+    x, y, shares = outcome.ranked_output(own), outcome.ranked_output(other), weights / weights.sum()
+    by_chance = shares @ (x - shares @ x) ** 2 + shares @ (y - shares @ y) ** 2 + (shares @ (x - y)) ** 2
+    return 1.0 if np.ptp(x) == np.ptp(y) == 0 else float(1 - shares @ (x - y) ** 2 / by_chance)
+
+
+def _refits(stats: NodeStats, recipe: Recipe, settings: Settings, count: int) -> Iterator[tuple[NodeArrays, Floats]]:
+    """Each refit, with the observations and weight that it had of each row."""
+    table, whole, seed = stats.given, stats.problem, settings.random_state or 0
+    left_out = np.setdiff1d(np.arange(len(table.features)), whole.columns).tolist()
+    costs = dict(zip(whole.classes, whole.costs.tolist(), strict=False))
+    with Workers(settings.n_jobs) as workers, Progress("Refitting on resamples") as progress:
+        root = Frontier.of_table(make_problem(table, recipe, None, workers, []), stats.table)
+        for done in range(count):
+            progress.update(done / count, 1 / count)
+            if done % 2 == 0:  # The two halves of a deal are two resamples.
+                dealt = deal(root, stats.table, 2, seed * _MOST_RESAMPLES + done)
+            if (chosen := dealt.folds == done % 2).all() or not chosen.any():
+                raise GraphtreeError("There are too few separate rows, or groups, to resample.")
+            rows = dealt.rows[chosen]
+            half = table.take(rows)
+            if dealt.table.frequency is not None and half.frequency is not None:
+                frequency = dealt.table.frequency[chosen]
+                half = replace(half, frequency=frequency, weights=half.weights * (frequency / half.frequency))
+            problem = make_problem(half, recipe, costs, workers, left_out)
+            amounts = np.zeros((2, len(table)))
+            amounts[:, rows] = half.design.amounts(np.arange(len(rows)), np.ones(len(rows)))
+            yield learn(problem, problem.in_units(half), seed).arrays, amounts
+
+
+class _Routes:
+    """All the rows, sent down one tree. A node is its place in the arrays."""
+
+    def __init__(self, stats: NodeStats, arrays: NodeArrays) -> None:
+        table, count = stats.given, len(arrays.column)
+        self.arrays, self._y, self._compiled = arrays, table.y, stats.problem.compiled
+        self.weights = np.ones(len(table)) if table.weights is None else table.weights
+        rows, roots = np.arange(len(table)), np.zeros(len(table), np.int64)
+        parts = RowParts.joined(route_to_leaves(cells_of(table.values), arrays, rows, roots, self._compiled))
+        self._parts = parts
+        self.at_leaves = csr_array((parts.shares, (parts.rows, parts.nodes)), (len(table), count))
+        self.sizes = self._summed(np.bincount(parts.nodes, parts.shares * self.weights[parts.rows], count)[:, None])[
+            :, 0
+        ]
+        # Pairs of a node and one on its path, which grow a level at a time.
+        levels = [(np.zeros(1, np.int64), np.zeros((1, 1), np.int64))]
+        while len(nodes := levels[-1][0]):
+            inner = arrays.column[nodes] != LEAF
+            owners, children = ranges(arrays.first_child[nodes[inner]], arrays.children[nodes[inner]])
+            levels.append((children, np.column_stack([levels[-1][1][inner][owners], children])))
+        below = np.concatenate([np.repeat(nodes, paths.shape[1]) for nodes, paths in levels])
+        above = np.concatenate([paths.ravel() for _, paths in levels])
+        self.paths = csr_array((np.ones(len(below)), (below, above)), (count, count))
+        self.decisions = above[arrays.column[above] != LEAF]
+
+    def outputs(self, outcome: Outcome, observations: Floats, weights: Floats) -> Floats:
+        """What every row is given by leaves that hold these amounts of the rows."""
+        rows, nodes, shares = self._parts
+        amounts = (each[rows] * shares for each in (observations, weights))
+        sums = self._summed(outcome.sums(self._y[rows], nodes, len(self.sizes), *amounts))
+        estimates = np.ascontiguousarray(np.nan_to_num(outcome.estimates(sums)))
+        shrink_to_ancestors[self._compiled](self.arrays, sums[:, WEIGHT].copy(), estimates, 0.0)  # for empty leaves
+        return np.asarray(self.at_leaves @ estimates)
+
+    def _summed(self, sums: Any) -> Floats:
+        sum_upward[self._compiled](self.arrays, sums := np.ascontiguousarray(sums))
+        return sums  # type: ignore[no-any-return]
+
+
+class _Matcher:
+    """Finds the node of a refit that stands for each of some decisions: that whose rows are most nearly the same."""
+
+    def __init__(self, own: _Routes, places: list[int]) -> None:
+        self._sizes = own.sizes[places]
+        self._below = own.paths[:, places].T.tocsr()
+        self._rows = own.at_leaves.multiply(own.weights[:, None]).T.tocsr()
+
+    def likest(self, refit: _Routes) -> Iterator[tuple[int, int]]:
+        """Each decision that has rows, with its match by Jaccard's index. Of equals, that is the highest."""
+        shared = (self._below @ (self._rows @ refit.at_leaves) @ refit.paths).tocoo()
+        decisions, nodes = shared.row, shared.col
+        likeness = shared.data / (self._sizes[decisions] + refit.sizes[nodes] - shared.data)
+        order = np.lexsort((nodes, -likeness.round(9), decisions))
+        firsts = order[np.diff(decisions[order], prepend=-1) > 0]
+        return zip(decisions[firsts].tolist(), nodes[firsts].tolist(), strict=True)

@@ -1,0 +1,137 @@
+"""What a choice of leaves adds up to: each side of a cut-off, and each action."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from graphtree.arrays import Floats, ratio
+from graphtree.language import phrase
+from graphtree.outcomes import ROWS, WEIGHT, Outcome, Statistic, weights_of_evidence
+from graphtree.queries.breakdown import SHARE, Breakdown, Figures, size_figures, worded
+from graphtree.queries.gains import ranking
+from graphtree.queries.measuring import recorded_measures
+from graphtree.queries.sample import Sample
+from graphtree.queries.summaries import leaf_levels, ranked_class
+from graphtree.table import Value
+from graphtree.text import visible
+from graphtree.tree import Measure, Tree, recorded_tally
+
+SENSITIVITY = Statistic("sensitivity", phrase("sensitivity"), "rate")
+SPECIFICITY = Statistic("specificity", phrase("specificity"), "rate")
+PRECISION = Statistic("precision", phrase("precision"), "rate")
+CAPTURE = Statistic("capture", phrase("captured"), "rate")
+WOE = Statistic("woe", phrase("WoE"), "score")
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """The sums of a tree's outcome and measures in each leaf, in preorder, or in each of some choices of leaves."""
+
+    tree: Tree
+    event: Value | None
+    outcome: Outcome | None  # about `event`. None if the rows have no target.
+    sums: Floats
+    measures: dict[Measure, Floats]
+    is_weighted: bool
+
+    @classmethod
+    def of_training(cls, tree: Tree, event: Value | None) -> "Ledger":
+        """From the nodes, in which a divided row counts by its shares."""
+        sums, measures = recorded_tally(tree, tree.leaves).sums, recorded_measures(tree, tree.leaves)
+        return cls(tree, event, tree.outcome.about(event), sums, measures, tree.is_weighted)
+
+    @classmethod
+    def of_sample(cls, sample: Sample, event: Value | None) -> "Ledger":
+        """A divided row gets one action, so it counts wholly in the leaf that gives it that."""
+        leaves, count, design = sample.heaviest_leaves, len(sample.tree.leaves), sample.design
+        sums = sample.outcome.sums(sample.actual, leaves, count, design.frequency, design.weights)
+        outcome = sample.outcome.about(event) if sample.has_target else None
+        measures = sample.measured.by_group(sample.measures, leaves, count)
+        return cls(sample.tree, event, outcome, sums, measures, sample.is_weighted)
+
+    def cutoffs(self) -> Breakdown | None:
+        """For a cut just under each leaf, from the highest training level down. None if the leaves have no order."""
+        tree, tr = self.tree, self.tree.language
+        if not (shown := tree.outcome.about(self.event)).is_ranked:
+            return None
+        order = ranking(tree, self.event)
+        above = self._summed(lambda sums: sums[order].cumsum(axis=0))
+        # Summed anew, as the whole less what is above would leave rounding error where nothing is.
+        below = self._summed(lambda sums: np.vstack([sums[order[:0:-1]].cumsum(axis=0)[::-1], 0 * sums[:1]]))
+        cut = Statistic("cut", tr("training {level}", level=tr(shown.LEVEL.heading)), shown.LEVEL.unit)
+        figures = {cut: leaf_levels(tree, self.event)[order]} | above.sizes(self) | above._catches(self)
+        for (figure, over), under in zip(above.contents().items(), below.contents().values(), strict=True):
+            figures[Statistic(f"{figure.name}_above", tr("{name} above", name=figure.heading), figure.unit)] = over
+            figures[Statistic(f"{figure.name}_below", tr("{name} below", name=figure.heading), figure.unit)] = under
+        leaves = [tree.leaves[place] for place in order]
+        return Breakdown(pd.Index(leaves, name="leaf"), tr("down to leaf"), [*map(str, leaves)], figures)
+
+    def actions(self) -> Breakdown | None:
+        """For each action, and last for the leaves that have none. None if no leaf has one."""
+        tree, tr = self.tree, self.tree.language
+        if not (actions := ordered_actions(tree)):
+            return None
+        own = [tree.node(leaf).action for leaf in tree.leaves]
+        chosen = np.array([[each == action for each in own] for action in actions])
+        totals = self._summed(lambda sums: chosen @ sums)
+        figures: Figures = {Statistic("leaves", tr("leaves"), "amount"): chosen.sum(axis=1)}
+        figures |= totals.sizes(self) | totals._catches(self) | totals.contents()
+        labels = [action_words(action, tree) for action in actions]
+        return Breakdown(pd.Index(actions, dtype=object, name="action"), tr("action"), labels, figures)
+
+    def sizes(self, whole: "Ledger") -> Figures:
+        tr, shares = self.tree.language, ratio(self.sums[:, WEIGHT], whole.sums[:, WEIGHT].sum())
+        return size_figures(self.sums, self.is_weighted, tr) | {worded(SHARE, tr): shares}
+
+    def contents(self) -> Figures:
+        """The level of the outcome, and each measure."""
+        figures: Figures = {}
+        if self.outcome is not None and self.outcome.is_ranked:
+            figures[worded(self.outcome.LEVEL, self.tree.language)] = self.outcome.levels(self.sums)
+        return figures | {measure.statistic: measure.values(sums) for measure, sums in self.measures.items()}
+
+    def _catches(self, whole: "Ledger") -> Figures:
+        """How much of what is sought each choice holds."""
+        if self.outcome is None or not self.outcome.is_ranked or self.outcome.TOTAL is None:
+            return {}
+        totals, every = self.outcome.totals(self.sums), self.outcome.totals(whole.sums)
+        # A share of a sum means nothing if some of its terms are negative.
+        captures = ratio(totals, np.nan if (every < 0).any() else every.sum())
+        figures = {CAPTURE: captures}
+        if self.outcome.has_event:
+            passed = ratio(self.sums[:, WEIGHT] - totals, (whole.sums[:, WEIGHT] - every).sum())
+            precisions = self.outcome.levels(self.sums)
+            figures = {SENSITIVITY: captures, SPECIFICITY: (1 - passed).round(12).clip(0), PRECISION: precisions}
+        return {worded(figure, self.tree.language): values for figure, values in figures.items()}
+
+    def _summed(self, add: Callable[[Floats], Floats]) -> "Ledger":
+        return replace(self, sums=add(self.sums), measures={each: add(own) for each, own in self.measures.items()})
+
+
+def ordered_actions(tree: Tree) -> list[str | None]:
+    """From that of the highest leaf down, and then None if some leaf lacks one. Empty if all do."""
+    if not tree.has_actions:
+        return []
+    order = ranking(tree, ranked_class(tree, tree.positive))
+    found = dict.fromkeys(tree.node(tree.leaves[place]).action for place in order)
+    return sorted(found, key=lambda action: action is None)
+
+
+def action_words(action: str | None, tree: Tree) -> str:
+    return tree.language("no action") if action is None else visible(action)
+
+
+def evidence(outcome: Outcome, sums: Floats) -> tuple[Floats, float] | None:
+    """Each group's weight of evidence, and their information value. None unless there are events and other rows.
+
+    As in credit scoring, the weight is positive where the event is rarer than overall.
+    """
+    if not outcome.has_event:
+        return None
+    # In observations, so that the unit of the weights does not show in what an empty cell counts as.
+    scale = ratio(sums[:, ROWS].sum(), sums[:, WEIGHT].sum())
+    events = outcome.totals(sums)
+    others = np.where(outcome.levels(sums) < 1 - 1e-12, sums[:, WEIGHT] - events, 0)
+    return weights_of_evidence(others * scale, events * scale)
