@@ -22,61 +22,59 @@ from graphtree.table import Table
 
 
 def refitted(root: Frontier, table: Table, objective: Objective, tree: ArrayTree) -> NodeArrays:
-    """One pass from the root down. `root` holds the rows of `table`, and `tree` has their statistics."""
-    problem, loss, arrays = root.problem, objective.row_loss(tree.estimates(root.problem)), tree.arrays
-    # A node keeps its place in the tree as given, by which its loss is known.
-    origin = np.arange(len(tree))
-    rows, nodes, weights = np.arange(len(table)), np.zeros(len(table), np.int64), row_weights(table)
+    """The tree after one pass from the root down. `root` holds the rows of `table`, and `tree` their statistics."""
+    problem, arrays = root.problem, tree.arrays
+    loss, weights = objective.row_loss(tree.estimates(problem)), row_weights(table)
+    origin = np.arange(len(tree))  # by node: the one in `tree` whose estimates it has
+    rows, nodes = np.arange(len(table)), np.zeros(len(table), np.int64)
+    present = loss(table.y, leaves_reached(problem, table, arrays))
     while (is_open := arrays.column[nodes] != LEAF).any():
-        rows, nodes = rows[is_open], nodes[is_open]
-        left, right = (
-            loss(table.y[rows], origin[leaves_reached(problem, table, arrays, rows, arrays.first_child[nodes] + side)])
-            for side in (0, 1)
-        )
-        saved = weights[rows] * (right - left)  # by going left
-        children = _step(root, table, arrays, rows, nodes)
-        matters = np.abs(right - left) > CONFIG.least_stake * np.abs(right - left).mean()
-        if matters.any():
-            decisions, owners = np.unique(nodes[matters], return_inverse=True)
-            stumps = _best_stumps(root, rows[matters], owners, saved[matters])
-            roots = np.arange(len(decisions))
-            lefts = stumps.arrays.first_child[roots]
-            margins = stumps.stats[:, 0] - stumps.stats[:, 1]  # what each side saves by going left
-            turned = margins[lefts + 1] > margins[lefts]
-            present = np.bincount(owners, (saved * (children == arrays.first_child[nodes]))[matters])
-            better = np.maximum(margins[lefts], margins[lefts + 1]) - present > CONFIG.least_saving * objective.alpha
-            better &= stumps.arrays.column[roots] != LEAF
-            old = arrays.first_child[decisions[better], None] + (np.arange(2) ^ turned[better, None])
-            arrays = grafted(arrays, decisions[better], stumps.arrays, roots[better])
-            new = arrays.first_child[decisions[better], None] + np.arange(2)
+        rows, nodes, present = rows[is_open], nodes[is_open], present[is_open]
+        if 2 * len(rows) < len(root.rows):
+            root = root.select(np.searchsorted(root.rows, rows), np.zeros(len(rows), np.int64))
+        sides = _sides(root, table, arrays, rows, nodes)
+        ends = leaves_reached(problem, table, arrays, rows, arrays.first_child[nodes] + 1 - sides)
+        other = loss(table.y[rows], origin[ends])
+        stakes = np.abs(other - present)
+        if (matter := stakes > CONFIG.least_stake * stakes.mean()).any():
+            saved = (weights[rows] * (other - present) * (1 - 2 * sides))[matter]  # by going left
+            decisions, owners = np.unique(nodes[matter], return_inverse=True)
+            stumps = _best_stumps(root, rows[matter], owners, saved)
+            roots = np.flatnonzero(stumps.arrays.column != LEAF)
+            savings = (stumps.stats @ [1, -1])[stumps.arrays.first_child[roots, None] + np.arange(2)]
+            before = np.bincount(owners, saved * (1 - sides[matter]))[roots]
+            better = savings.max(axis=1) - before > CONFIG.least_saving * objective.alpha
+
+            # Each new branch takes over one of the old subtrees. The one that saves more takes the left.
+            changed, turned = decisions[roots[better]], savings[better].argmax(axis=1)
+            old = arrays.first_child[changed, None] + (np.arange(2) ^ turned[:, None])
+            subtrees = arrays.first_child[nodes] + sides
+            arrays = grafted(arrays, changed, stumps.arrays, roots[better])
+            new = arrays.first_child[changed, None] + np.arange(2)
             for name in DECISION:
                 getattr(arrays, name)[new] = getattr(arrays, name)[old]
-            origin = np.append(origin, np.zeros(len(stumps), np.int64))
-            origin[new] = origin[old]
-            children = _step(root, table, arrays, rows, nodes) if better.any() else children
-        nodes = children
+            former, origin = np.arange(len(arrays.column)), np.append(origin, np.zeros(len(stumps), np.int64))
+            former[new], origin[new] = old, origin[old]
+            sides = _sides(root, table, arrays, rows, nodes)
+            present = np.where(former[arrays.first_child[nodes] + sides] == subtrees, present, other)
+        nodes = arrays.first_child[nodes] + sides
     return compacted(arrays)
 
 
-def _step(root: Frontier, table: Table, arrays: NodeArrays, rows: Ints, nodes: Ints) -> Ints:
-    """The child to which each row goes from its node."""
+def _sides(root: Frontier, table: Table, arrays: NodeArrays, rows: Ints, nodes: Ints) -> Ints:
+    """The branch that each row takes from its node."""
     column = np.full(len(arrays.column), LEAF)
     column[nodes] = arrays.column[nodes]
-    return leaves_reached(root.problem, table, arrays._replace(column=column), rows, nodes)
+    return leaves_reached(root.problem, table, arrays._replace(column=column), rows, nodes) - arrays.first_child[nodes]
 
 
 def _best_stumps(root: Frontier, rows: Ints, owners: Ints, saved: Floats) -> ArrayTree:
     """For the rows of each owner, the split that best parts those that save by going left from the others."""
     sides = replace(root.problem, classes=["left", "right"], costs=np.ones(2), positive=None).with_recipe(
-        criterion=MISCLASSIFICATION,
-        max_depth=1,
-        min_leaf=0,
-        min_split=0,
+        criterion=MISCLASSIFICATION, max_depth=1, min_leaf=0, min_split=0, threshold_penalty=0, subset_penalty=0,
         monotonic_cst=None,
-        threshold_penalty=0,
-        subset_penalty=0,
-    )
-    labels, none = np.zeros(len(root.rows)), np.empty(0)
-    labels[rows] = saved > 0
+    )  # fmt: skip
+    labels, none, places = np.zeros(len(root.rows)), np.empty(0), np.searchsorted(root.rows, rows)
+    labels[places] = saved > 0
     samples = root.samples._replace(weight=none, target=none, scaled=labels, observations=none)
-    return grow(replace(root, problem=sides, samples=samples).select(rows, owners, np.abs(saved)))
+    return grow(replace(root, problem=sides, samples=samples).select(places, owners, np.abs(saved)))

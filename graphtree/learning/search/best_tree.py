@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphtree.arrays import Floats
 from graphtree.learning.array_tree import ArrayTree, recounted
+from graphtree.learning.effective_size import row_weights
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.grower import grow
 from graphtree.learning.problem import Problem
@@ -16,7 +18,7 @@ from graphtree.learning.search.distillation import distilled_table
 from graphtree.learning.search.grafting import leaves_reached
 from graphtree.learning.search.lookahead import grow_under_limits
 from graphtree.learning.search.noise import Noise, has_heavy_tails, normal_scores, winsorised, with_slips_capped
-from graphtree.learning.search.objective import objective_of, within_leaf_limit
+from graphtree.learning.search.objective import Objective, objective_of, within_leaf_limit
 from graphtree.learning.search.observations import as_observations, guarded
 from graphtree.learning.search.student import Student
 from graphtree.learning.search.support import listing_real_categories
@@ -92,8 +94,14 @@ def _search(root: Frontier, table: Table, clustering: float, seed: int, progress
         return winner
     # Cut down, either may be the better. The training rows must tell, though they flatter the one grown on them.
     champion = recounted(problem, table, student.constrained(champion, grown).arrays)
-    is_better = objective.cost(winner) * (1 + optimism(problem, winner, table)) < objective.cost(champion)
-    return winner if is_better else champion
+    own, other = (_training_losses(objective, each, table) for each in (winner, champion))
+    flattered = optimism(len(winner.leaves(problem.compiled)), own, len(table))
+    return winner if own.sum() + flattered < other.sum() else champion
+
+
+def _training_losses(objective: Objective, tree: ArrayTree, table: Table) -> Floats:
+    loss = objective.row_loss(tree.estimates(objective.problem))
+    return row_weights(table) * loss(table.y, leaves_reached(objective.problem, table, tree.arrays))
 
 
 def _student(root: Frontier, table: Table, clustering: float, seed: int) -> Student:

@@ -17,7 +17,6 @@ from graphtree.learning.cross_validation import folds_of_units
 from graphtree.learning.effective_size import row_weights
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.grower import grow
-from graphtree.learning.problem import Problem
 from graphtree.learning.pruning import optimal_subtree
 from graphtree.learning.search.config import CONFIG
 from graphtree.learning.search.grafting import compacted, grafted, leaves_reached
@@ -51,11 +50,11 @@ def challenge(root: Frontier, table: Table, champion: ArrayTree, seed: int) -> C
     if not len(folds.held_rows):
         return None
     least_split = max(problem.recipe.min_split, len(table) // CONFIG.cart_nodes)
-    plain = root.with_recipe(criterion=CRITERIA["gini"], threshold_penalty=0, subset_penalty=0)
-    cart = _Growth(plain, table, champion.without([0]), np.zeros_like(leaf_of), folds, least_split)
+    plain = root.with_recipe(criterion=CRITERIA["gini"], threshold_penalty=0, subset_penalty=0, min_split=least_split)
+    cart = _Growth(plain, table, champion.without([0]), np.zeros_like(leaf_of), folds)
     # The champion's leaves lie at many depths, so there is no growing them to one horizon.
     below = root if problem.recipe.max_depth is None else root.with_recipe(max_depth=0)
-    further = _Growth(below, table, champion, leaf_of, folds, problem.recipe.min_split)
+    further = _Growth(below, table, champion, leaf_of, folds)
     standing, whole = further.losses_by_row(np.inf), cart.losses[0]
     near, leaves = CONFIG.near_share * whole, len(champion.leaves(problem.compiled))
 
@@ -68,7 +67,7 @@ def challenge(root: Frontier, table: Table, champion: ArrayTree, seed: int) -> C
         return growth.on_all_rows(alpha) if gains.sum() + allowance > errors * gains.std() * len(gains) ** 0.5 else None
 
     # Unlike CART's, the champion's splits have seen the held-out rows. The more it has, the greater that head start.
-    head_start = min(optimism(problem, champion, table) * standing.sum(), CONFIG.most_optimism * whole)
+    head_start = min(optimism(leaves, standing, len(table)), CONFIG.most_optimism * whole)
     if cart.losses.min() - head_start <= further.losses.min() + near:
         errors = CONFIG.clear_errors / leaves
         if found := winner(cart, errors):
@@ -79,9 +78,13 @@ def challenge(root: Frontier, table: Table, champion: ArrayTree, seed: int) -> C
     return winner(further, CONFIG.clear_errors)
 
 
-def optimism(problem: Problem, tree: ArrayTree, table: Table) -> float:
-    """About what share more a tree loses on new rows than on those that chose its splits, as in Friedman's GCV."""
-    return min(CONFIG.optimism * (len(tree.leaves(problem.compiled)) - 1) / len(table), 0.5)
+def optimism(leaves: int, losses: Floats, rows: int) -> float:
+    """About how much more than its `losses` on some of its `rows` a tree would lose on as many new ones.
+
+    Choosing a split takes about one row's loss away, and it is the rows that lose much that count.
+    """
+    one_row = losses @ losses / (losses.sum() or 1)
+    return float(min(CONFIG.optimism * (leaves - 1) * one_row * len(losses) / rows, losses.sum() / 2))
 
 
 def _folds(root: Frontier, table: Table, leaf_of: Ints, seed: int) -> _Folds:
@@ -102,15 +105,13 @@ def _folds(root: Frontier, table: Table, leaf_of: Ints, seed: int) -> _Folds:
 class _Growth:
     """Greedy growth below the leaves of a `stock`, in each fold, and the held-out `losses` at each of the `alphas`."""
 
-    def __init__(
-        self, root: Frontier, table: Table, stock: ArrayTree, leaf_of: Ints, folds: _Folds, least_split: float
-    ) -> None:
+    def __init__(self, root: Frontier, table: Table, stock: ArrayTree, leaf_of: Ints, folds: _Folds) -> None:
         self._root, self._table, self._stock, self._leaf_of = root, table, stock, leaf_of
         self._objective = objective = objective_of(root.problem)
         whole = float(f"{objective.risks(root.stats)[0]:.6g}")
         self.alphas = whole * np.append(2, CONFIG.alpha_step ** np.arange(1, CONFIG.alphas))
         found, owners = np.unique(folds.folds * len(stock) + leaf_of[folds.rows], return_inverse=True)
-        training = root.with_recipe(thresholds="rough", min_split=least_split).select(folds.rows, owners)
+        training = root.with_recipe(thresholds="rough").select(folds.rows, owners)
         self._trees = grow(training, chooser=gaining(0))
         self._risks = objective.risks(self._trees.stats)
         self._loss = objective.row_loss(self._trees.estimates(root.problem))

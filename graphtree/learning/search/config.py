@@ -75,9 +75,7 @@ class SearchConfig:
     folds: int = 5
     held_out_rows: int = 5_000  # or groups. These tell a point of accuracy, so a large table holds out fewer folds,
     validation_cells: int = 1_000_000  # and so does a wide one: rows × (columns + classes) × the folds held out.
-    cart_nodes: int = (
-        5_000  # CART's folds split no node under one in this many rows, which would take most of the time.
-    )
+    cart_nodes: int = 5_000  # CART splits no node under one in this many rows, which would take most of the time.
     alphas: int = 26  # are tried, from the root's risk down,
     alpha_step: float = 0.6  # each this share of the last.
     plain_nats: float = 0.2  # errors that a nat is worth to a challenger, which keeps the leaves that only rank
@@ -85,7 +83,7 @@ class SearchConfig:
     clear_share: float = 0.005  # A challenger must gain this share,
     clear_errors: float = 2  # and this many standard errors over a lone leaf.
     near_share: float = 0.003  # It is pruned for as long as that loses no more.
-    optimism: float = 4  # Choosing a split takes about as much off the training loss as this many rows add,
+    optimism: float = 1.3  # Choosing a split takes the loss of this many rows off a tree's training loss,
     most_optimism: float = 0.03  # but a tree of soft labels is flattered by no more than this share.
 
     # Alternating optimisation, of tables too large for the teacher

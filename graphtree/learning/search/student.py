@@ -8,14 +8,14 @@ import numpy as np
 from graphtree.arrays import Ints
 from graphtree.learning.array_tree import ArrayTree, recounted
 from graphtree.learning.frontier import Frontier
-from graphtree.learning.grower import greedily, grow
+from graphtree.learning.grower import grow
 from graphtree.learning.monotone import offending
 from graphtree.learning.search.alternating import refitted
 from graphtree.learning.search.config import CONFIG
 from graphtree.learning.search.constrained import grown_monotone
 from graphtree.learning.search.lookahead import grow_trying_first, grow_under_limits
 from graphtree.learning.search.noise import Noise
-from graphtree.learning.search.objective import Objective, within_leaf_limit
+from graphtree.learning.search.objective import Objective, gaining, within_leaf_limit
 from graphtree.learning.search.support import supported
 from graphtree.table import Table
 
@@ -52,7 +52,7 @@ class Student:
         if len(self.interacting):
             return grow_trying_first(root, objective, self.interacting)
         return grow(
-            root, objective.least_risk, objective.chooser_on_soft_labels() if self.has_soft_labels else greedily
+            root, objective.least_risk, objective.chooser_on_soft_labels() if self.has_soft_labels else gaining(0)
         )
 
     def pruned(self, tree: ArrayTree, limited: bool = False) -> ArrayTree:

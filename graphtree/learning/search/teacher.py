@@ -70,6 +70,8 @@ class Teacher:
 def _affordable_rows(root: Frontier, table: Table, seed: int) -> Ints:
     affordable = max(CONFIG.teacher_cells // (len(root.entries) + len(table.classes)), CONFIG.trees)
     size = min(len(table), CONFIG.teacher_rows, affordable)
+    if size < CONFIG.least_trust * len(table):  # It will only screen the columns and gauge the noise.
+        size = max(size // 2, min(size, CONFIG.trees))
     return shuffled(table, root.fingerprints, seed).take(np.arange(size) * len(table) // size)
 
 
