@@ -86,8 +86,7 @@ class SearchConfig:
     optimism: float = 1.3  # Choosing a split takes the loss of this many rows off a tree's training loss,
     most_optimism: float = 0.03  # but a tree of soft labels is flattered by no more than this share.
 
-    # Alternating optimisation, of tables too large for the teacher
-    alternations: int = 2  # Each takes as long as growing, and gains half as much as the last.
+    # Alternating optimisation, of tables too large for the teacher. A second pass would gain a third as much.
     least_stake: float = 0.5  # of the mean. Rows that lose nearly the same on either side are passed over, for speed.
     least_saving: float = 0.05  # of alpha, which a new split must save over the old
 

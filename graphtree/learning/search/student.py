@@ -63,10 +63,7 @@ class Student:
         tree = within_leaf_limit(objective, tree, regrets) if limited else tree
         # With few rows a second choice of split fits only chance. A tree that reaches the horizon will not be kept.
         if not self.has_soft_labels and len(self.table) > CONFIG.teacher_rows and tree.depth() != self.horizon:
-            for _ in range(CONFIG.alternations):
-                tree = objective.pruned(
-                    recounted(problem, self.table, refitted(self.root, self.table, objective, tree))
-                )
+            tree = objective.pruned(recounted(problem, self.table, refitted(self.root, self.table, objective, tree)))
         tree = supported(problem, self.real, tree)
         return self.evidence.pruned(tree, self.noise.risks(problem, tree, self.evidence.alpha) if self.noise else 0)
 
