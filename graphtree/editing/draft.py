@@ -32,6 +32,7 @@ class Draft(TreeView):
         self._first_new = self._next = max(self) + 1
         self._nodes = self._graph.nodes
         self.actions = CarriedActions(tree)
+        self.is_measured = False  # whether the nodes' measures are of these rows, and no row has changed its way
         for leaf in tree.leaves:
             if _is_written(self.node(leaf)):
                 self._nodes[leaf]["pinned"] = True
@@ -54,6 +55,7 @@ class Draft(TreeView):
         below = [node for node, _ in self.walk(top)]
         self.renewed.update(below)
         self.rerouted.update(below)
+        self.is_measured = False
 
     def set_costs(self, costs: list[float]) -> None:
         self._graph.graph["costs"] = dict(zip(self.classes, costs, strict=True))
@@ -89,6 +91,7 @@ class Draft(TreeView):
     def set_branch(self, node: int, child: int, branch: Branch) -> None:
         """The edge keeps any attributes of the user's own."""
         self._graph.add_edge(node, child, **branch.to_edge())
+        self.is_measured = False
 
     def order_branches(self, node: int, children: Iterable[int]) -> None:
         for child in children:
@@ -152,7 +155,8 @@ class Draft(TreeView):
             elif self._is_missing_free(stats, node):
                 self.send_missing(node, largest(stats.problem.weights(stats.listed[stats.children(node)])))
         graph = self._graph
-        record_measures(graph, stats.ids.tolist(), measurer.sums(stats, measurer.kept(self.measures)))
+        if not self.is_measured:
+            record_measures(graph, stats.ids.tolist(), measurer.sums(stats, measurer.kept(self.measures)))
         if every_figure:
             graph.graph["criterion"] = self.recipe.criterion.name
             graph.graph.pop("roles", None)

@@ -314,6 +314,7 @@ class Editor:
         for each in filter(None, changes.values()):
             self._measurer.rows.terms(each)  # A column that is absent is refused here, and not dropped later.
         draft.measures = [*filter(None, ({each.name: each for each in draft.measures} | changes).values())]
+        draft.is_measured = False
         given = {name: each and each.definition for name, each in changes.items()}
         return self._commit(draft, [edit_of("measure", **given)])
 
@@ -457,7 +458,9 @@ class Editor:
         return self._seen
 
     def _next_draft(self) -> Draft:
-        return self._draft(self._history.tree())
+        draft = self._draft(self._history.tree())
+        draft.is_measured = self._history.position > 0
+        return draft
 
     def _draft(self, tree: Tree) -> Draft:
         draft = Draft(tree, self._table, self._recipe)

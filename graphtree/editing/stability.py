@@ -28,7 +28,7 @@ from graphtree.learning.problem import make_problem
 from graphtree.learning.recipes import Recipe, recipe_of
 from graphtree.learning.settings import Settings
 from graphtree.learning.workers import Workers
-from graphtree.outcomes import WEIGHT, Outcome
+from graphtree.outcomes import WEIGHT
 from graphtree.progress import Progress
 from graphtree.queries.stability import Stability
 from graphtree.table import Feature, Table
@@ -51,7 +51,7 @@ def stability(tree: Tree, table: Table, settings: Settings, resamples: Any = 50)
     own, flat = _Routes(stats, stats.array_tree.arrays), flatten(view)
     decisions = [node for node, _ in tree.walk() if not tree.is_leaf(node)]
     places = [stats.place[node] for node in decisions]
-    matcher, outputs = _Matcher(own, places), own.at_leaves @ (flat.outputs if view.outcome.is_ranked else flat.votes)
+    matcher, answers = _Matcher(own, places), own.answers(flat.outputs if view.outcome.is_ranked else flat.votes)
 
     found: list[list[_Test]] = [[] for _ in places]
     used, agreements = np.zeros(len(table.features)), []
@@ -62,7 +62,8 @@ def stability(tree: Tree, table: Table, settings: Settings, resamples: Any = 50)
                 ends = arrays.high[arrays.first_child[place] :][: arrays.children[place]]
                 found[decision].append(_Test(int(arrays.column[place]), ends[np.isfinite(ends)].tolist()))
         used[np.unique(arrays.column[refit.decisions])] += 1
-        agreements.append(_agreement(view.outcome, outputs, refit.outputs(view.outcome, *half), own.weights))
+        others = refit.answers(refit.estimates(*half))
+        agreements.append(_agreement(answers, others, own.weights, view.outcome.is_ranked))
     columns, count = own.arrays.column[places].tolist(), len(agreements)
     lines = [_summary(table.features, *each, count) for each in zip(columns, found, strict=True)]
     nodes = pd.DataFrame(lines, pd.Index(decisions, name="node"), _FIGURES, object)
@@ -92,13 +93,13 @@ def _summary(features: list[Feature], column: int, tests: list[_Test], count: in
     return [feature.name, share, None if other is None else features[other].name, other_times / count, *ends]
 
 
-def _agreement(outcome: Outcome, own: Floats, other: Floats, weights: Floats) -> float:
+def _agreement(own: Floats, other: Floats, weights: Floats, is_ranked: bool) -> float:
     """Lin's concordance of what ranks the rows or, where nothing does, the share that get the same prediction."""
-    if not outcome.is_ranked:
-        return float(weights @ (outcome.decide(own) == outcome.decide(other)) / weights.sum())
-    x, y, shares = outcome.ranked_output(own), outcome.ranked_output(other), weights / weights.sum()
-    by_chance = shares @ (x - shares @ x) ** 2 + shares @ (y - shares @ y) ** 2 + (shares @ (x - y)) ** 2
-    return 1.0 if np.ptp(x) == np.ptp(y) == 0 else float(1 - shares @ (x - y) ** 2 / by_chance)
+    shares = weights / weights.sum()
+    if not is_ranked:
+        return float(shares @ (own == other))
+    by_chance = sum(shares @ (each - shares @ each) ** 2 for each in (own, other)) + (shares @ (own - other)) ** 2
+    return 1.0 if np.ptp(own) == np.ptp(other) == 0 else float(1 - shares @ (own - other) ** 2 / by_chance)
 
 
 def _refits(stats: NodeStats, recipe: Recipe, settings: Settings, count: int) -> Iterator[tuple[NodeArrays, Floats]]:
@@ -131,6 +132,7 @@ class _Routes:
     def __init__(self, stats: NodeStats, arrays: NodeArrays) -> None:
         table, count = stats.given, len(arrays.column)
         self.arrays, self._y, self._compiled = arrays, table.y, stats.problem.compiled
+        self._outcome = stats.tree.outcome
         self.weights = np.ones(len(table)) if table.weights is None else table.weights
         rows, roots = np.arange(len(table)), np.zeros(len(table), np.int64)
         parts = RowParts.joined(route_to_leaves(cells_of(table.values), arrays, rows, roots, self._compiled))
@@ -150,14 +152,20 @@ class _Routes:
         self.paths = csr_array((np.ones(len(below)), (below, above)), (count, count))
         self.decisions = above[arrays.column[above] != LEAF]
 
-    def outputs(self, outcome: Outcome, observations: Floats, weights: Floats) -> Floats:
-        """What every row is given by leaves that hold these amounts of the rows."""
-        rows, nodes, shares = self._parts
+    def estimates(self, observations: Floats, weights: Floats) -> Floats:
+        """Each node's outputs, if it holds these amounts of the rows."""
+        outcome, (rows, nodes, shares) = self._outcome, self._parts
         amounts = (each[rows] * shares for each in (observations, weights))
         sums = self._summed(outcome.sums(self._y[rows], nodes, len(self.sizes), *amounts))
         estimates = np.ascontiguousarray(np.nan_to_num(outcome.estimates(sums)))
         shrink_to_ancestors[self._compiled](self.arrays, sums[:, WEIGHT].copy(), estimates, 0.0)  # for empty leaves
-        return np.asarray(self.at_leaves @ estimates)
+        return estimates
+
+    def answers(self, outputs: Floats) -> Floats:
+        """What these outputs of the leaves give each row: what ranks it, or else its prediction."""
+        if self._outcome.is_ranked:
+            return np.asarray(self.at_leaves @ self._outcome.ranked_output(outputs))
+        return self._outcome.decide(np.asfortranarray(self.at_leaves @ outputs))  # That order is the faster.
 
     def _summed(self, sums: Any) -> Floats:
         sum_upward[self._compiled](self.arrays, sums := np.ascontiguousarray(sums))

@@ -23,6 +23,7 @@ class Measured:
     def __init__(self, tree: TreeView, rows: Cast) -> None:
         self._tree, self._rows = tree, rows
         self._terms: dict[Measure, list[Floats]] = {}
+        self._stacked: tuple[tuple[Measure, ...], Floats] = (), np.empty(0)  # the terms that were last summed
         frame = rows.frame
         in_order = not frame.named and frame.shape[1] == len(tree.features)
         self._positions = {name: place for place, name in enumerate(tree.features if in_order else frame.names)}
@@ -78,16 +79,22 @@ class Measured:
         self, measures: Iterable[Measure], arrays: NodeArrays, batches: Iterable[RowParts], compiled: bool
     ) -> dict[Measure, Floats]:
         """Each measure's sums at each place in `arrays`, from the parts of the rows at its leaves."""
-        count = len(arrays.column)
-        sums = {measure: np.zeros((count, measure.width)) for measure in measures}
-        for rows, leaves, shares in batches if sums else ():
-            is_whole = len(rows) == self._rows.frame.shape[0] and (shares == 1).all() and (np.diff(rows) == 1).all()
-            for measure, own in sums.items():
-                for place, term in enumerate(self.terms(measure)):
-                    own[:, place] += np.bincount(leaves, term if is_whole else term[rows] * shares, count)
-        for own in sums.values():
-            sum_upward[compiled](arrays, own)
-        return sums
+        from scipy.sparse import csc_array
+
+        if not (measures := tuple(measures)):
+            return {}
+        if measures != self._stacked[0]:
+            self._stacked = measures, np.column_stack([term for each in measures for term in self.terms(each)])
+        terms = self._stacked[1]
+        sums = np.zeros((len(arrays.column), terms.shape[1]))
+        for rows, leaves, shares in batches:
+            # One pass for all the sums, which takes a third of the time of a bincount for each.
+            at_leaves = csc_array((shares, leaves, np.arange(len(rows) + 1)), (len(sums), len(rows)))
+            sums += at_leaves @ (terms if np.array_equal(rows, np.arange(len(terms))) else terms[rows])
+        sum_upward[compiled](arrays, sums)
+        return dict(
+            zip(measures, np.split(sums, np.cumsum([each.width for each in measures])[:-1], axis=1), strict=True)
+        )
 
     def _is_of(self, label: Value) -> Flags:
         tree = self._tree

@@ -96,6 +96,9 @@ def route_to_leaves(cells: Cells, arrays: NodeArrays, rows: Ints, nodes: Ints, c
         rows, nodes, shares = waiting.pop()
         route_undivided(cells, arrays, rows, nodes, compiled)
         landed = arrays.column[nodes] == LEAF
+        if landed.all():
+            yield RowParts(rows, nodes, shares)
+            continue
         yield RowParts(rows[landed], nodes[landed], shares[landed])
         divided = np.flatnonzero(~landed)
         if arrays.children[nodes[divided]].sum() > _BATCH and len(divided) > 1:
