@@ -7,6 +7,7 @@ MAX_ROWS = 50_000_000
 MAX_CLASSES = 2_000
 MAX_COLUMNS = 100_000
 MAX_CELLS = 2_000_000_000
+MAX_MERGED_CATEGORIES = 1_000  # CHAID compares every pair of them, after each merger.
 # A node of the graph takes about 1.5 kB, and more with many classes.
 MAX_NODES = 5_000_000
 MAX_NODE_COUNTS = 100_000_000

@@ -134,6 +134,12 @@ class TreeOptions:
     cp: Annotated[
         float | None, _learning("X", f"For cost-complexity pruning: higher prunes more. By default, {Settings.cp}.")
     ] = None
+    alpha: Annotated[
+        float | None, _learning("P", f"For chaid: the greatest p-value of a split. By default, {Settings.alpha}.")
+    ] = None
+    alpha_merge: Annotated[
+        float | None, _learning("P", f"For chaid: categories merge above it. By default, {Settings.alpha_merge}.")
+    ] = None
     costs: Annotated[
         list[str] | None,
         _learning("CLASS=N", "The cost of missing a class, as in bad=5. Repeatable. Or 'balanced'.", "--cost"),

@@ -51,7 +51,7 @@ def check_settings(settings: Settings, task: str) -> None:
     """Refuse, before any pass, what summed cells cannot do."""
     if not kind_of(task).is_native:
         raise GraphtreeError(f"A {kind_of(task).estimator} needs a table in memory, not a Dask one.")
-    if not recipe_for(settings, task, SMALL_TABLE).subsets:
+    if (recipe := recipe_for(settings, task, SMALL_TABLE)).merges or not recipe.subsets:
         raise GraphtreeError(f"algorithm={settings.algorithm!r} needs a table in memory. On Dask use 'auto' or 'cart'.")
     if settings.pruning in ("pessimistic", "cv"):
         raise GraphtreeError(

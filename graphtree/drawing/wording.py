@@ -20,9 +20,10 @@ from graphtree.tree import (
     path_conditions,
     prediction_from,
     rule_text,
+    significance_words,
 )
 
-ALGORITHM_NAMES = {"id3": "ID3", "c4.5": "C4.5", "cart": "CART"}
+ALGORITHM_NAMES = {"id3": "ID3", "c4.5": "C4.5", "cart": "CART", "chaid": "CHAID"}
 _MOST_LISTED = 8
 # By criterion: what a node's impurity is, and its gain.
 _MEASURES = {
@@ -41,7 +42,7 @@ class NodeWords:
     figures: list[str]
     notes: list[str]
     validation: list[str]  # the same figures, of those rows
-    working: list[str]  # its impurity and gain
+    working: list[str]  # CHAID's test, and its impurity and gain
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,8 @@ def _node_words(subject: Subject, item: Item) -> NodeWords:
     if is_leaf and subject.rates and node.rows and subject.sole_prediction is None:
         figures.append(tr("predicts {label}", label=tr.class_name(node.prediction)))
     notes = [tr("set by hand")] if node.pinned else list(notes)
-    return NodeWords(name, headline, figures, notes, _validation_figures(subject, item.node), _working(subject, node))
+    working = [*significance_words(node), *_working(subject, node)]
+    return NodeWords(name, headline, figures, notes, _validation_figures(subject, item.node), working)
 
 
 def _working(subject: Subject, node: Node) -> list[str]:
@@ -164,6 +166,10 @@ def role_words(tree: Tree, tr: Language) -> list[str]:
 def footnotes(subject: Subject, items: list[Item]) -> list[str]:
     tr = subject.language
     notes = [tr(DIVIDED_NOTE)] if subject.tree.divides_gaps else []
+    if (root := subject.tree.node(subject.root)).p_value is not None:
+        plain = phrase("Each p-value has Bonferroni's adjustment.")
+        effective = phrase("Each p-value has Bonferroni's adjustment, and rests on the effective sample size.")
+        notes.append(tr(plain if root.effective_rows is None else effective))
     if any(item.node in subject.flagged and not item.is_bundle for item in items):
         notes.append(tr("* Validation differs from training beyond chance."))
     if subject.validation is not None and subject.validation.lacks_weights:

@@ -23,7 +23,7 @@ from graphtree.text import counted
 from graphtree.tree import ROOT, Tree
 
 _SIZES = ("max_depth", "max_leaf_nodes")
-LIMITS = (*_SIZES, "min_samples_split", "min_samples_leaf", "pruning", "confidence", "cp")
+LIMITS = (*_SIZES, "min_samples_split", "min_samples_leaf", "pruning", "confidence", "cp", "alpha", "alpha_merge")
 
 
 def regrow(draft: Draft, top: int, settings: Settings, limits: Mapping[str, Any]) -> None:
@@ -76,7 +76,7 @@ def _room_left(tree: Draft, top: int, settings: Settings) -> dict[str, Any]:
     """What the limits on the whole tree leave to a node, but no less than it has."""
     depths = [depth for node, depth in tree.walk(top) if tree.is_leaf(node)]
     above, beside = len(tree.path(top)) - 1, sum(map(tree.is_leaf, tree)) - len(depths)
-    depth, leaves = settings.max_depth, settings.max_leaf_nodes
+    depth, leaves = tree.recipe.max_depth, settings.max_leaf_nodes
     return {
         "max_depth": None if depth is None else max(depth - above, *depths),
         "max_leaf_nodes": None if leaves is None else max(leaves - beside, len(depths)),

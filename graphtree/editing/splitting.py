@@ -21,7 +21,7 @@ from graphtree.learning.column_sums import ColumnSums
 from graphtree.learning.graph import needs_census
 from graphtree.outcomes import ROWS, WEIGHT
 from graphtree.table import Feature, Value, tidy_amounts
-from graphtree.tree import Branch, branches_at
+from graphtree.tree import TEST_FIGURES, Branch, branches_at
 
 Missing = int | Literal["own", "auto"] | None
 
@@ -62,8 +62,13 @@ def ranked_splits(snapshot: Snapshot, node: int) -> pd.DataFrame:
             "rows": pd.Series(sizes, dtype=object),
         }
     )
+    merits = gains
+    if problem.recipe.merges:
+        tests = [split.merged.test for split in splits if split.merged]
+        merits = np.array([-test.log_adjusted for test in tests])
+        table = table.assign(**{name: [test.attributes()[name] for test in tests] for name in TEST_FIGURES[:3]})
     # Rounded, so that of equal gains the first column leads, as in a fit.
-    order = np.argsort(-np.round(gains / (gains.max(initial=0) or 1), 10), kind="stable")
+    order = np.argsort(-np.round(merits / (np.abs(merits).max(initial=0) or 1), 10), kind="stable")
     return table.iloc[order].reset_index(drop=True)
 
 
@@ -73,11 +78,12 @@ def _rows_by_branch(snapshot: Snapshot, node: int, split: Candidate) -> Floats:
     if not needs_census(snapshot.stats.given):
         return problem.weights(split.branches)
     column = snapshot.column_sums(node, split.feature)
-    branches = _branches_for(split.feature, at_of(split), ())
+    branches = split.merged.branches if split.merged else _branches_for(split.feature, at_of(split), ())
     sums = column.by_branch(branches)
     if problem.recipe.divide_missing:
         return sums[:-1, ROWS]
-    shares = np.array([branch.missing_share for branch in _with_shares(column, branches, None, False)])
+    branches = branches if split.merged else _with_shares(column, branches, None, False)
+    shares = np.array([branch.missing_share for branch in branches])
     return np.asarray(sums[:-1, ROWS] + shares * sums[-1, ROWS])
 
 
@@ -100,7 +106,7 @@ def plan(
         at = _best_at(snapshot, node, feature) if most is None else _banded_at(snapshot, node, feature, most)
     present = column.values.astype(np.int64).tolist() if feature.has_categories else []
     branches = _branches_for(feature, at, present)
-    at = at_of_branches(branches)
+    at = _whole_at(branches)
 
     before = {} if tree.is_leaf(node) or tree.split(node).feature.name != feature.name else tree.split(node).branches
     was_forced = missing is None and bool(before) and tree.is_missing_forced(node)
@@ -116,6 +122,8 @@ def plan(
         takers = [kept[child] for child, branch in before.items() if branch.missing_share]
         taker = takers[0] if len(takers) == 1 else None
         divides = True
+    if taker is None and tree.recipe.merges:
+        taker = _merged_taker(snapshot, node, branches)
     forced = missing not in (None, "auto") or (was_forced and taker is not None)
     return Plan(node, at, _with_shares(column, branches, taker, divides), kept, forced)
 
@@ -140,10 +148,22 @@ def _best_at(snapshot: Snapshot, node: int, feature: Feature) -> Any:
 def _banded_at(snapshot: Snapshot, node: int, feature: Feature, most: int) -> Any:
     if not _is_whole(most) or not 2 <= most <= MOST_BRANCHES:
         raise GraphtreeError(f"`branches` must be a whole number from 2 to {MOST_BRANCHES}, not {most!r:.60}.")
+    if snapshot.view.recipe.merges:
+        for candidate in snapshot.stats.merged_splits(node, feature, int(most)):
+            return at_of(candidate)
+        raise _no_split(feature, node)
     direction = (snapshot.view.attribute("monotonic_cst") or {}).get(feature.name, 0)
     if at := best_bands(snapshot.column_sums(node, feature), int(most), direction):
         return at
     raise _no_split(feature, node)
+
+
+def _merged_taker(snapshot: Snapshot, node: int, branches: list[Branch]) -> int | None:
+    """The position of the branch that missing values join, if CHAID's merging gives these branches."""
+    for candidate in snapshot.stats.merged_splits(node, branches[0].feature, len(branches)):
+        if candidate.merged and [each[:3] for each in candidate.merged.branches] == [each[:3] for each in branches]:
+            return [each.missing_share for each in candidate.merged.branches].index(1)
+    return None
 
 
 def _no_split(feature: Feature, node: int) -> GraphtreeError:
@@ -211,6 +231,8 @@ def _paired(before: Mapping[int, Branch], branches: list[Branch]) -> dict[int, i
 def at_of(candidate: Candidate) -> Any:
     """A candidate's split as a user would give it. None is a branch for each category."""
     feature, threshold = candidate.feature, candidate.threshold
+    if candidate.merged:
+        return _whole_at(candidate.merged.branches)
     if threshold is None:
         return candidate.groups
     if threshold == math.inf:
@@ -218,8 +240,15 @@ def at_of(candidate: Candidate) -> Any:
     return feature.decode(threshold)
 
 
+def _whole_at(branches: list[Branch]) -> Any:
+    """As `at_of_branches`, with infinity for a branch of missing values after several intervals."""
+    at, last = at_of_branches(branches), branches[-1]
+    is_left_out = last.is_for_missing and not last.feature.has_categories and len(branches) > 2
+    return [*(at if is_list_like(at) else [at]), math.inf] if is_left_out else at
+
+
 def at_of_branches(branches: list[Branch]) -> Any:
-    """The `at` that gives these branches. Among several intervals, it cannot ask for one of missing values."""
+    """The `at` that gives these branches. Among several intervals, it leaves out one of missing values."""
     feature = branches[0].feature
     if feature.has_categories:
         groups = [list(branch.categories) for branch in branches]
@@ -252,13 +281,14 @@ def _branches_for(feature: Feature, at: Any, present: Iterable[int]) -> list[Bra
 
 
 def _intervals(feature: Feature, thresholds: list[Any]) -> list[Branch]:
-    if len(thresholds) == 1 and isinstance(thresholds[0], float) and thresholds[0] == math.inf:
-        return branches_at(feature, thresholds)
+    """A last threshold of infinity gives the missing values a branch of their own."""
+    own = [math.inf] if isinstance(thresholds[-1], float) and thresholds[-1] == math.inf else []
+    thresholds = thresholds[: len(thresholds) - len(own)]
     numbers = [math.nan if isinstance(given, bool | np.bool_) else feature.encode(given) for given in thresholds]
     for given, number in zip(thresholds, numbers, strict=True):
         if not math.isfinite(number):
             raise GraphtreeError(f"A threshold of {feature.name!r} must be a finite {feature.kind}, not {given!r}.")
-    return branches_at(feature, _upward(feature, numbers))
+    return branches_at(feature, _upward(feature, numbers) + own)
 
 
 def _upward(feature: Feature, thresholds: list[Any]) -> list[Any]:

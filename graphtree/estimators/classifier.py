@@ -22,13 +22,13 @@ class DecisionTree(ClassMethods, ClassifierMixin, BaseTree):  # type: ignore[mis
 
     Parameters
     ----------
-    algorithm : {"auto", "id3", "c4.5", "cart"}, default "auto"
+    algorithm : {"auto", "id3", "c4.5", "cart", "chaid"}, default "auto"
         The named ones are as the books define them. "auto" searches for the best small tree and leaves out
         identifier columns; under 30 rows it is ID3.
     criterion : {"entropy", "gain_ratio", "gini"}, optional
         What scores a split. By default, the algorithm's own.
     max_depth, max_leaf_nodes : int, optional
-        Upper limits. A lone leaf has depth 0.
+        Upper limits. A lone leaf has depth 0. Under "chaid" the depth is 3 by default.
     min_samples_split, min_samples_leaf : float, optional
         The least rows, or summed weight, of a decision and of a leaf. Under 1, a share of all.
         Under C4.5 the second is Quinlan's M.
@@ -38,6 +38,8 @@ class DecisionTree(ClassMethods, ClassifierMixin, BaseTree):  # type: ignore[mis
         For pessimistic pruning: lower prunes more.
     cp : float, default 0.01
         For cost-complexity pruning: the share of the root's risk that a leaf must save.
+    alpha, alpha_merge : float, default 0.05
+        For "chaid": the greatest adjusted p-value of a split, and the p-value above which two categories merge.
     costs : dict or "balanced", optional
         The cost of missing each class, 1 if not listed. Counts and probabilities stay the data's own.
     positive : class, optional
@@ -80,6 +82,8 @@ class DecisionTree(ClassMethods, ClassifierMixin, BaseTree):  # type: ignore[mis
         pruning: Pruning = "default",
         confidence: float = 0.25,
         cp: float = 0.01,
+        alpha: float = 0.05,
+        alpha_merge: float = 0.05,
         costs: Mapping[Any, float] | Literal["balanced"] | None = None,
         positive: Any = None,
         monotonic_cst: Any = None,
@@ -98,6 +102,8 @@ class DecisionTree(ClassMethods, ClassifierMixin, BaseTree):  # type: ignore[mis
         self.pruning = pruning
         self.confidence = confidence
         self.cp = cp
+        self.alpha = alpha
+        self.alpha_merge = alpha_merge
         self.costs = costs
         self.positive = positive
         self.monotonic_cst = monotonic_cst

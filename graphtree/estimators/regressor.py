@@ -14,16 +14,18 @@ class RegressionTree(RegressionMethods, RegressorMixin, BaseTree):  # type: igno
 
     Parameters
     ----------
-    algorithm : {"auto", "cart"}, default "auto"
+    algorithm : {"auto", "cart", "chaid"}, default "auto"
         "auto" searches for the best small tree and leaves out identifier columns; under 30 rows it is CART.
     max_depth, max_leaf_nodes : int, optional
-        Upper limits. A lone leaf has depth 0.
+        Upper limits. A lone leaf has depth 0. Under "chaid" the depth is 3 by default.
     min_samples_split, min_samples_leaf : float, optional
         The least rows, or summed weight, of a decision and of a leaf. Under 1, a share of all.
     pruning : {"default", "none", "cost-complexity", "cv"}, default "default"
         How the grown tree is cut back. "cv" chooses `cp` by cross-validation.
     cp : float, default 0.01
         For cost-complexity pruning: the share of the root's risk that a leaf must save.
+    alpha, alpha_merge : float, default 0.05
+        For "chaid": the greatest adjusted p-value of a split, and the p-value above which two categories merge.
     monotonic_cst : dict or list, optional
         `{column: 1 or -1}`, or a 1, 0 or -1 for each column. With 1, the prediction
         never falls as that number, date or ordered category rises. With -1 it never rises.
@@ -48,7 +50,7 @@ class RegressionTree(RegressionMethods, RegressorMixin, BaseTree):  # type: igno
 
     def __init__(
         self,
-        algorithm: Literal["auto", "cart"] = "auto",
+        algorithm: Literal["auto", "cart", "chaid"] = "auto",
         *,
         max_depth: int | None = None,
         max_leaf_nodes: int | None = None,
@@ -56,6 +58,8 @@ class RegressionTree(RegressionMethods, RegressorMixin, BaseTree):  # type: igno
         min_samples_leaf: float | None = None,
         pruning: Literal["default", "none", "cost-complexity", "cv"] = "default",
         cp: float = 0.01,
+        alpha: float = 0.05,
+        alpha_merge: float = 0.05,
         monotonic_cst: Any = None,
         categorical_features: Any = None,
         keep_features: Any = None,
@@ -70,6 +74,8 @@ class RegressionTree(RegressionMethods, RegressorMixin, BaseTree):  # type: igno
         self.min_samples_leaf = min_samples_leaf
         self.pruning = pruning
         self.cp = cp
+        self.alpha = alpha
+        self.alpha_merge = alpha_merge
         self.monotonic_cst = monotonic_cst
         self.categorical_features = categorical_features
         self.keep_features = keep_features

@@ -6,7 +6,7 @@ from typing import Any
 
 from graphtree.table import marked_numbers
 from graphtree.text import exact
-from graphtree.tree import DESIGN_FIGURES, Attributes, Edit, Graph, is_edit, line_of
+from graphtree.tree import DESIGN_FIGURES, TEST_FIGURES, Attributes, Edit, Graph, is_edit, line_of
 
 FORMAT = 3
 FORMAT_KEY = "graphtree_format"  # under which GraphML has it
@@ -17,7 +17,7 @@ _NEW_ON_GRAPH = {
     3: ("class_order", "roles", "outcome", "edit_calls", "target_markers", "ignored"),
 }
 _NEW_ON_FEATURES = ("spellings", "missing_markers", "float32", "gap_share")
-_NEW_ON_NODES = ("mean", "sums", *DESIGN_FIGURES)
+_NEW_ON_NODES = ("mean", "sums", *DESIGN_FIGURES, *TEST_FIGURES)
 
 
 def migrated(graph: Graph, number: int) -> Graph:

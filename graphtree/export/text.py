@@ -6,7 +6,7 @@ from typing import Any
 from graphtree.outcomes import Outcome
 from graphtree.queries.summaries import shown_outcome
 from graphtree.text import printable, visible
-from graphtree.tree import DIVIDED_NOTE, ROOT, Branch, ShownBranches, Tree
+from graphtree.tree import DIVIDED_NOTE, ROOT, Branch, ShownBranches, Tree, significance_words
 
 
 def to_text(tree: Tree) -> str:
@@ -34,6 +34,7 @@ def _figures(tree: Tree, node: int, outcome: Outcome, predictions: set[str]) -> 
             figures.append(tr("predicts {label}", label=visible(tree.node(node).label)))
         elif node == ROOT and len(predictions) == 1:
             figures.append(tr("every leaf predicts {label}", label=visible(min(predictions))))
+    figures += significance_words(tree.node(node))
     if tree.node(node).pinned:
         figures.append(tr("set by hand"))
     return (f" → {lead}" if is_leaf else "") + (f"  ({tr.semicolon.join(figures)})" if figures else "")

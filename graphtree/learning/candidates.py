@@ -1,13 +1,23 @@
 """Every column's best split of some rows, scored by each criterion: for the textbook, `steps` and the editor."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from graphtree.arrays import Floats
+from graphtree.learning.chaid.crosstabs import SplitTest
 from graphtree.learning.frontier import Branches, Choice, Frontier
 from graphtree.learning.thresholds import thresholds_between
 from graphtree.table import Feature, Value
+from graphtree.tree import Branch
+
+
+class Merged(NamedTuple):
+    """CHAID's split of a column, which may have any number of branches."""
+
+    branches: list[Branch]
+    test: SplitTest
 
 
 @dataclass(frozen=True)
@@ -19,6 +29,7 @@ class Candidate:
     groups: list[list[Value]] | None  # of a split into two subsets
     branches: Floats  # each branch's statistics, without the rows to divide
     node: Floats  # the node's statistics
+    merged: Merged | None = None  # in place of `threshold` and `groups`
 
 
 def candidates(frontier: Frontier) -> list[list[Candidate]]:

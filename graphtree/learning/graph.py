@@ -11,6 +11,7 @@ from graphtree.arrays import Floats, Ints, ratio
 from graphtree.kernels.routing import LEAF, NodeArrays
 from graphtree.kernels.traversal import shrink_to_ancestors
 from graphtree.learning.array_tree import ArrayTree
+from graphtree.learning.chaid.splits import decision_tests
 from graphtree.learning.identifiers import with_free_text
 from graphtree.learning.problem import Problem
 from graphtree.outcomes import TIE, WEIGHT, least_costly
@@ -33,6 +34,8 @@ def tree_of(problem: Problem, tree: ArrayTree, table: Table) -> Tree:
         rows = with_free_text(table, texts)
         census = Census.of_table(table.outcome, rows, tree.arrays, problem.compiled)
         add_census(list(graph.nodes.values()), census, problem, nodes)
+    if problem.recipe.merges:
+        add_tests(list(graph.nodes.values()), problem, problem.in_units(table), tree)
     return Tree.of(graph)
 
 
@@ -138,6 +141,13 @@ def add_census(described: list[Attributes], census: Census, problem: Problem, no
         node["impurity"] = impurity
 
 
+def add_tests(described: list[Attributes], problem: Problem, table: Table, tree: ArrayTree) -> None:
+    """Give the decisions among the nodes, which are in preorder, CHAID's test of their splits."""
+    tests = decision_tests(problem, table, tree)
+    for node, place in zip(described, tree.preorder(problem.compiled).tolist(), strict=True):
+        node.update(tests[place].attributes() if place in tests else {})
+
+
 def add_figures(described: Iterable[Attributes], figures: Iterable[Attributes]) -> None:
     """The kernels' own mean and impurity have more digits than sums give."""
     for node, own in zip(described, figures, strict=True):
@@ -167,13 +177,11 @@ def _edges(problem: Problem, arrays: NodeArrays, nodes: Ints) -> list[tuple[int,
     highs = arrays.high.tolist()
     shares = arrays.share.tolist()
     edges = []
-    for node, column, first in zip(
-        decisions.tolist(), *(array[decisions].tolist() for array in arrays[:2]), strict=True
+    for node, column, first, children in zip(
+        decisions.tolist(), *(array[decisions].tolist() for array in arrays[:3]), strict=True
     ):
-        feature = problem.features[column]
-        branches = (
-            _groups(feature, arrays, node) if feature.kind == "category" else branches_at(feature, [highs[first]])
-        )
+        feature, thresholds = problem.features[column], highs[first : first + children - 1]
+        branches = _groups(feature, arrays, node) if feature.kind == "category" else branches_at(feature, thresholds)
         for child, branch in enumerate(branches, first):
             edges.append((ids[node], ids[child], Branch(*branch[:3], shares[child]).to_edge()))
     return edges

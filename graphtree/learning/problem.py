@@ -13,6 +13,7 @@ from graphtree.errors import GraphtreeError, Hint
 from graphtree.kernels.criteria import GINI
 from graphtree.kernels.split_rules import SplitRules, Workspace, workspace
 from graphtree.kernels.split_search import search
+from graphtree.learning.chaid.bands import Bands
 from graphtree.learning.recipes import Recipe
 from graphtree.learning.workers import Workers
 from graphtree.limits import MAX_NODE_COUNTS, MAX_NODES, check_limit
@@ -39,6 +40,7 @@ class Problem:
     unit: float  # Weights are the user's divided by this, so that an observation's averages at least 1.
     compiled: bool
     workers: Workers
+    bands: Bands  # of the whole table, though only some of its rows are grown on
     every_column: bool = False  # find the best split of each column, though the recipe needs only the best of all
 
     def __post_init__(self) -> None:
@@ -177,6 +179,7 @@ def make_problem(
         unit=unit,
         compiled=search.is_worth_compiling(_plain_seconds(recipe, totals.rows, len(table.features))),
         workers=workers,
+        bands=Bands(table),
     )
 
 

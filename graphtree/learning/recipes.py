@@ -41,6 +41,9 @@ class Recipe:
     relative_weights: bool = False  # sample weights are scaled to average 1, so that their unit changes nothing
     thresholds: Literal["midpoint", "observed", "round", "rough"] = "midpoint"  # see thresholds.py
     searches: bool = False  # see the search package
+    merges: bool = False  # categories merge, and columns compete, by significance: see the chaid package
+    alpha: float = 0.05
+    alpha_merge: float = 0.05
     positive: Any = None  # the event, as the user named it
     smoothing: float = 0  # m-estimate: a node's probabilities are shrunk to its parent's by this many rows
 
@@ -86,13 +89,27 @@ AUTO = replace(
     searches=True,
     smoothing=3,
 )
-RECIPES = {recipe.name: recipe for recipe in (ID3, C45, CART)}
+CHAID = replace(
+    CART,
+    name="chaid",
+    pruning="none",
+    merges=True,
+    max_depth=3,  # These three are SPSS's defaults.
+    min_split=100,
+    min_leaf=50,
+    keeps_identifiers=False,
+    relative_weights=True,
+    thresholds="round",
+)
+RECIPES = {recipe.name: recipe for recipe in (ID3, C45, CART, CHAID)}
+_LEVELS = ("alpha", "alpha_merge")
 
 
 def recipe_for(settings: Settings, task: str, rows: float) -> Recipe:
     """The algorithm's recipe, with the user's choices in place of its own."""
     own_criterion = kind_of(task).criterion
-    if own_criterion and settings.algorithm not in ("auto", "cart"):
+    _check_chaid(settings, task)
+    if own_criterion and settings.algorithm in ("id3", "c4.5"):
         raise GraphtreeError(f"Algorithm {settings.algorithm!r} predicts classes. For {task} use 'auto' or 'cart'.")
     if own_criterion and (settings.costs is not None or settings.criterion or settings.pruning == "pessimistic"):
         raise GraphtreeError(f"Costs, criteria and pessimistic pruning are for classes, so {task} cannot use them.")
@@ -106,7 +123,7 @@ def recipe_for(settings: Settings, task: str, rows: float) -> Recipe:
     else:
         recipe = RECIPES[settings.algorithm]
 
-    if constrained and not recipe.subsets:
+    if constrained and (recipe.merges or not recipe.subsets):
         raise GraphtreeError(f"monotonic_cst is for 'auto' and 'cart', not for algorithm {settings.algorithm!r}.")
 
     pruning = recipe.pruning if settings.pruning == "default" else settings.pruning
@@ -116,7 +133,8 @@ def recipe_for(settings: Settings, task: str, rows: float) -> Recipe:
                 f"{name} would be ignored: it is for pruning={used_by!r}, and this tree's is {pruning!r}."
             )
     criterion = own_criterion or CRITERIA.get(settings.criterion or "", recipe.criterion)
-    leaf, split = float(settings.min_samples_leaf or recipe.min_leaf), float(settings.min_samples_split or 0)
+    leaf = float(settings.min_samples_leaf or recipe.min_leaf)
+    split = float(settings.min_samples_split or (recipe.min_split if recipe.merges else 0))
     return replace(
         recipe,
         criterion=criterion,
@@ -126,12 +144,31 @@ def recipe_for(settings: Settings, task: str, rows: float) -> Recipe:
         leaf_share=leaf * (leaf < 1),
         split_share=split * (split < 1),
         monotonic_cst=settings.monotonic_cst,
-        max_depth=settings.max_depth,
+        max_depth=recipe.max_depth if settings.max_depth is None else settings.max_depth,
         max_leaves=settings.max_leaf_nodes,
         confidence=float(settings.confidence),
         cp=float(settings.cp),
+        alpha=float(settings.alpha),
+        alpha_merge=float(settings.alpha_merge),
         positive=settings.positive,
     )
+
+
+def _check_chaid(settings: Settings, task: str) -> None:
+    """Refuse what CHAID cannot use, and what only CHAID can."""
+    if settings.algorithm != "chaid":
+        for name in _LEVELS:
+            if getattr(settings, name) != getattr(Settings, name):
+                raise GraphtreeError(f"{name} would be ignored: it is for 'chaid', not {settings.algorithm!r}.")
+    elif not kind_of(task).is_native:
+        raise GraphtreeError(f"Algorithm 'chaid' predicts classes or a mean. For {task} use 'auto' or 'cart'.")
+    elif settings.criterion:
+        raise GraphtreeError("Algorithm 'chaid' chooses splits by their p-values, so it takes no criterion.")
+    elif settings.pruning not in ("default", "none"):
+        raise GraphtreeError(
+            f"Algorithm 'chaid' has no {settings.pruning} pruning: it stops where no split is significant. "
+            "For a smaller tree, lower alpha."
+        )
 
 
 def recipe_of(tree: TreeView, settings: Settings, rows: float, **limits: Any) -> Recipe:
@@ -140,11 +177,15 @@ def recipe_of(tree: TreeView, settings: Settings, rows: float, **limits: Any) ->
     own: dict[str, Any] = {"algorithm": tree.algorithm} if tree.algorithm in ALGORITHMS else {}
     if "pruning" in limits or settings.algorithm not in ("auto", own.get("algorithm", settings.algorithm)):
         own |= {name: getattr(Settings, name) for name in ("pruning", "confidence", "cp")}
+    if own.get("algorithm", "chaid") != "chaid":
+        own |= {name: getattr(Settings, name) for name in _LEVELS}
     if tree.algorithm is not None or tree.attribute("monotonic_cst"):
         own["monotonic_cst"] = tree.attribute("monotonic_cst")
     if tree.positive is not None:
         own["positive"] = tree.positive
-    if criterion in CRITERIA and not tree.outcome.criterion:
+    if own.get("algorithm", settings.algorithm) == "chaid":
+        own["criterion"] = None
+    elif criterion in CRITERIA and not tree.outcome.criterion:
         own["criterion"] = criterion
     # A tree that was searched for does not turn into ID3 because only a few rows are at hand.
     rows = max(rows, SMALL_TABLE) if tree.algorithm == "auto" else rows

@@ -10,7 +10,7 @@ from graphtree.errors import GraphtreeError, unknown
 from graphtree.kernels.criteria import CRITERIA
 from graphtree.language import find_language
 
-Algorithm = Literal["auto", "id3", "c4.5", "cart"]
+Algorithm = Literal["auto", "id3", "c4.5", "cart", "chaid"]
 Pruning = Literal["default", "none", "pessimistic", "cost-complexity", "cv"]
 ALGORITHMS, PRUNINGS = get_args(Algorithm), get_args(Pruning)
 
@@ -28,6 +28,8 @@ class Settings:
     pruning: str = "default"
     confidence: float = 0.25
     cp: float = 0.01
+    alpha: float = 0.05
+    alpha_merge: float = 0.05
     costs: Mapping[Any, float] | str | None = None
     positive: Any = None
     monotonic_cst: Any = None
@@ -49,6 +51,8 @@ class Settings:
             self._require(name, "a number of rows, or a share of them under 1", Real, 1e-12, optional=True)
         self._require("confidence", "above 0 and at most 0.5", Real, 1e-12, 0.5)
         self._require("cp", "a share of the root's risk, from 0 to 1", Real, 0, 1)
+        for name in ("alpha", "alpha_merge"):
+            self._require(name, "a significance level, above 0 and at most 1", Real, 1e-300, 1)
         self._require("n_jobs", "a number of threads, or -1 for all", Integral, -math.inf, optional=True)
         if self.n_jobs == 0:
             raise GraphtreeError("n_jobs must be a number of threads, or -1 for all, not 0.")

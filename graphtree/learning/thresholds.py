@@ -5,18 +5,21 @@ import sys
 from collections.abc import Callable
 from decimal import ROUND_CEILING, Context
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from graphtree.arrays import Floats, Ints
-from graphtree.learning.problem import Problem
 from graphtree.table import DAY, SECOND, Feature
+
+if TYPE_CHECKING:
+    from graphtree.learning.problem import Problem
 
 _DIGITS = 6  # A book's midpoints have no more, and stay as they are. Rounding moves any other by millionths.
 _MOST_TYPED = 10  # digits; a value with more was computed
 
 
-def thresholds_between(problem: Problem, values: Floats, columns: Ints, neighbours: Floats) -> Floats:
+def thresholds_between(problem: "Problem", values: Floats, columns: Ints, neighbours: Floats) -> Floats:
     """For each pair, a threshold with `low <= threshold < high`; infinity if `high` is NaN, for the missing values.
 
     The recipe asks for the `midpoint`; the `observed` value below that; a `round` number near it; or, for a tree

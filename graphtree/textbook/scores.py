@@ -49,6 +49,12 @@ _HEADINGS = {
     "squared_error": phrase("squared error"),
     "variance": phrase("variance"),
     "conditional_variance": phrase("conditional variance"),
+    "statistic": phrase("statistic"),
+    "df": phrase("df"),
+    "residual_df": phrase("residual df"),
+    "unadjusted_p": phrase("unadjusted p"),
+    "multiplier": phrase("Bonferroni multiplier"),
+    "p_value": phrase("adjusted p"),
     "chosen": phrase("chosen"),
     "reason": phrase("reason"),
 }

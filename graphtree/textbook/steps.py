@@ -11,11 +11,13 @@ import pandas as pd
 from graphtree.language import Language
 from graphtree.learning.align_schema import aligned_graph, aligned_table
 from graphtree.learning.candidates import Candidate
+from graphtree.learning.chaid.splits import decision_tests
 from graphtree.learning.node_stats import NodeStats
 from graphtree.learning.recipes import recipe_of
 from graphtree.learning.settings import Settings
 from graphtree.limits import check_limit
 from graphtree.table import Feature, Roles, Value
+from graphtree.textbook.chaid_steps import TEST_SCORES, merging_lines
 from graphtree.textbook.cuts import Cut, NodeRows, Obstacle
 from graphtree.textbook.scores import (
     KNOWN_ROW_SCORES,
@@ -41,6 +43,27 @@ def steps(
     """
     table = aligned_table(tree, X, y, roles, settings.categorical_features)
     node_stats = NodeStats(TreeView(aligned_graph(tree, table)), table, recipe_of(tree, settings, table.observations))
+    lines, scores = (_by_tests if node_stats.problem.recipe.merges else _by_gains)(node_stats, every_cut)
+    columns = ["node", "feature", "threshold", *scores, "chosen", "reason"]
+    working = pd.DataFrame(lines, columns=columns).astype({"node": "int64", "chosen": bool})
+    working.attrs["headings"] = headings(columns, tree.language)
+    return working
+
+
+def _by_tests(node_stats: NodeStats, every_cut: bool) -> tuple[list[dict[str, Any]], list[str]]:
+    """CHAID's lines, and the names of their scores."""
+    tests = decision_tests(node_stats.problem, node_stats.table, node_stats.array_tree)
+    lines = [
+        line
+        for place, test in tests.items()
+        for line in merging_lines(node_stats, int(node_stats.ids[place]), test, every_cut)
+    ]
+    return lines, [name for name in TEST_SCORES if all(name in line for line in lines)]
+
+
+def _by_gains(node_stats: NodeStats, every_cut: bool) -> tuple[list[dict[str, Any]], list[str]]:
+    """The other algorithms' lines, and the names of their scores."""
+    tree = node_stats.tree
     decisions = {node: depth for node, depth in tree.walk() if not tree.is_leaf(node)}
     levels = defaultdict(list)
     for node, depth in decisions.items():
@@ -65,10 +88,7 @@ def steps(
     scores += QUINLAN_SCORES if node_stats.problem.recipe.quinlan else ()
     if all(line.get("known_share", 1) == 1 for line in lines):
         scores = [name for name in scores if name not in KNOWN_ROW_SCORES]
-    columns = ["node", "feature", "threshold", *scores, "chosen", "reason"]
-    working = pd.DataFrame(lines, columns=columns).astype({"node": "int64", "chosen": bool})
-    working.attrs["headings"] = headings(columns, tree.language)
-    return working
+    return lines, scores
 
 
 def _rows_at(node_stats: NodeStats, nodes: list[int]) -> Iterator[NodeRows | None]:

@@ -4,9 +4,18 @@ import math
 from typing import NamedTuple
 
 from graphtree.language import ENGLISH, Language
+from graphtree.text import p_text
 from graphtree.tree.conditions import Condition, branch_conditions, interval_text, missing_note, narrowed
-from graphtree.tree.model import ROOT, Tree
+from graphtree.tree.model import ROOT, Node, Tree
 from graphtree.tree.split import Branch, unlisted_label
+
+
+def significance_words(node: Node) -> list[str]:
+    """CHAID's test of a decision, as papers report it: `χ²(2) = 14.53` and `p = 0.004`."""
+    if node.statistic is None or node.df is None or node.p_value is None:
+        return []
+    test = f"χ²({node.df:.0f})" if node.residual_df is None else f"F({node.df:.0f}, {node.residual_df:.0f})"
+    return [f"{test} = {node.statistic:,.2f}", p_text(node.p_value)]
 
 
 class ShownBranch(NamedTuple):

@@ -21,6 +21,8 @@ _SETTINGS = {
     "min_samples_leaf": phrase("Fewest rows in a segment"),
     "confidence": phrase("Confidence of pruning"),
     "cp": phrase("Complexity parameter"),
+    "alpha": phrase("Greatest p-value of a split"),
+    "alpha_merge": phrase("p-value above which categories merge"),
     "categorical_features": phrase("Numbers read as categories"),
     "keep_features": phrase("Kept though like identifiers"),
     "random_state": phrase("Random seed"),

@@ -78,4 +78,4 @@ def _figures(subject: Subject, item: Item) -> str:
     words = node_words(subject, item)
     lead = [words.headline] if _is_leaf(subject, item) else []
     folded = [subject.language.leaves(item.folded_leaves)] if item.folded_leaves else []
-    return " · ".join([*lead, *words.figures, *words.notes, *folded])
+    return " · ".join([*lead, *words.figures, *words.working, *words.notes, *folded])
