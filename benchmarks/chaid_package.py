@@ -21,7 +21,9 @@ ROWS = 100_000
 
 def table(seed):
     rng = np.random.default_rng(seed)
-    codes = pd.DataFrame({f"{kind}{n}": rng.integers(3 + n % 8, size=ROWS) for kind in ("kind", "grade") for n in range(10)})
+    codes = pd.DataFrame(
+        {f"{kind}{n}": rng.integers(3 + n % 8, size=ROWS) for kind in ("kind", "grade") for n in range(10)}
+    )
     effects = [rng.normal(0, 0.4, 10)[codes[name]] for name in ("kind1", "kind4", "kind6", "grade2", "grade7")]
     return codes, (sum(effects) + effects[0] * effects[3] + rng.logistic(size=ROWS) > 0).astype(int)
 

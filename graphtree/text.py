@@ -96,3 +96,8 @@ def first_few(words: Sequence[str], count: int) -> str:
 def printable(text: str) -> str:
     """Spell out control characters, which would steer a terminal or break a markup file."""
     return _CONTROL.sub(lambda match: match.group().encode("unicode_escape").decode(), text)
+
+
+def p_text(p_value: float) -> str:
+    """`p = 0.004` or `p < 0.001`."""
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"

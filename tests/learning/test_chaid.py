@@ -85,7 +85,9 @@ def survey(seed, target="two", rows=700):
     """A table, the same as plain codes, and a target."""
     rng = np.random.default_rng(seed)
     widths = {"kind": 5, "kind2": 3, "grade": 5, "count": 7}
-    codes = pd.DataFrame({name: rng.choice(n, rows, p=rng.dirichlet([3] * n)) for name, n in widths.items()}, dtype=float)
+    codes = pd.DataFrame(
+        {name: rng.choice(n, rows, p=rng.dirichlet([3] * n)) for name, n in widths.items()}, dtype=float
+    )
     codes = codes.mask(rng.random(codes.shape) < [0.1, 0, 0.1 * (seed % 2), 0.1])
     signal = sum(rng.normal(0, 0.6, 8)[column.fillna(7).astype(int)] for _, column in codes.items())
     signal = signal + rng.normal(size=rows)

@@ -122,6 +122,8 @@ class Crosstabs:
 
         pairs, found = pd.factorize(units * weights.size + cells)
         within, whole = np.bincount(pairs, self._weights), np.bincount(units, self._weights)[found // weights.size]
-        together = contrast(*(np.bincount(found % weights.size, within * each, weights.size) for each in (within, whole)))
+        together = contrast(
+            *(np.bincount(found % weights.size, within * each, weights.size) for each in (within, whole))
+        )
         apart = contrast(*[np.bincount(cells, self._weights**2 / self._observations, weights.size)] * 2)
         return 1 + self._correlations[:, None] * np.fmax(ratio(together, apart) - 1, 0)

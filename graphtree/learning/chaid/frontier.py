@@ -24,7 +24,9 @@ _MOST_AT_ONCE = 2_000_000  # the sums and pairs of categories of the nodes that 
 
 def grow_by_merging(problem: Problem, table: Table) -> ArrayTree:
     """The CHAID tree of a table whose weights are in the problem's units."""
-    codes = [problem.bands.codes(problem, column, table.values[:, column]).astype(np.int16) for column in problem.columns]
+    codes = [
+        problem.bands.codes(problem, column, table.values[:, column]).astype(np.int16) for column in problem.columns
+    ]
     rows = np.arange(len(table))
     parts = RowParts(rows, np.zeros_like(rows), np.ones(len(rows)))
     stats = Crosstabs(problem, table, parts, 1).stats(parts.nodes, 1)
@@ -99,7 +101,9 @@ class BandedFrontier:
             is_ordered = problem.features[column].kind != "category"
             takers.append(missing_branch(own, problem.weights(sums)))
             listed.append(np.flatnonzero((own[:-1] != ABSENT) & (not is_ordered)))
-            self.highs.extend(upper_ends(own, problem.bands.cuts(problem, column)) if is_ordered else [np.nan] * len(sums))
+            self.highs.extend(
+                upper_ends(own, problem.bands.cuts(problem, column)) if is_ordered else [np.nan] * len(sums)
+            )
         branches = Branches(
             children,
             known=stats,
@@ -112,8 +116,12 @@ class BandedFrontier:
         )
         return branches, replace(self, parts=splitting.parts._replace(nodes=child), stats=stats)._advance
 
-    def _advance(self, opened: Flags, shares: Floats, stats: Floats) -> list[tuple[Ints, Callable[[], "BandedFrontier"]]]:
+    def _advance(
+        self, opened: Flags, shares: Floats, stats: Floats
+    ) -> list[tuple[Ints, Callable[[], "BandedFrontier"]]]:
         wanted = np.flatnonzero(opened)
         width = max(len(self.problem.bands.cuts(self.problem, column)) for column in self.problem.columns) + 2
         together = max(_MOST_AT_ONCE // (width * (width + self.problem.statistics)), 1)
-        return [(batch, partial(self.narrowed, batch)) for batch in np.split(wanted, range(together, len(wanted), together))]
+        return [
+            (batch, partial(self.narrowed, batch)) for batch in np.split(wanted, range(together, len(wanted), together))
+        ]
