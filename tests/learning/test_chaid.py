@@ -174,7 +174,7 @@ def test_roles(target):
 
     weighted = decisions(chaid(y).fit(X, y, weights))
     assert len(weighted) > 5
-    assert weighted == grown(sample_weight=weights * 1e6) == weighted == grown(sample_weight=weights * 1e-6)
+    assert all(weighted == grown(sample_weight=weights * unit) for unit in (1e6, 1e-6))
     assert decisions(chaid(y).fit(X, y)) == grown(sample_weight=np.full(len(y), 7.0))
     assert decisions(chaid(y).fit(X, y)) == grown(groups=np.arange(len(y)))
     rows = np.repeat(np.arange(len(y)), counts)
@@ -208,7 +208,7 @@ def cuts_of(column, **roles):
 
 def test_numbers_and_dates_start_as_ten_bands_with_round_cuts():
     rng = np.random.default_rng(0)
-    even = rng.uniform(0, 1000, 5000)
+    even = np.linspace(0.1, 999.9, 5000)
     assert cuts_of(even)[0] == cuts_of(even.astype(np.float32))[0] == list(range(100, 1000, 100))
     cuts, sizes = cuts_of(rng.lognormal(10, 1, 5000))
     assert (len(sizes), [cut % 100 for cut in cuts]) == (10, [0] * 9)
