@@ -145,7 +145,7 @@ def add_tests(described: list[Attributes], problem: Problem, table: Table, tree:
     """Give the decisions among the nodes, which are in preorder, CHAID's test of their splits."""
     tests = decision_tests(problem, table, tree)
     for node, place in zip(described, tree.preorder(problem.compiled).tolist(), strict=True):
-        node.update(tests[place].attributes() if place in tests else {})
+        node.update(tests[place].attributes() if place in tests and "feature" in node else {})
 
 
 def add_figures(described: Iterable[Attributes], figures: Iterable[Attributes]) -> None:

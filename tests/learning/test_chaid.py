@@ -122,9 +122,9 @@ def test_the_multipliers_count_the_ways_to_merge():
 
 
 def test_p_values_too_small_for_a_float_keep_their_logarithms():
-    counts = np.array([[[4000.0, 4000, 3000, 1000, 4000], [4000, 4000, 1000, 3000, 4000]]])
+    counts = np.array([[4000.0, 4000, 4000, 3000, 1000], [4000, 4000, 4000, 1000, 3000]])[..., None]
     assert ChiSquare.of(counts).log_p[0] == pytest.approx(math.log(2) + special.log_ndtr(-(2000**0.5)))
-    means = np.array([[[1000.0, 1000, mean * 1000, (mean**2 + 1) * 1000, 1000] for mean in (-2, 0, 2)]])
+    means = 1000.0 * np.array([[1, 1, 1, mean, mean**2 + 1] for mean in (-2, 0, 2)])[..., None]
     test = F.of(means)  # With two degrees of freedom the tail has a closed form.
     assert test.log_p[0] == pytest.approx(-2997 / 2 * math.log(1 + 2 * test.statistic[0] / 2997))
     assert test.log_p[0] < -800

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from graphtree.arrays import Floats, Ints
+from graphtree.kernels.histograms import BinIndices, find_bins
 from graphtree.learning.thresholds import thresholds_between
 from graphtree.limits import MAX_MERGED_CATEGORIES, check_limit
 from graphtree.table import Table
@@ -28,11 +29,19 @@ class Bands:
             self._cuts[column] = self._found(problem, column)
         return self._cuts[column]
 
-    def codes(self, problem: "Problem", column: int, values: Floats) -> Ints:
-        """Each value's band. Missing values have one more, after the others."""
-        feature, cuts = problem.features[column], self.cuts(problem, column)
-        codes = values if feature.has_categories else np.searchsorted([*map(feature.limit, cuts.tolist())], values)
-        return np.where(np.isnan(values), len(cuts) + 1, codes).astype(np.int64)
+    def width(self, problem: "Problem", column: int) -> int:
+        """The number of a column's codes. Narrow columns have unused ones, so that they can be merged together."""
+        return max(len(self.cuts(problem, column)) + 1, BANDS) + 1
+
+    def codes(self, problem: "Problem", column: int, values: Floats) -> BinIndices:
+        """Each value's band. Missing values have the last code."""
+        feature, missing = problem.features[column], self.width(problem, column) - 1
+        if feature.has_categories:
+            return np.fmin(values, missing).astype(np.uint16)
+        tops = [*map(feature.limit, self.cuts(problem, column).tolist()), *[np.inf] * missing][:missing]
+        codes = np.empty(len(values), np.uint16)
+        find_bins[problem.compiled](np.array(values), np.array(tops), codes)
+        return codes
 
     def _found(self, problem: "Problem", column: int) -> Floats:
         feature, values = problem.features[column], self._table.values[:, column]

@@ -1,61 +1,58 @@
-"""Merging a column's categories, at many nodes at once."""
+"""Merging categories, for many columns and nodes at once."""
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from graphtree.arrays import Floats, Ints
+from graphtree.arrays import Flags, Floats, Ints
 from graphtree.kernels.split_rules import SLACK
-from graphtree.learning.chaid.significance import Tests
+from graphtree.learning.chaid.significance import ROWS, Tests
 from graphtree.learning.recipes import Recipe
-from graphtree.outcomes import ROWS
 
 ABSENT = -1  # the group of a category that has no rows at a node
 
 
-def mergers(tables: Floats, test: Callable[[Floats], Tests], is_ordered: bool, recipe: Recipe) -> Iterator[Ints]:
-    """Each category's group, named by its first member: at the start, and then after each round of merging.
+def mergers(tables: Floats, test: Callable[[Floats], Tests], is_ordered: Flags, recipe: Recipe) -> Iterator[Ints]:
+    """By table and category, its group, named by its first member: at the start, and after each round of merging.
 
-    `tables` are node by category by sums, with missing values last. They are overwritten. The most alike pair merges
-    while its p is above `alpha_merge`, down to two groups. Then any group that is too small for a leaf joins the one
-    most like it, and pairs merge until the limit on leaves is met.
+    `tables` are table by category by sum, with missing values last. A group's sums gather in its first member's place.
+    The most alike pair merges while its p is above `alpha_merge`, down to two groups. Then any group that is too small
+    for a leaf joins the one most like it, and pairs merge until the limit on leaves is met.
     """
     count, width = tables.shape[:2]
-    places, nodes = np.arange(width), np.arange(count)
+    places, active = np.arange(width), np.arange(count)
     groups = np.where(tables[:, :, ROWS] > 0, places, ABSENT)
-    likeness = np.empty((count, width, width))  # each pair's log p
+    likeness = np.full((count, width, width), -np.inf)  # the log p of each pair that may merge
 
-    def compare(nodes: Ints, group: Ints) -> None:
-        pairs = np.stack(np.broadcast_arrays(tables[nodes, group, None], tables[nodes]), axis=2)
-        likeness[nodes, group] = likeness[nodes, :, group] = test(pairs).log_p
+    def compare(which: Ints, group: Ints, wanted: Flags) -> None:
+        """Test one group of each of some tables against those of its partners that are wanted."""
+        is_left = groups[which] == places
+        ranks = is_left.cumsum(axis=1)
+        is_near = np.abs(ranks - np.take_along_axis(ranks, group[:, None], axis=1)) == 1
+        at, partner = np.nonzero(wanted & is_left & (is_near | (places == width - 1) | ~is_ordered[which, None]))
+        which, group = which[at], group[at]
+        log_p = test(np.array([tables[which, group].T, tables[which, partner].T])).log_p
+        likeness[which, group, partner] = likeness[which, partner, group] = log_p.round(9)  # so that equals tie
 
-    for place in np.flatnonzero((groups != ABSENT).any(axis=0)):
-        compare(nodes, np.full(count, place))
+    for place in np.flatnonzero((groups[:, :-1] != ABSENT).any(axis=0)):
+        which = np.flatnonzero(groups[:, place] != ABSENT)
+        compare(which, np.full(len(which), place), places > place)
     by_test = np.ones(count, np.bool_)
-    while len(nodes):
+    while len(active):
         yield groups
-        is_left = groups[nodes] == places
-        allowed = is_left[:, :, None] & is_left[:, None, :] & (places[:, None] < places)
-        if is_ordered:
-            ranks = is_left.cumsum(axis=1)
-            allowed[:, :, :-1] &= ranks[:, :, None] + 1 == ranks[:, None, :-1]
-        pairs, left = np.where(allowed, likeness[nodes], -np.inf), is_left.sum(axis=1)
-        by_test[nodes] &= (left > 2) & (pairs.max(axis=(1, 2)) > np.log(recipe.alpha_merge))
-        small = is_left & (tables[nodes, :, ROWS] < recipe.min_leaf - SLACK)
-        by_size = ~by_test[nodes] & small.any(axis=1) & (left > 1)
-        pairs[by_size[:, None, None] & ~small[:, :, None] & ~small[:, None, :]] = -np.inf
-        goes_on = by_test[nodes] | by_size | (left > (recipe.max_leaves or width))
-        nodes = nodes[goes_on]
-        kept, gone = np.divmod(first_greatest(pairs.reshape(len(pairs), -1))[goes_on], width)
-        tables[nodes, kept] += tables[nodes, gone]
-        groups[nodes] = np.where(groups[nodes] == gone[:, None], kept[:, None], groups[nodes])
-        compare(nodes, kept)
-
-
-def first_greatest(scores: Floats) -> Ints:
-    """By row, the first of the scores that equal the greatest but for rounding."""
-    best = scores.max(axis=1, keepdims=True)
-    return np.asarray((scores >= best - 1e-9 * (1 + np.abs(best))).argmax(axis=1))
+        pairs, sizes = likeness[active], tables[active, :, ROWS]
+        left, small = (sizes > 0).sum(axis=1), (sizes > 0) & (sizes < recipe.min_leaf - SLACK)
+        by_test[active] &= (left > 2) & (pairs.max(axis=(1, 2)) > np.log(recipe.alpha_merge))
+        by_size = ~by_test[active] & small.any(axis=1) & (left > 1)
+        pairs[by_size] = np.where(small[by_size, :, None] | small[by_size, None, :], pairs[by_size], -np.inf)
+        goes_on = by_test[active] | by_size | (left > (recipe.max_leaves or width))
+        active = active[goes_on]
+        kept, gone = np.divmod(pairs.reshape(len(pairs), -1).argmax(axis=1)[goes_on], width)
+        tables[active, kept] += tables[active, gone]
+        tables[active, gone] = 0
+        likeness[active, gone] = likeness[active, :, gone] = -np.inf
+        groups[active] = np.where(groups[active] == gone[:, None], kept[:, None], groups[active])
+        compare(active, kept, places != kept[:, None])
 
 
 def numbered(groups: Ints) -> Ints:

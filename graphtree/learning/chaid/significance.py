@@ -1,7 +1,7 @@
 """Whether some groups of rows differ in their targets: Pearson's chi-square for classes, and F for a mean.
 
-A table is groups by sums. The sums are the outcome's, and then `SQUARES`. Each group counts as its effective sample
-size, which is its weight squared over that. A p-value is kept as its logarithm, as those of large tables would tie at 0.
+Tables are arrays of group by sum by table. A group counts as its effective sample size: its weight squared, over its
+`SQUARES`. A p-value is kept as its logarithm, as those of large tables would tie at 0.
 """
 
 import math
@@ -10,16 +10,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphtree.arrays import Floats, Ints, ratio
-from graphtree.outcomes import OWN, WEIGHT, Targets
+from graphtree.arrays import Flags, Floats, Ints, ratio
+from graphtree.outcomes import Targets
 
-SQUARES = -1  # the sum of the squared weights, times any further design effect
+# A group's observations, their weight, and their squared weights times any further design effect. Then come the
+# weights of the classes, or the weighted sums of the targets and of their squares.
+ROWS, WEIGHT, SQUARES, OWN = range(4)
 _UNDERFLOW = 1e-300
 _ROUNDING = 1e-12  # the share of a sum of squares that rounding may leave where nothing varies
 
 
 class Tests(NamedTuple):
-    """One test, or arrays of them. Where there is nothing to compare, p is 1."""
+    """By table. Where there is nothing to compare, p is 1."""
 
     statistic: Floats
     df: Floats
@@ -27,27 +29,37 @@ class Tests(NamedTuple):
     residual_df: Floats  # F's second degrees of freedom; NaN for chi-square
 
 
+class Terms(NamedTuple):
+    """What each row adds to its group's sums. Its `own` go to the place of its label."""
+
+    weights: Floats
+    squares: Floats
+    labels: Ints
+    own: list[Floats]
+
+
 class ChiSquare:
     @staticmethod
-    def prepared(y: Targets, nodes: Ints, weights: Floats, squares: Floats) -> tuple[Targets, Floats, Floats]:
-        """The targets, weights and squared weights to sum.
+    def terms(y: Targets, nodes: Ints, weights: Floats, squares: Floats) -> Terms:
+        """At each node, each class is scaled to its own effective size.
 
-        At each node a class is scaled to its own effective size. That leaves independence as it was, and weights that
-        only undo oversampling then neither add evidence nor hide it.
+        That leaves independence as it was, and weights that only undo oversampling neither add evidence nor hide it.
         """
-        cells = nodes * (int(y.max()) + 1) + y
-        scales = ratio(np.bincount(cells, weights), np.bincount(cells, squares))[cells]
-        return y, weights * scales, squares * scales**2
+        if squares is not weights:
+            cells = nodes * (int(y.max()) + 1) + y
+            scales = ratio(np.bincount(cells, weights), np.bincount(cells, squares))[cells]
+            weights, squares = weights * scales, squares * scales**2
+        return Terms(weights, squares, y, [weights])
 
     @staticmethod
     def of(tables: Floats) -> Tests:
         from scipy.special import chdtrc, gammaln
 
-        counts = tables[..., OWN:SQUARES] * _over(tables[..., WEIGHT], tables[..., SQUARES])[..., None]
-        groups, classes = counts.sum(axis=-1, keepdims=True), counts.sum(axis=-2, keepdims=True)
-        expected = groups * _over(classes, groups.sum(axis=-2, keepdims=True))
-        statistic = _over((counts - expected) ** 2, expected).sum(axis=(-2, -1))
-        df = np.prod([np.maximum((margin > 0).sum(axis=(-2, -1)) - 1.0, 0) for margin in (groups, classes)], axis=0)
+        counts = tables[:, OWN:] * _over(tables[:, WEIGHT], tables[:, SQUARES])[:, None]
+        groups, classes = counts.sum(axis=1), counts.sum(axis=0)
+        expected = groups[:, None] * _over(classes, groups.sum(axis=0))
+        statistic = _over((counts - expected) ** 2, expected).sum(axis=(0, 1))
+        df = _freedom(groups) * _freedom(classes)
         a, x = df / 2, statistic / 2
         with np.errstate(all="ignore"):  # the first terms of the tail's continued fraction
             far = a * np.log(x) - x - gammaln(a) - np.log(x + 1 - a + (a - 1) / (x + 3 - a))
@@ -56,28 +68,29 @@ class ChiSquare:
 
 class F:
     @staticmethod
-    def prepared(y: Targets, nodes: Ints, weights: Floats, squares: Floats) -> tuple[Targets, Floats, Floats]:
-        """The targets, weights and squared weights to sum.
+    def terms(y: Targets, nodes: Ints, weights: Floats, squares: Floats) -> Terms:
+        """Targets are measured from their node's mean. Where the heavy rows lie furthest from it, all count less."""
 
-        Targets are measured from their node's mean. Where the heavy rows lie furthest from it, all count for less.
-        """
-        totals = np.bincount(nodes, weights)
-        y = y - ratio(np.bincount(nodes, weights * y), totals)[nodes]
-        spreads = [_over(np.bincount(nodes, each * y * y), np.bincount(nodes, each)) for each in (squares, weights)]
-        return y, weights, squares * np.maximum(_over(*spreads), 1)[nodes]
+        def means(values: Floats, weights: Floats) -> Floats:
+            return _over(np.bincount(nodes, weights * values), np.bincount(nodes, weights))
+
+        y = y - means(y, weights)[nodes]
+        if squares is not weights:
+            squares = squares * np.maximum(_over(means(y * y, squares), means(y * y, weights)), 1)[nodes]
+        return Terms(weights, squares, np.zeros_like(nodes), [weights * y, weights * y * y])
 
     @staticmethod
     def of(tables: Floats) -> Tests:
         from scipy.special import betaln, fdtrc
 
-        weights = tables[..., WEIGHT]
-        sizes = _over(weights**2, tables[..., SQUARES])
-        means, mean_squares = _over(tables[..., OWN], weights), _over(tables[..., OWN + 1], weights)
-        centre = _over((sizes * means).sum(axis=-1), sizes.sum(axis=-1))
-        between = (sizes * (means - centre[..., None]) ** 2).sum(axis=-1)
-        within = (sizes * np.maximum(mean_squares - means**2, _ROUNDING * mean_squares)).sum(axis=-1)
-        df = np.maximum((sizes > 0).sum(axis=-1) - 1.0, 0)
-        residual_df = np.maximum(sizes.sum(axis=-1) - df - 1, 0).round(6)
+        weights = tables[:, WEIGHT]
+        sizes = _over(weights**2, tables[:, SQUARES])
+        means, mean_squares = _over(tables[:, OWN], weights), _over(tables[:, OWN + 1], weights)
+        centre = _over((sizes * means).sum(axis=0), sizes.sum(axis=0))
+        between = (sizes * (means - centre) ** 2).sum(axis=0)
+        within = (sizes * np.maximum(mean_squares - means**2, _ROUNDING * mean_squares)).sum(axis=0)
+        df = _freedom(sizes)
+        residual_df = np.maximum(sizes.sum(axis=0) - df - 1, 0).round(6)
         statistic = _over(between * residual_df, within * df)
         a, b, x = residual_df / 2, df / 2, _over(within, within + between)
         with np.errstate(all="ignore"):  # the first term of the tail's continued fraction
@@ -85,19 +98,23 @@ class F:
         return Tests(statistic, df, _log_p(fdtrc(df, residual_df, statistic), far, statistic > 0), residual_df)
 
 
+def _freedom(sizes: Floats) -> Floats:
+    return np.maximum((sizes > 0).sum(axis=0) - 1.0, 0)
+
+
 def _over(numerator: Floats, denominator: Floats) -> Floats:
     """The ratio, or 0 for an empty group."""
     return numerator / np.where(denominator > 0, denominator, np.inf)
 
 
-def _log_p(p: Floats, far: Floats, is_tested: Floats) -> Floats:
+def _log_p(p: Floats, far: Floats, is_tested: Flags) -> Floats:
     """`far` is the logarithm of a p that is too small for a float."""
     return np.where(is_tested, np.where(p > _UNDERFLOW, np.log(np.maximum(p, _UNDERFLOW)), far), 0.0)
 
 
 @cache
 def log_multiplier(categories: int, groups: int, is_ordered: bool, has_missing: bool) -> float:
-    """Bonferroni's multiplier, as a logarithm: the ways to merge so many categories, with missing as one, into groups."""
+    """The log of Bonferroni's multiplier: the ways to merge so many categories, missing included, into groups."""
     c, r = max(categories, groups), groups
     if r < 2:
         return 0.0

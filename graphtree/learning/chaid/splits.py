@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,6 +17,13 @@ from graphtree.learning.chaid.merging import ABSENT
 from graphtree.learning.problem import Problem
 from graphtree.table import Table
 from graphtree.tree import Branch, RowParts, branches_at, route_to_leaves
+
+
+@dataclass(frozen=True)
+class TestedTree(ArrayTree):
+    """A tree as CHAID grew it, with each decision's test."""
+
+    tests: dict[int, SplitTest] = field(default_factory=dict)
 
 
 def upper_ends(merged: Ints, cuts: Floats) -> list[float]:
@@ -37,31 +45,25 @@ def missing_branch(merged: Ints, weights: Floats) -> int:
 def merged_splits(crosstabs: Crosstabs, column: int, every_stage: bool = False) -> Iterator[Candidate]:
     """One node's split on a column, if it has one. With `every_stage`, those on the way to it come first."""
     problem, codes = crosstabs.problem, crosstabs.codes(column)
-    feature, node = problem.features[column], crosstabs.stats(np.zeros_like(codes), 1)[0]
-    for merged in crosstabs.stages(column, codes) if every_stage else [crosstabs.merged(column, codes)]:
+    for [(merged, test)] in crosstabs.merged([column], codes, every_stage):
         if (count := int(merged.max()) + 1) < 2:
             continue
-        own, children = merged[0], crosstabs.branches(merged, codes)
+        feature = problem.features[column]
         if feature.kind == "category":
-            groups = (np.flatnonzero(own[:-1] == branch) for branch in range(count))
+            groups = (np.flatnonzero(merged[:-1] == branch) for branch in range(count))
             branches = [Branch(feature, tuple(map(feature.decode, group))) for group in groups]
         else:
-            branches = branches_at(feature, upper_ends(own, problem.bands.cuts(problem, column))[:-1])
-        stats = crosstabs.stats(children, count)
-        [test] = crosstabs.tests(column, merged != ABSENT, children)
-        taker = missing_branch(own, problem.weights(stats))
+            branches = branches_at(feature, upper_ends(merged, problem.bands.cuts(problem, column))[:-1])
+        stats, [node] = crosstabs.stats(merged[codes[0]], count), crosstabs.stats(0 * codes[0], 1)
+        taker = missing_branch(merged, problem.weights(stats))
         branches[taker] = branches[taker]._replace(missing_share=1.0)
         yield Candidate(feature, None, None, stats, node, Merged(branches, test))
 
 
-def split_test(crosstabs: Crosstabs, column: int, branches: Ints) -> SplitTest:
-    """The test of any split of one node, adjusted as if merging had found it."""
-    width = len(crosstabs.problem.bands.cuts(crosstabs.problem, column)) + 2
-    return crosstabs.tests(column, np.bincount(crosstabs.codes(column), minlength=width)[None] > 0, branches)[0]
-
-
 def decision_tests(problem: Problem, table: Table, tree: ArrayTree) -> dict[int, SplitTest]:
     """The test of each decision that rows reach, by its place in the arrays."""
+    if isinstance(tree, TestedTree):
+        return tree.tests
     arrays, nodes, everyone = tree.arrays, tree.preorder(problem.compiled), np.arange(len(table))
     routed = route_to_leaves(cells_of(table.values), arrays, everyone, np.zeros_like(everyone), problem.compiled)
     rows, leaves, shares = RowParts.joined(routed)
@@ -77,5 +79,5 @@ def decision_tests(problem: Problem, table: Table, tree: ArrayTree) -> dict[int,
         if len(own := order[starts[node] : stops[node]]):
             crosstabs = Crosstabs(problem, table, RowParts(rows[own], np.zeros_like(own), shares[own]), 1)
             branches = np.repeat(np.arange(len(children)), stops[children] - starts[children])
-            tests[node] = split_test(crosstabs, int(arrays.column[node]), branches)
+            tests[node] = crosstabs.test(int(arrays.column[node]), branches)
     return tests
