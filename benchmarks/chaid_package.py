@@ -61,12 +61,16 @@ def their_splits(tree):
     return splits
 
 
-def difference(ours, theirs):
+def difference(ours, theirs, working):
+    """`working` is graphtree's `steps` at the node."""
     if ours == theirs:
         return "the same"
     if not (ours and theirs):
         return "only graphtree splits" if ours else "only the package splits"
-    return "other groups" if ours[0] == theirs[0] else "another column"
+    if ours[0] == theirs[0]:
+        return "other groups"
+    is_explained = working.sort_values("unadjusted_p")["feature"].iloc[0] == theirs[0]
+    return "another column, which has the least p before Bonferroni's adjustment" if is_explained else "another column"
 
 
 def main():
@@ -80,7 +84,9 @@ def main():
     print(f"Leaves: {ours.getNumLeafs()} and {sum(split is None for split in other.values())}")
     shared = [path for path in one if path in other and len(path) < 3]
     print(f"At the {len(shared)} nodes above the last level that both trees have:")
-    print(pd.Series([difference(one[path], other[path]) for path in shared]).value_counts().to_string())
+    steps, ids = ours.steps(X, y), {path: node for node, path in enumerate(one)}  # Ids run in preorder.
+    found = [difference(one[path], other[path], steps[steps["node"] == ids[path]]) for path in shared]
+    print(pd.Series(found).value_counts().to_string())
 
 
 if __name__ == "__main__":

@@ -299,7 +299,9 @@ def test_steps_give_each_columns_test(target):
         p, statistic, df, _ = naive_merge(codes[line.feature].to_numpy(), y, "kind" not in line.feature, 20)
         assert (line.unadjusted_p * line.multiplier, line.statistic, line.df) == pytest.approx((p, statistic, df))
     assert set(steps.query("chosen")["reason"]) == {"least adjusted p"}
-    assert steps.query("chosen")["p_value"].tolist() == [node[4] for node in decisions(tree) if node[1]]
+    assert steps.query("chosen")["p_value"].tolist() == pytest.approx(
+        [node[4] for node in decisions(tree) if node[1]], abs=0
+    )
     stages = tree.steps(X, y, every_cut=True).query("node == 0 and feature == 'kind'")["threshold"].tolist()
     assert stages[0] == "a | b | c | d | e | missing or other"
     assert stages[-1] == steps.query("node == 0 and feature == 'kind'")["threshold"].item()
