@@ -85,6 +85,9 @@ class F:
 
         weights = tables[:, WEIGHT]
         sizes = _over(weights**2, tables[:, SQUARES])
+        # A group that happens to lack heavy rows would have both an odd mean and a large size, so it gets no more
+        # for each row than the average.
+        sizes = np.minimum(sizes, tables[:, ROWS] * _over(sizes.sum(axis=0), tables[:, ROWS].sum(axis=0)))
         means, mean_squares = _over(tables[:, OWN], weights), _over(tables[:, OWN + 1], weights)
         centre = _over((sizes * means).sum(axis=0), sizes.sum(axis=0))
         between = (sizes * (means - centre) ** 2).sum(axis=0)
