@@ -187,6 +187,10 @@ def steps_report(tree: Tree, steps: pd.DataFrame) -> Iterator[str]:
     yield tr("* marks the split that was chosen." if by_node else "The tree makes no decision, so there is no working.")
 
 
+_SCORE_FORMATS = dict.fromkeys(["cuts", "df", "residual_df"], ".0f") | {"statistic": ".2f", "multiplier": "g"}
+_SCORE_FORMATS |= dict.fromkeys(["unadjusted_p", "p_value"], ".3g")
+
+
 def _scores_shown(steps: list[dict[Any, Any]], criterion: str | None) -> list[str]:
     """All would not fit a screen, so these are the ones that bear on the choice at this node."""
     hidden = {"node", "feature", "threshold", "chosen", "reason", "average_gain"}
@@ -202,7 +206,7 @@ def _scores_shown(steps: list[dict[Any, Any]], criterion: str | None) -> list[st
 
 
 def _score(name: str, score: float) -> str:
-    return "-" if is_missing(score) else format(score, ".0f" if name == "cuts" else "z.4f")
+    return "-" if is_missing(score) else format(score, _SCORE_FORMATS.get(name, "z.4f"))
 
 
 def _threshold(threshold: Any, tr: Language) -> str:

@@ -13,7 +13,18 @@ from graphtree.learning.align_schema import aligned_graph
 from graphtree.learning.node_stats import FORCED_MISSING, NodeStats, dividing
 from graphtree.learning.recipes import Recipe
 from graphtree.table import Table, Value
-from graphtree.tree import DESIGN_FIGURES, ROOT, Attributes, Branch, Edit, Node, Tree, TreeView, record_measures
+from graphtree.tree import (
+    DESIGN_FIGURES,
+    ROOT,
+    TEST_FIGURES,
+    Attributes,
+    Branch,
+    Edit,
+    Node,
+    Tree,
+    TreeView,
+    record_measures,
+)
 
 
 class Draft(TreeView):
@@ -67,7 +78,7 @@ class Draft(TreeView):
     def cut(self, node: int) -> None:
         """Make a node a leaf, with the prediction that its rows give."""
         self.remove(below for below, depth in self.walk(node) if depth)
-        for name in ("feature", "gain", "forced", FORCED_MISSING, "pinned", "mean"):
+        for name in ("feature", "gain", "forced", FORCED_MISSING, "pinned", "mean", *TEST_FIGURES):
             self._nodes[node].pop(name, None)
         self._blank(node)
 

@@ -131,7 +131,8 @@ class Editor:
         Returns
         -------
         DataFrame
-            Best first: `feature`, `at` as `split` takes it, `gain`, and each branch's `rows`.
+            Best first: `feature`, `at` as `split` takes it, `gain`, and each branch's `rows`. CHAID ranks by its
+            test, and adds `statistic`, `df` and `p_value`.
         """
         snapshot = self._snapshot()
         return splitting.ranked_splits(snapshot, snapshot.tree.check_node(node))
@@ -201,8 +202,8 @@ class Editor:
             them. It takes the place of the tree's own pruning. `trace` has the working.
         **limits
             `max_depth` and `max_leaf_nodes` count from this node; with neither, the tree's own hold for the whole
-            tree. `min_samples_split`, `min_samples_leaf`, `pruning`, `confidence` and `cp` mean what they mean in a
-            fit, and default to the tree's.
+            tree. `min_samples_split`, `min_samples_leaf`, `pruning`, `confidence`, `cp`, `alpha` and `alpha_merge`
+            mean what they mean in a fit, and default to the tree's.
 
         Returns
         -------

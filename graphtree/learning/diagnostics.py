@@ -49,6 +49,11 @@ def _warn_of_lone_leaf(tree: Tree, problem: Problem, table: Table | None) -> Non
             f"{opening}, as the monotone constraint blocks the splits on {name!r}: it lets {level} only {allowed} as "
             f"{name!r} rises, but the data run the other way, and it {found}s. Check the constraint's direction."
         )
+    elif recipe.merges:
+        warn(
+            f"{opening}, as no column is significant at alpha={exact(recipe.alpha)} with {exact(recipe.min_leaf)} rows "
+            "in each branch. Raise alpha, or lower the least size of a leaf."
+        )
     elif recipe.pruning == "none":
         warn(f"{opening}, as no column parts the rows within the limits given. Add a column, or relax the limits.")
     else:

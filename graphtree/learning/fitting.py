@@ -10,6 +10,7 @@ import numpy as np
 from graphtree.arrays import Floats
 from graphtree.learning import pruning
 from graphtree.learning.array_tree import ArrayTree
+from graphtree.learning.chaid.frontier import grow_by_merging
 from graphtree.learning.cross_validation import cross_validated_cp
 from graphtree.learning.diagnostics import warn_of_outliers, warn_of_tree
 from graphtree.learning.frontier import Frontier
@@ -53,6 +54,9 @@ def prepared(table: Table, settings: Settings, workers: Workers) -> tuple[Proble
 
 def learn(problem: Problem, table: Table, seed: int) -> ArrayTree:
     """The tree of a table in memory, whose weights are in the problem's units."""
+    if problem.recipe.merges and len(problem.columns):
+        tree = grow_by_merging(problem, table)
+        return pruning.best_first(problem, tree, problem.recipe.max_leaves) if problem.recipe.max_leaves else tree
     return grow_and_prune(problem, partial(_InMemory, table, seed))
 
 

@@ -108,10 +108,9 @@ def _missing_shares(problem: Problem, branches: Branches) -> tuple[Floats, Float
         parents = np.repeat(np.arange(len(branches.children)), branches.children)
         shares = weights / np.bincount(parents, weights)[parents]
         return shares, branches.known + shares[:, None] * branches.unknown[parents]
-    larger = weights[1::2] > weights[::2] + SLACK
-    shares = np.empty(len(weights))
-    shares[1::2] = np.where(branches.missing_branch < 0, larger, branches.missing_branch)
-    shares[::2] = 1 - shares[1::2]
+    firsts, shares = np.cumsum(branches.children) - branches.children, np.zeros(len(weights))
+    larger = weights[firsts + 1] > weights[firsts] + SLACK
+    shares[firsts + np.where(branches.missing_branch < 0, larger, branches.missing_branch)] = 1
     return shares, branches.known
 
 

@@ -12,13 +12,15 @@ from graphtree.kernels.cells import cells_of
 from graphtree.kernels.recounting import recount
 from graphtree.learning.array_tree import ArrayTree, empty_counts, start_walk
 from graphtree.learning.candidates import Candidate, candidates
+from graphtree.learning.chaid.crosstabs import Crosstabs
+from graphtree.learning.chaid.splits import merged_splits
 from graphtree.learning.frontier import Frontier
-from graphtree.learning.graph import add_census, needs_census, node_attributes
+from graphtree.learning.graph import add_census, add_tests, needs_census, node_attributes
 from graphtree.learning.problem import make_problem
 from graphtree.learning.recipes import Recipe
 from graphtree.learning.workers import Workers
 from graphtree.outcomes import Classes, Mean
-from graphtree.table import Table
+from graphtree.table import Feature, Table
 from graphtree.tree import ROOT, Attributes, Census, RowParts, Tally, TreeView, flatten, route_to_leaves
 
 # The attribute of a decision at which a person chose where missing values go.
@@ -67,6 +69,8 @@ class NodeStats:
         described = node_attributes(self.problem, self.array_tree, places)
         if needs_census(self.given):
             add_census(described, self._census, self.problem, places)
+        if self.problem.recipe.merges:
+            add_tests(described, self.problem, self.table, self.array_tree)
         return dict(zip(self.ids[places].tolist(), described, strict=True))
 
     def tally(self, nodes: Sequence[int]) -> Tally:
@@ -93,6 +97,8 @@ class NodeStats:
 
     def candidates(self, nodes: Sequence[int]) -> list[list[Candidate]]:
         """At each of some nodes, none below another, the best split on each column that has one."""
+        if self.problem.recipe.merges:
+            return [self.merged_splits(node) for node in nodes]
         if list(nodes) == [ROOT] and len(self.problem.columns):
             return candidates(self._root)
         rows, owners, weights = self.members(nodes)
@@ -104,8 +110,22 @@ class NodeStats:
                 found[owner] = splits
         return found
 
+    def crosstabs(self, node: int, most: int | None = None) -> Crosstabs:
+        """A node's rows for CHAID, which is to merge them into at `most` so many groups."""
+        problem = self.problem.with_recipe(max_leaves=most) if most else self.problem
+        return Crosstabs(problem, self.table, self.parts([node]), 1)
+
+    def merged_splits(self, node: int, feature: Feature | None = None, most: int | None = None) -> list[Candidate]:
+        """CHAID's split of a node on each column that has one, or on just that `feature`."""
+        if not self.stats(node).any():
+            return []
+        problem, crosstabs = self.problem, self.crosstabs(node, most)
+        columns = [at for at in problem.columns.tolist() if not feature or problem.features[at].name == feature.name]
+        return [split for column in columns for split in merged_splits(crosstabs, column)]
+
     def reuse_sort(self, other: "NodeStats") -> None:
-        """Take the sorted columns from a count of the same rows, under the same costs, if it has sorted them."""
+        """Take the bands, and any sorted columns, from a count of the same rows under the same costs."""
+        self.problem = replace(self.problem, bands=other.problem.bands)
         if "_root" in vars(other):
             self._root = other._root
 

@@ -25,7 +25,7 @@ from graphtree.tree.conditions import (
 from graphtree.tree.edits import OWN_VALIDATION, Edit, arguments_of, edit_of, is_edit, line_of
 from graphtree.tree.hand_changes import given_tree, lend_graph
 from graphtree.tree.measures import Measure, record_measures
-from graphtree.tree.model import ROOT, Attributes, Graph, Node, Records, Tree, TreeView
+from graphtree.tree.model import ROOT, TEST_FIGURES, Attributes, Graph, Node, Records, Tree, TreeView
 from graphtree.tree.monotonicity import crossed_leaves, violations
 from graphtree.tree.other_categories import list_others
 from graphtree.tree.predicting import Routed, Scored, find_columns, labelled_rows
@@ -41,13 +41,14 @@ from graphtree.tree.single_row import (
 )
 from graphtree.tree.split import Branch, Split, branches_at, threshold_text
 from graphtree.tree.tally import DESIGN_FIGURES, Census, Scatter, Tally, design_attributes, recorded_tally
-from graphtree.tree.wording import ShownBranch, ShownBranches
+from graphtree.tree.wording import ShownBranch, ShownBranches, significance_words
 
 __all__ = [
     "DESIGN_FIGURES",
     "DIVIDED_NOTE",
     "OWN_VALIDATION",
     "ROOT",
+    "TEST_FIGURES",
     "TIE",
     "Attributes",
     "Branch",
@@ -109,6 +110,7 @@ __all__ = [
     "route_undivided",
     "row_cells",
     "rule_text",
+    "significance_words",
     "threshold_text",
     "violations",
 ]

@@ -32,7 +32,7 @@ from graphtree.tree.attributes import (
 from graphtree.tree.edits import Edit, is_edit, line_of
 from graphtree.tree.given_columns import Columns, checked_bound, checked_category
 from graphtree.tree.measures import add_up, drop_measures, measures_of
-from graphtree.tree.model import ROOT, Attributes, Graph, Node, Records, Tree
+from graphtree.tree.model import ROOT, TEST_FIGURES, Attributes, Graph, Node, Records, Tree
 from graphtree.tree.split import Branch
 from graphtree.tree.tally import DESIGN_FIGURES
 
@@ -288,8 +288,9 @@ def _is_id(name: Any) -> bool:
     return isinstance(name, int | Integral) and not isinstance(name, bool) and 0 <= int(name) < 2**53
 
 
-_FIGURES = ("gain", "rows", "impurity", "counts", "probabilities", "mean", "sums", *DESIGN_FIGURES)
+_FIGURES = ("gain", "rows", "impurity", "counts", "probabilities", "mean", "sums", *DESIGN_FIGURES, *TEST_FIGURES)
 _LEAST = {"rows": 0, "impurity": -LARGEST, "mean": -LARGEST} | dict.fromkeys(DESIGN_FIGURES[:-1], 0)
+_OF_SPLITS = {"gain": (-LARGEST, LARGEST)} | dict.fromkeys(TEST_FIGURES, (0, LARGEST)) | {"p_value": (0, 1)}
 _NODE_KEYS = frozenset({"kind", "label", "feature", "prediction", "pinned", "forced", "action", "measures", *_FIGURES})
 
 
@@ -339,8 +340,11 @@ def _checked_node(given: Attributes, column: str | None, classes: Classes, outco
         node: Attributes = {"kind": "leaf", "label": outcome.label(prediction)}  # type: ignore[arg-type]
     else:
         node = {"kind": "decision", "label": column, "feature": column}
-        if given.get("gain") is not None:
-            node["gain"] = number(given["gain"], "`gain`")
+        node |= {
+            name: number(given[name], f"`{name}`", *_OF_SPLITS[name])
+            for name in _OF_SPLITS
+            if given.get(name) is not None
+        }
     if prediction is not None:
         node["prediction"] = prediction
     node |= _figures(given, classes, outcome)

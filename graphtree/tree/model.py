@@ -25,6 +25,8 @@ else:
 
 Attributes = dict[str, Any]
 ROOT = 0
+# A decision's attributes that only CHAID gives it.
+TEST_FIGURES = ("statistic", "df", "p_value", "residual_df")
 
 
 class Node(NamedTuple):
@@ -43,6 +45,11 @@ class Node(NamedTuple):
     sums: Mapping[str, float] | None  # of an outcome that is neither classes nor a mean
     action: str | None  # of a leaf: what is done with its rows
     measures: Mapping[str, list[float]] | None  # each one's sums
+    # CHAID's test of a decision: chi-square or, with `residual_df`, F. The p-value is adjusted.
+    statistic: float | None
+    df: int | None
+    p_value: float | None
+    residual_df: float | None
     # Only weights and groups give these. tally.py says what they are.
     weight: float | None
     effective_rows: float | None
