@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,14 @@ from graphtree.cli.fit_commands import check_validation
 from graphtree.cli.outputs import check_outputs, is_same_file
 from graphtree.cli.process import tidying_up
 from graphtree.cli.terminal import say, tell
-from graphtree.errors import GraphtreeError
+from graphtree.errors import GraphtreeError, prefixing_errors
 from graphtree.files import expanded, real_path
 from graphtree.text import counted, visible
 from graphtree.workbench.counted_tree import Json
 from graphtree.workbench.handler import Workbench
 from graphtree.workbench.messages import COMMAND_FIELDS, check_message
 from graphtree.workbench.phrases import Words
-from graphtree.workbench.saving import SavedWork, copy_path, read_work, work_path
+from graphtree.workbench.saving import ModelFile, SavedWork, copy_path, read_work, work_path
 from graphtree.workbench.server import listening, serve
 from graphtree.workbench.work import gathering_warnings
 
@@ -35,7 +36,8 @@ def edit(data: str, options: Options, save: str | None, port: int, browser: bool
         raise GraphtreeError(f"{data!r} is not a file to save the work beside. Name a model's file with --save.")
     path = save or str(Path(data).with_name(f"{Path(data).stem}.tree.json"))
     inputs = [data, options.get("validation")]
-    check_outputs(inputs, model=path)
+    with prefixing_errors("Name another file with --save") if save is None else nullcontext():
+        check_outputs(inputs, model=path)
     check_outputs([*inputs, options.get("model")], model=str(work_path(path)))
     check_validation(data, options.get("validation"))
     with listening(port) as listener:
@@ -101,9 +103,14 @@ class Session:
             workbench.history.version += self._workbench.history.version + 1  # so a page of the old one is stale
         workbench.on_done = self._close
         workbench.save(replace)
-        assert workbench.origin.file
-        self._workbench, self._options, self._screen = workbench, workbench.origin.file.work.options, None
+        self._workbench, self._screen = workbench, None
+        self._options = self._file.work.options
         self._run += 1
+
+    @property
+    def _file(self) -> ModelFile:
+        assert self._workbench and self._workbench.origin.file
+        return self._workbench.origin.file
 
     def _close(self) -> None:
         if self.on_done:
@@ -162,8 +169,8 @@ class Session:
     def _is_worth_a_copy(self) -> bool:
         """Whether the file holds more than a tree that this run grew, and the same settings would grow again."""
         workbench = self._workbench
-        is_fresh = workbench and len(workbench.history.steps) == 1 and workbench.status()["saving"]["isSaved"]
-        return real_path(self._save).exists() and not (is_fresh and not workbench.origin.file.work.start)  # type: ignore[union-attr]
+        is_fresh = workbench and not (workbench.is_edited or self._file.work.start) and self._file.status()["isSaved"]
+        return real_path(self._save).exists() and not is_fresh
 
     def _on_begin(self) -> Json:
         """Start afresh with the first screen's options. That screen has said what becomes of the file."""
@@ -178,25 +185,31 @@ class Session:
     def _on_resume(self) -> Json:
         """Go on from the file that is in the way, and leave the tree that the page shows."""
         if work := self._saved_work():
-            self._open(resumed_work(self._data, self._save, work))
+            workbench = resumed_work(self._data, self._save, work)
         else:
-            self._open(work_from_file(self._data, self._save, self._options))
+            workbench = work_from_file(self._data, self._save, self._options)
+        self._rescue()
+        self._open(workbench)
         return {"isNewRun": True}
 
     def _on_quit(self) -> Json:
         self._close()
         return {"isClosed": True}
 
-    def finish(self) -> None:
-        """Say where the tree is. If its file was taken meanwhile, edits that nobody chose to drop go to another."""
+    def _rescue(self) -> None:
+        """If the file was taken meanwhile, save the edits that nobody chose to drop under another name."""
         workbench = self._workbench
-        if workbench is None or (file := workbench.origin.file) is None:
-            return
-        workbench.save()
-        if file.status()["isInTheWay"] and len(workbench.history.steps) > 1 and not workbench.is_discarded:
-            tell(f"{self._save} holds something else, and is as it was.")
-            file.path = str(Path(self._save).with_name(copy_path(self._save).name))
+        if workbench and self._file.status()["isInTheWay"] and workbench.is_edited and not workbench.is_discarded:
+            self._file.path = str(Path(self._save).with_name(copy_path(self._save).name))
             workbench.save()
-        if not (status := file.status())["isSaved"]:
+            tell(f"{self._save} holds something else, so the edits go to {self._file.path}.")
+
+    def finish(self) -> None:
+        """See that the tree is saved, and say where."""
+        if self._workbench is None:
+            return
+        self._workbench.save()
+        self._rescue()
+        if not (status := self._file.status())["isSaved"]:
             raise GraphtreeError(status["error"] or f"The tree was not saved, and {self._save!r} is as it was.")
-        tell(f"{file.path} holds the tree, with {counted(len(workbench.history.step.tree.leaves), 'leaf', 'leaves')}.")
+        tell(f"{self._file.path} holds the tree, with {counted(len(self._workbench.tree.leaves), 'leaf', 'leaves')}.")

@@ -26,6 +26,7 @@ class SmallDiagram(Diagram):
         nodes = [item.node for item in items]
         training = counted.training(nodes)
         self._bars = dict(zip(nodes, training.class_bars(), strict=True))
+        self._levels = dict(zip(nodes, training.levels(), strict=True))
         self._counted = counted
         self._rows = dict(zip(nodes, training.rows, strict=True))
 
@@ -53,9 +54,10 @@ class SmallDiagram(Diagram):
         return card
 
     def _decision(self, node: int, name: str) -> Figure:
-        heading = _heading(node, name, "")
+        """The column, over a bar of the classes' shares or else beside the level."""
         if not (parts := self._bars[node]):
-            return heading
+            return _heading(node, name, self._levels[node])
+        heading = _heading(node, name, "")
         shapes, left = "", -heading.width / 2
         for colour, share in parts:
             shapes += rectangle(share * heading.width, _BAR_HEIGHT, left + share * heading.width / 2, fill=colour)

@@ -91,6 +91,10 @@ class Workbench:
         """The present step's tree, in the page's language."""
         return self.history.step.tree.in_language(self.words.language.code)
 
+    @property
+    def is_edited(self) -> bool:
+        return len(self.history.steps) > 1
+
     def script(self) -> str:
         return self.origin.preamble + self._editor.script()
 

@@ -18,8 +18,8 @@ from graphtree.workbench.handler import Workbench
 # A notebook keeps a cell's HTML, but not its widget. So the picture shows wherever the workbench does not, and in
 # JupyterLab it hides the error that takes the place of a widget whose kernel has gone.
 _STAND_IN = """<style>
-body:has([data-picture="{id}"]) .{id}, .jp-OutputArea-child:has(.{id}):has(+ * .graphtree-workbench),
-.jp-OutputArea-child:has(.{id}) + :not(:has(.graphtree-workbench)) {{ display: none; }}
+body:has([data-picture="{id}"]) .{id}, .jp-OutputArea-child:has(.{id}):has(+ * [data-picture]),
+.jp-OutputArea-child:has(.{id}) + :not(:has([data-picture])) {{ display: none; }}
 </style><div class="{id}">{picture}<p>{note}</p><pre>{script}</pre></div>"""
 
 

@@ -211,6 +211,8 @@ def test_other_options_ask_before_they_replace_the_work(command):
     assert shown(command(f"{CART} --holdout 0.5", lambda ask: ask("resume") and ask("state"))) == shown(edited)
     command(f"{CART} --holdout 0.5", lambda ask: ask("save", replace=True))
     assert Path("loans.tree.1.json").read_bytes() == saved != Path("loans.tree.json").read_bytes()
+    left = command(f"{CART} --holdout 0.4", lambda ask: (edit_a_little(ask), ask("resume"))[0])
+    assert shown(command("loans.csv --save loans.tree.2.json")) == shown(left)
 
 
 def test_done_saves_a_deleted_file_again_and_asks_about_a_replaced_one(command):

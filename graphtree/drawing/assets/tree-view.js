@@ -5,6 +5,8 @@ import { arrange, greatest } from "./layout.js";
 
 // At this zoom a node's figures are 9 px high.
 const READABLE_ZOOM = 0.75;
+// Under this zoom no word can be read, and the tree is a map of its shapes and colours.
+export const DISTANT_ZOOM = 0.5;
 const MARGIN = 16;
 // In a tree of more boxes than this, only those near the screen are painted, and words only if they can be seen.
 const MANY_BOXES = 500;
@@ -80,7 +82,7 @@ export class TreeView {
     this.#layOut();
   }
 
-  // Unless the whole tree fits, closes the folds of fewest rows until the rest can be read.
+  // Unless the whole tree fits, closes the deepest folds, and then those of fewest rows, until the rest can be read.
   // The root, a highlighted path and the selected node stay open.
   foldToFit() {
     const mayClose = (box) =>
@@ -89,9 +91,12 @@ export class TreeView {
     if (this.fittingZoom() >= this.readableZoom || this.boxes.length > MANY_BOXES) return;
     const closed = [];
     while (this.fittingZoom() < this.readableZoom) {
-      const last = this.boxes
-        .filter(isLast)
-        .sort((one, other) => one.ribbon - other.ribbon || other.depth - one.depth);
+      const axis = this.drawing.sideways ? 0 : 1;
+      const isTooDeep = this.size[axis] * this.readableZoom > this.room[axis] - 2 * MARGIN;
+      const deeper = (one, other) => other.depth - one.depth;
+      const smaller = (one, other) => one.ribbon - other.ribbon;
+      const [first, then] = isTooDeep ? [deeper, smaller] : [smaller, deeper];
+      const last = this.boxes.filter(isLast).sort((one, other) => first(one, other) || then(one, other));
       if (!last.length) return;
       closed.unshift(last[0].node);
       this.#setOpen(last[0].node, false);
@@ -147,6 +152,7 @@ export class TreeView {
     camera.y += down;
     this.layer.setAttribute("transform", `translate(${camera.x} ${camera.y}) scale(${camera.zoom})`);
     // In coarse steps, as each change restyles every node.
+    this.layer.classList.toggle("distant", camera.zoom < DISTANT_ZOOM);
     this.layer.style.setProperty("--zoom", Math.max(Math.floor(camera.zoom * 4) / 4, 0.25));
     this.#paint();
   }

@@ -26,6 +26,10 @@ class Frame {
     const hello = await this.link.ask("hello", () => ({ type: "hello" }));
     if (!hello || hello.isLost) return;
     this.#run = hello.run;
+    // Until a busy kernel answers, a notebook goes on showing the picture that this attribute hides.
+    const { host } = this.root.getRootNode();
+    host.hidden = false;
+    host.dataset.picture = this.model.get("picture") ?? "";
     this.#speak(hello);
     if (hello.isFirstScreen) return this.#setUp();
     const { root, link, isPage } = this;
@@ -108,7 +112,7 @@ function shareKeys(host) {
 }
 
 export function render({ model, el }) {
-  const host = el.appendChild(html("div", { class: "graphtree-workbench", "data-picture": model.get("picture") }));
+  const host = el.appendChild(html("div", { class: "graphtree-workbench", hidden: true }));
   const root = html("div", { class: "workbench", tabindex: -1 });
   host.attachShadow({ mode: "open" }).append(html("style", {}, STYLE), root);
   const frame = new Frame(model, root);

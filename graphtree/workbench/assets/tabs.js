@@ -6,6 +6,8 @@ import { button, fill, html, say, scrollWithin, walkable } from "./dom.js";
 const TAB_NAMES = ["segments", "sizes", "rows", "history"];
 // In a lower frame the tabs start closed, to leave the tree its room.
 const LEAST_HEIGHT_FOR_TABS = 740;
+// In letters: about three lines of the table's column.
+const LONG_RULE = 120;
 
 export class Tabs {
   // The tree's `legend` shares the bar, to leave the tree more room.
@@ -72,12 +74,13 @@ export class Tabs {
         cells.map((cell) => html("td", {}, cell)),
       ),
     );
+    const isLong = found.rows.some(({ rule }) => rule.length > LONG_RULE);
     const headings = [say("leaf"), say("rule"), ...found.headings].map((text, i) =>
       html("th", { scope: "col", class: i < 2 && "left" }, text),
     );
     const table = html(
       "table",
-      { class: "grid-table segments" },
+      { class: `grid-table segments ${isLong ? "long" : ""}`, style: `--figures:${found.headings.length + 1}` },
       html("thead", {}, html("tr", {}, headings)),
       html("tbody", {}, rows),
     );

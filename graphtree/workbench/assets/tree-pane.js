@@ -1,6 +1,6 @@
 // The tree, with its tools and its legend.
 
-import { TreeView } from "../../drawing/assets/tree-view.js";
+import { DISTANT_ZOOM, TreeView } from "../../drawing/assets/tree-view.js";
 import { button, html, say, svg } from "./dom.js";
 
 // The smallest text of a drawing is 11.5 px, which this keeps at 11.
@@ -54,6 +54,7 @@ export class TreePane {
     const node = this.view.find(`n${id}`);
     if (!node) return false;
     this.view.select(node);
+    if (this.view.camera.zoom < DISTANT_ZOOM) this.view.fitReadably(node);
     this.view.reveal(node);
     return true;
   }
@@ -101,12 +102,14 @@ export class TreePane {
     this.app.refresh();
   }
 
-  #unfoldAll() {
+  async #unfoldAll() {
     this.opened = "all";
     this.#foldsToFit = false;
     this.view.setFolds(() => true);
     this.view.isUntouched = true;
-    this.app.refresh();
+    await this.app.refresh();
+    // Close up, a very wide tree would show its root and nothing else.
+    if (this.view.fittingZoom() < DISTANT_ZOOM) this.view.fit();
   }
 
   #foldAgain() {
