@@ -1,6 +1,7 @@
 """Numbers, dates and cuts as a person types them, read by the rules that read a file's cells."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -48,6 +49,8 @@ class CutSpelling:
         self._feature = feature = column.feature
         self._values = column.values
         self._words = words
+        # One preview asks for each cut several times.
+        self.threshold = lru_cache(256)(self.threshold)  # type: ignore[method-assign]
         self._rest_of_day = 0  # from midnight to the last moment that the column can hold
         if feature.kind == "date" and not feature.whole:
             self._rest_of_day = DAY - (1 if (column.values % SECOND).any() else SECOND)
