@@ -15,7 +15,8 @@ from graphtree.kernels.histograms import BinIndices, find_bins
 from graphtree.kernels.routing import LEAF, NodeArrays
 from graphtree.learning.problem import Problem
 from graphtree.learning.thresholds import thresholds_between
-from graphtree.table import Feature, Value, encode_column
+from graphtree.outcomes.cells import Cells
+from graphtree.table import Feature, encode_column
 
 CHANGED = "The table changed between two passes over it. Persist it, or write it to Parquet, and fit that."
 _SAMPLE_ROWS, _LEAST_SAMPLE_ROWS, _SAMPLE_CELLS = 65_536, 4_096, 4_000_000
@@ -76,7 +77,7 @@ class _Reader:
     """What a worker needs to turn a partition into floats."""
 
     features: dict[int, Feature]  # by position
-    classes: list[Value]
+    layout: Cells
     unit: float
 
     def columns(self, piece: Piece, rows: Ints) -> Floats:
@@ -95,11 +96,10 @@ class _Reader:
         y = self._target(target)
         for place, (position, feature) in enumerate(self.features.items()):
             binned[place] = bins.bins_of(place, _floats(frame.column(position), feature))
-        labels, numbers = (y, _NONE) if self.classes else (_NONE, y)
-        return Encoded(binned, labels.astype(np.uint16), numbers, _NONE if weights is None else weights / self.unit)
+        return Encoded(binned, *self.layout.targets(y), _NONE if weights is None else weights / self.unit)
 
     def _target(self, target: "pd.Series[float]") -> Floats:
-        y = _floats(target, Feature(str(target.name), "category" if self.classes else "number", tuple(self.classes)))
+        y = _floats(target, self.layout.target_column(str(target.name)))
         if not np.isfinite(y).all():
             raise GraphtreeError(CHANGED)
         return np.array(y)
@@ -114,7 +114,9 @@ def _floats(column: "pd.Series[float]", feature: Feature) -> Floats:
 
 def encoded(problem: Problem, survey: Survey, pieces: Partitions[Piece]) -> tuple[Bins, Partitions[Encoded]]:
     positions = problem.columns.tolist()
-    reader = _Reader({position: problem.features[position] for position in positions}, problem.classes, problem.unit)
+    reader = _Reader(
+        {position: problem.features[position] for position in positions}, problem.outcome.cells, problem.unit
+    )
     listed = [
         np.arange(len(feature.categories), dtype=np.float64) if feature.has_categories else survey.profiles[at].values
         for at, feature in reader.features.items()

@@ -12,10 +12,9 @@ import numpy as np
 
 from graphtree.arrays import Flags, Floats, Ints
 from graphtree.distributed.binning import CHANGED
-from graphtree.distributed.histograms import Histograms, pooled, scaled_means, statistics
+from graphtree.distributed.histograms import Histograms
 from graphtree.errors import GraphtreeError
-from graphtree.kernels.entries import MISSING, RANK_SHIFT, SAMPLE_BITS, Samples
-from graphtree.kernels.partition import LOWEST, WEIGHT
+from graphtree.kernels.entries import MISSING, RANK_SHIFT, SAMPLE_BITS
 from graphtree.kernels.routing import LEAF
 from graphtree.kernels.split_search import SplitScores
 from graphtree.learning.array_tree import ArrayTree
@@ -96,7 +95,8 @@ class DaskFrontier:
         bins = self.histograms.bins
         stats = self.tree.stats[nodes]
         tables = np.split(self.histograms.by_bin(self.tree.arrays, nodes), bins.offsets[1:-1], axis=1)
-        weights = tables[0].sum(axis=(1, 2)) if problem.classes else tables[0][:, :, WEIGHT].sum(axis=1)
+        cells = tables[0].reshape(-1, tables[0].shape[-1])
+        weights = problem.weights(cells).reshape(len(nodes), -1).sum(axis=1)
         if not np.allclose(weights, problem.weights(stats), rtol=1e-7, atol=0):
             raise GraphtreeError(CHANGED)
         # Each column's frontier is made again if it is chosen, so that only one is held at a time.
@@ -118,17 +118,9 @@ class _ColumnHistogram:
     """One column's cells that hold rows, as the samples of a frontier whose values are the bins."""
 
     def __init__(self, problem: Problem, place: int, table: Floats, stats: Floats) -> None:
-        self._classes = len(problem.classes)
+        self._table, self._layout = table, problem.outcome.cells
+        node, bin_index, label, samples = self._occupied = self._layout.occupied(table, stats)
         binned = table.shape[1]
-        if problem.classes:
-            node, bin_index, label = np.nonzero(table)
-            samples = Samples(table[node, bin_index, label], _NONE, _NONE)
-        else:
-            node, bin_index = np.nonzero(table[:, :, WEIGHT])
-            label, self._moments = np.zeros_like(bin_index), table[node, bin_index]
-            weight = self._moments[:, WEIGHT].copy()
-            lowest = self._moments[:, LOWEST].copy()
-            samples = Samples(weight, lowest, scaled_means(self._moments, stats[node]))
         entries = (
             np.where(bin_index == binned - 1, MISSING, bin_index) << RANK_SHIFT
             | label << SAMPLE_BITS
@@ -149,12 +141,10 @@ class _ColumnHistogram:
 
     def split(self, nodes: Ints, cuts: Ints) -> Branches:
         branches, _ = self.frontier.split(Choice(nodes, np.zeros_like(nodes), cuts))
-        if self._classes:
-            return branches
-        # The frontier took each cell for a single target, which leaves out the spread inside it.
         owners, samples = self.frontier.members(nodes)
-        children = pooled(self._moments[samples], 2 * owners + self.frontier.branch[samples], 2 * len(nodes), 0)
-        return branches._replace(known=statistics(children, 0))
+        children = np.full(len(self.frontier.rows), 2 * len(nodes))
+        children[samples] = 2 * owners + self.frontier.branch[samples]
+        return branches._replace(known=self._layout.regrouped(self._table, self._occupied, children, 2 * len(nodes)))
 
 
 def _joined(parts: list[Branches]) -> Branches:

@@ -9,12 +9,11 @@ import pandas as pd
 
 from graphtree.distributed.binning import encoded
 from graphtree.distributed.frontier import grow_on_dask
-from graphtree.distributed.histograms import Histograms, statistics
+from graphtree.distributed.histograms import Histograms
 from graphtree.distributed.partitions import Partitions, Piece, check_frame, pieces_of
 from graphtree.distributed.predicting import with_observations
 from graphtree.distributed.survey import MAX_CATEGORIES, Survey, merge_surveys, survey_of, weighted_rows
 from graphtree.errors import GraphtreeError, Hint, listing, prefixing_errors
-from graphtree.kernels.partition import HIGHEST, LOWEST
 from graphtree.learning.array_tree import ArrayTree
 from graphtree.learning.diagnostics import warn_of_tree
 from graphtree.learning.fitting import fit_tree, grow_and_prune
@@ -33,7 +32,6 @@ from graphtree.table import (
     as_column,
     as_frame,
     categorical_names,
-    check_spread,
     class_target,
     declared_order,
     find_column,
@@ -170,17 +168,16 @@ class _OnDask:
         self, survey: Survey, pieces: Partitions[Piece], target: str, progress: Progress, problem: Problem
     ) -> None:
         self._problem = problem
-        classes = len(problem.classes)
+        layout = problem.outcome.cells
         bins, partitions = encoded(problem, survey, pieces)
-        self._histograms = Histograms(partitions, bins, classes)
+        self._histograms = Histograms(partitions, bins, layout)
         if bins.upper_edges:
             widest = problem.features[problem.columns[np.diff(bins.offsets).argmax()]].name
             advice = f"Use fewer classes or columns. Column {widest!r} has the most values."
             check_limit(self._histograms.node_size, MAX_NODE_SIZE, "sums for each node", advice)
         progress.update(0.25)
-        self.root_stats = statistics(self._histograms.of_all_rows(), classes)
-        if not classes:
-            check_spread(float(self.root_stats[0, HIGHEST] - self.root_stats[0, LOWEST]), survey.totals.weight, target)
+        self.root_stats = layout.statistics(self._histograms.of_all_rows())
+        layout.check(self.root_stats[0], survey.totals.weight, target)
         progress.update(0.4, 0.6)
 
     def grow(self, least_risk: float) -> ArrayTree:

@@ -77,12 +77,9 @@ def accumulate_cells(
 
 
 @Kernel
-def pool_cells(cells: Floats2D, groups: Ints, regression: bool, pooled: Floats2D) -> None:
-    """Add each cell to its group's."""
+def pool_cells(cells: Floats2D, groups: Ints, pooled: Floats2D) -> None:
+    """Add each cell of moments to its group's."""
     for i in range(len(cells)):
         part, whole = cells[i], pooled[groups[i]]
-        if not regression:
-            for label in range(len(part)):
-                whole[label] += part[label]
-        elif part[WEIGHT] > 0:
+        if part[WEIGHT] > 0:
             _join(whole, part[WEIGHT], part[HEIGHT], part[SQUARES], part[LOWEST], part[HIGHEST])

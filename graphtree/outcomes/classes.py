@@ -17,6 +17,7 @@ from graphtree.kernels.split_rules import SplitRules
 from graphtree.language import Language, phrase
 from graphtree.limits import MAX_CLASSES, check_limit
 from graphtree.outcomes.accumulators import ClassWeights
+from graphtree.outcomes.cells import ClassCells
 from graphtree.outcomes.charts import Chart, Segments, Series, share_curves
 from graphtree.outcomes.costs import TIE, favouring, find_class, least_costly
 from graphtree.outcomes.outcome import OWN, WEIGHT, Attributes, Columns, Guesses, Outcome, Targets, Words
@@ -92,6 +93,10 @@ class Classes(Outcome):
 
     def accumulator(self, class_costs: Floats) -> ClassWeights:
         return ClassWeights(class_costs)
+
+    @property
+    def cells(self) -> ClassCells:
+        return ClassCells(self.labels)
 
     def near(self, stats: Floats) -> Self:
         return self

@@ -11,6 +11,7 @@ from graphtree.arrays import Floats, Ints, ratio
 from graphtree.kernels import partition
 from graphtree.language import Language, phrase
 from graphtree.outcomes.accumulators import Moments
+from graphtree.outcomes.cells import MomentCells
 from graphtree.outcomes.charts import REFERENCE_COLOUR, Axis, Chart, Segments, Series
 from graphtree.outcomes.outcome import OWN, WEIGHT, Attributes, Columns, Guesses, Outcome, Targets, Words
 from graphtree.outcomes.scores import Score, explained
@@ -56,6 +57,10 @@ class Mean(Outcome):
 
     def accumulator(self, class_costs: Floats) -> Moments:
         return Moments()
+
+    @property
+    def cells(self) -> MomentCells:
+        return MomentCells()
 
     def near(self, stats: Floats) -> Self:
         """The outcome whose sums have most digits for the rows of one node."""
