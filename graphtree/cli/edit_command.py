@@ -20,7 +20,7 @@ from graphtree.workbench.counted_tree import Json
 from graphtree.workbench.handler import Workbench
 from graphtree.workbench.messages import COMMAND_FIELDS, check_message
 from graphtree.workbench.phrases import Words
-from graphtree.workbench.saving import ModelFile, SavedWork, copy_path, read_work, work_path
+from graphtree.workbench.saving import FILE_OPTIONS, ModelFile, SavedWork, copy_path, read_work, work_path
 from graphtree.workbench.server import listening, serve
 from graphtree.workbench.work import gathering_warnings
 
@@ -57,6 +57,10 @@ def _is_file(data: str) -> bool:
     return data != "-" and expanded(data).is_file()
 
 
+def _is_same(option: str, given: Any, saved: Any) -> bool:
+    return saved is not None and (is_same_file(given, saved) if option in FILE_OPTIONS else given == saved)
+
+
 class Session:
     """One run of the command. It answers the first screen itself, and hands other messages to its workbench."""
 
@@ -78,13 +82,13 @@ class Session:
             del options["model"]
         deciding = {name: value for name, value in options.items() if name not in _HARMLESS}
         work = self._saved_work()
-        if work and all(work.options.get(name) == value for name, value in deciding.items()):
+        if work and all(_is_same(name, value, work.options.get(name)) for name, value in deciding.items()):
             try:
                 self._open(resumed_work(data, save, work._replace(options=work.options | options)))
                 return
             except GraphtreeError as error:  # The file is no longer that work's model, or the table has changed.
                 tell(f"Cannot go on from {save}: {error.cause}")
-                options = self._options = work.options | options
+                self._options = work.options | options
         if is_own_model:
             self._open(work_from_file(data, save, options))
         elif deciding or self._names_file:
@@ -109,7 +113,8 @@ class Session:
 
     @property
     def _file(self) -> ModelFile:
-        assert self._workbench and self._workbench.origin.file
+        assert self._workbench
+        assert self._workbench.origin.file
         return self._workbench.origin.file
 
     def _close(self) -> None:

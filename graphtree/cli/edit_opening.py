@@ -23,7 +23,7 @@ from graphtree.tree import Tree
 from graphtree.workbench import InteractiveEditor
 from graphtree.workbench.handler import Origin, Workbench
 from graphtree.workbench.phrases import Words
-from graphtree.workbench.saving import HeldOut, ModelFile, SavedWork, copy_path, keep_copy, work_path
+from graphtree.workbench.saving import HeldOut, ModelFile, SavedWork, copy_path, keep_copy, seen_from, work_path
 from graphtree.workbench.work import gathering_warnings
 
 # A saved model has settled these.
@@ -66,8 +66,7 @@ def _start_of(file: ModelFile) -> str | None:
     """The model that a file's history starts from, if it does not start from a fit."""
     if file.work.start is None:
         return file.work.options.get("model")
-    beside = work_path(file.path).with_name(file.work.start)
-    return str(beside.relative_to(Path.cwd()) if beside.is_relative_to(Path.cwd()) else beside)
+    return seen_from(Path.cwd(), work_path(file.path).parent / file.work.start)
 
 
 def _open(data: str, file: ModelFile, model: str | None, note: str = "") -> Workbench:

@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 from graphtree.editing.history import History
 from graphtree.errors import GraphtreeError
 from graphtree.export.model_file import model_content
-from graphtree.files import real_path, why_not_replaceable, write_atomically
+from graphtree.files import expanded, real_path, why_not_replaceable, write_atomically
 from graphtree.text import visible
 from graphtree.tree import Edit, Tree
 
 _KIND, _FORMAT = "graphtree work", 1
+FILE_OPTIONS = ("model", "validation")
 # A bit for each row, in base 64, as `rows`, and a digest of the table's `targets`.
 HeldOut = dict[str, str]
 
@@ -46,8 +47,20 @@ def read_work(model: str) -> SavedWork | None:
         work = SavedWork(*(saved[name] for name in SavedWork._fields))
         types = (str, dict, str | None, dict | None, list, int)
         if (saved["kind"], saved["format"]) == (_KIND, _FORMAT) and all(map(isinstance, work, types)):
-            return work if all(isinstance(edits, list) for edits in work.steps) else None
+            options = _moved(work.options, work_path(model).parent, Path.cwd())
+            return work._replace(options=options) if all(isinstance(edits, list) for edits in work.steps) else None
     return None
+
+
+def seen_from(folder: Path, file: Path) -> str:
+    """A file's name from a folder that it is in or below, so that the two can move together. Otherwise in full."""
+    return str(file.relative_to(folder) if file.is_relative_to(folder) else file)
+
+
+def _moved(options: dict[str, Any], old: Path, new: Path) -> dict[str, Any]:
+    """The options, with the files that they name from one folder named from another."""
+    files = {name: options[name] for name in FILE_OPTIONS if options.get(name, "-") != "-"}
+    return options | {name: seen_from(new, real_path(old / expanded(file))) for name, file in files.items()}
 
 
 def copy_path(model: str) -> Path:
@@ -98,7 +111,8 @@ class ModelFile:
             if (is_foreign and not replace) or (stamp and not is_foreign and present == self._saved):
                 return
             steps = [list(step.edits) for step in history.steps[1:]]
-            work = self.work._replace(steps=steps, position=history.position)
+            options = _moved(self.work.options, Path.cwd(), work_path(self.path).parent)
+            work = self.work._replace(options=options, steps=steps, position=history.position)
             try:
                 if fault := why_not_replaceable(real_path(self.path)):
                     raise GraphtreeError(f"Cannot write {self.path!r}: {fault}.")

@@ -68,6 +68,9 @@ def test_a_cell_shows_the_workbench_while_it_can_and_then_its_picture_and_its_ed
         page.keyboard.press("Control+Enter")
 
     run_cell(0)
+    page.click("#n0")
+    page.keyboard.press("Shift+Enter")
+    page.wait_for_selector(".jp-InputPrompt:text-is('[2]:')")
     page.click("[data-key=grow-one]")
     page.wait_for_selector(".workbench:not([data-busy]) [data-score=leaves]:text-is('2')")
     # To JupyterLab, outside the workbench, these keys would move to the next cell and add one.

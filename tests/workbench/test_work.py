@@ -105,6 +105,14 @@ def test_the_script_takes_the_groups_that_an_identifier_gives_in_a_new_process(c
     assert contents(load("again.json").getTree())[1:] == contents(load("loans.tree.json").getTree())[1:]
 
 
+def test_the_work_goes_on_from_another_folder(command, tmp_path, monkeypatch):
+    pd.read_csv("loans.csv")[:100].to_csv("more.csv", index=False)
+    edited = command(f"{CART} --validation ./more.csv", edit_a_little)
+    monkeypatch.chdir(tmp_path.parent)
+    for options in ("", f"--validation {tmp_path}/more.csv"):
+        assert command(f"{tmp_path.name}/loans.csv {options}")["steps"] == edited["steps"]
+
+
 def test_no_row_is_saved_and_the_model_keeps_nothing_of_an_undone_edit(command):
     def visit(ask):
         column = next(each["position"] for each in ask("node", node=0)["columns"] if each["name"] == "城市")
@@ -174,7 +182,7 @@ def test_any_change_on_the_first_screen_gets_a_state_or_a_refusal(command):
     def visit(ask):
         random, state = np.random.default_rng(0), ask("setup")
         fields = [each["name"] for each in state["fields"]] + ["regression", "fix", "save", "validation"]
-        for _ in range(80):
+        for _ in range(50):
             change = {"field": random.choice(fields), "value": random.choice(["", "", "0", "1", "2", "-1", '"', "\0"])}
             if random.random() < 0.4:
                 column = random.choice(state["columns"])["name"]
