@@ -30,6 +30,11 @@ def ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     return owners, np.arange(len(owners)) + (starts - np.cumsum(lengths) + lengths)[owners]
 
 
+def sums_by(groups: Ints, values: Floats, count: int = 0) -> Floats:
+    """The sum of the values in each of at least `count` groups."""
+    return np.bincount(groups, values, count).astype(np.float64, copy=False)
+
+
 def ratio(above: Floats, below: Floats | float) -> Floats:
     """NaN unless the divisor is positive, and the result within the range of a float."""
     with np.errstate(over="ignore"):

@@ -36,6 +36,7 @@ _KINDS = {"number": "number_columns", "category": "categorical_features", "order
 # A role is a field whose choices are columns. A new option of `RoleOptions` is one, and needs only its phrases.
 ROLES = tuple(vars(RoleOptions()))
 _OF_THE_TASK = ("positive", "costs", "criterion", "confidence")
+_OF_CHAID = ("alpha", "alpha_merge")
 _OF_THE_TARGET = ("regression", *_OF_THE_TASK)
 _OF_THE_COLUMNS = (
     "target",
@@ -54,6 +55,7 @@ _STALE_AFTER = {
     "target": _OF_THE_TARGET,
     "regression": _OF_THE_TASK,
     "holdout": ("validation",),
+    "algorithm": _OF_CHAID,
 }
 
 Choices = dict[Any, str]  # each value's text. None leaves the option out.
@@ -86,6 +88,12 @@ def _lines(text: str, words: Words) -> list[float]:
     return [typed_count(each, words, least=-(2**31)) for each in _cells(text)]
 
 
+def _levels(name: str, screen: "FirstScreen") -> Choices:
+    """The usual significance levels, and any other that the command gave. Only CHAID has them."""
+    levels = {None: "0.05"} | {each: f"{each:g}" for each in (0.1, 0.01, 0.001, screen.options.get(name)) if each}
+    return levels if str(screen.options.get("algorithm")).lower() == "chaid" else {}
+
+
 def _worded(name: str, *values: Any) -> Callable[["FirstScreen"], Choices]:
     """Choices that each have a phrase, after the one that leaves it to graphtree."""
     return lambda screen: {
@@ -102,6 +110,7 @@ FIELDS: dict[str, Field] = {
     **dict.fromkeys(ROLES, Field("rows", lambda screen: screen.columns("none"))),
     "holdout": Field("rows", read=_share),
     "algorithm": Field("tree", lambda screen: screen.algorithms()),
+    **{name: Field("tree", partial(_levels, name)) for name in _OF_CHAID},
     "one_leaf": Field("tree", lambda screen: {None: screen.words.say("grown"), True: screen.words.say("one_leaf")}),
     "max_leaf_nodes": Field("tree", read=typed_count),
     "max_depth": Field("tree", read=typed_count),

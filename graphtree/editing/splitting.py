@@ -161,8 +161,9 @@ def _banded_at(snapshot: Snapshot, node: int, feature: Feature, most: int) -> An
 def _merged_taker(snapshot: Snapshot, node: int, branches: list[Branch]) -> int | None:
     """The position of the branch that missing values join, if CHAID's merging gives these branches."""
     for candidate in snapshot.stats.merged_splits(node, branches[0].feature, len(branches)):
-        if candidate.merged and [each[:3] for each in candidate.merged.branches] == [each[:3] for each in branches]:
-            return [each.missing_share for each in candidate.merged.branches].index(1)
+        shares = {each[1:3]: each.missing_share for each in candidate.merged.branches} if candidate.merged else {}
+        if shares.keys() == {each[1:3] for each in branches}:
+            return [shares[each[1:3]] for each in branches].index(1)
     return None
 
 

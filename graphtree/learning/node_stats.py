@@ -12,7 +12,7 @@ from graphtree.kernels.cells import cells_of
 from graphtree.kernels.recounting import recount
 from graphtree.learning.array_tree import ArrayTree, empty_counts, start_walk
 from graphtree.learning.candidates import Candidate, candidates
-from graphtree.learning.chaid.crosstabs import Crosstabs
+from graphtree.learning.chaid.crosstabs import Crosstabs, SplitTest
 from graphtree.learning.chaid.splits import merged_splits
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.graph import add_census, add_tests, needs_census, node_attributes
@@ -21,7 +21,7 @@ from graphtree.learning.recipes import Recipe
 from graphtree.learning.workers import Workers
 from graphtree.outcomes import Classes, Mean
 from graphtree.table import Feature, Table
-from graphtree.tree import ROOT, Attributes, Census, RowParts, Tally, TreeView, flatten, route_to_leaves
+from graphtree.tree import ROOT, Attributes, Branch, Census, RowParts, Split, Tally, TreeView, flatten, route_to_leaves
 
 # The attribute of a decision at which a person chose where missing values go.
 FORCED_MISSING = "forced_missing"
@@ -122,6 +122,19 @@ class NodeStats:
         problem, crosstabs = self.problem, self.crosstabs(node, most)
         columns = [at for at in problem.columns.tolist() if not feature or problem.features[at].name == feature.name]
         return [split for column in columns for split in merged_splits(crosstabs, column)]
+
+    def test(self, node: int, branches: Sequence[Branch]) -> SplitTest:
+        """CHAID's test of any split of a node."""
+        rows, feature = self.parts([node]).rows, branches[0].feature
+        if not len(rows):
+            return SplitTest(statistic=0, df=0, log_p=0, residual_df=np.nan, log_multiplier=0)
+        column = [each.name for each in self.table.features].index(feature.name)
+        taken = np.full(len(rows), np.argmax([branch.missing_share for branch in branches]))
+        for position, listed in (
+            Split(feature, dict(enumerate(branches))).listing(self.table.values[rows, column]).items()
+        ):
+            taken[listed] = position
+        return self.crosstabs(node).test(column, taken)
 
     def reuse_sort(self, other: "NodeStats") -> None:
         """Take the bands, and any sorted columns, from a count of the same rows under the same costs."""

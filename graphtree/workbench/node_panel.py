@@ -1,12 +1,14 @@
 """What the page shows of one node: its rule and figures, its columns by gain, and its rows."""
 
 import math
+from decimal import MIN_EMIN, Context, Decimal
 from typing import Any
 
 import numpy as np
 
 from graphtree.drawing.figures import shortened
 from graphtree.editing.splitting import at_of_branches, ranked_splits
+from graphtree.learning.chaid.crosstabs import SplitTest
 from graphtree.outcomes import size_words
 from graphtree.table import Feature, Value
 from graphtree.text import amount, percent, printable, rounded, visible
@@ -52,6 +54,8 @@ def node_details(counted: CountedTree, node: int) -> Json:
 
 def _gain_name(counted: CountedTree) -> str:
     """The name of the criterion's score. One that has no phrase goes by its name in the table of criteria."""
+    if counted.snapshot.view.recipe.merges:
+        return counted.words.say("adjusted_p")
     score = counted.snapshot.view.recipe.criterion.score if counted.outcome.criterion is None else "share_explained"
     return counted.words.phrases.get(score, score.replace("_", " "))
 
@@ -68,18 +72,30 @@ def gain_text(counted: CountedTree, node: int, gain: float) -> str:
     return percent(gain / (counted.tree.node(node).impurity or math.inf), 1)
 
 
+def _evidence(test: SplitTest) -> float:
+    return max(-test.log_adjusted, 0)
+
+
+def p_of_log(log_p: float) -> str:
+    """A p-value to two digits, however far it lies below the least float."""
+    return format(Decimal(log_p).exp(Context(Emin=MIN_EMIN)), ".4f" if log_p > math.log(1e-3) else ".1e")
+
+
 def _columns(counted: CountedTree, node: int) -> list[Json]:
     """The columns, by the gain of their best split. One without any comes last, as a person may force one."""
     view = counted.snapshot.view
     ranked = ranked_splits(counted.snapshot, node)
-    best = max(ranked["gain"], default=0) or 1
+    # Under CHAID a split's merit is minus the log of its adjusted p.
+    tests = {each.feature.name: each.merged.test for each in counted.snapshot.candidates(node) if each.merged}
+    merits = [_evidence(tests[name]) for name in ranked["feature"]] if view.recipe.merges else ranked["gain"]
+    best = max(merits, default=0) or 1
+
+    def line(name: str, at: Any, merit: float) -> Json:
+        text = p_of_log(-merit) if view.recipe.merges else gain_text(counted, node, merit)
+        return {"at": _at_text(view.features[name], at, counted.words), "gain": text, "share": min(merit / best, 1)}
+
     found = {
-        name: {
-            "at": _at_text(view.features[name], at, counted.words),
-            "gain": gain_text(counted, node, gain),
-            "share": gain / best,
-        }
-        for name, at, gain in zip(ranked["feature"], ranked["at"], ranked["gain"], strict=True)
+        name: line(name, at, merit) for name, at, merit in zip(ranked["feature"], ranked["at"], merits, strict=True)
     }
     for name in counted.columns:
         found.setdefault(name, {"at": counted.words.say("no_split"), "gain": "", "share": 0})
@@ -87,9 +103,10 @@ def _columns(counted: CountedTree, node: int) -> list[Json]:
     if tested is not None and tested in found:  # It keeps the rank of its best split, but shows the one in use.
         branches = list(view.split(node).branches.values())
         listed = [branch for branch in branches if not branch.is_for_missing]
-        gain = counted.tree.node(node).gain or 0
-        at = _at_text(view.features[tested], at_of_branches(listed), counted.words)
-        found[tested] = {"at": at, "gain": gain_text(counted, node, gain), "share": min(gain / best, 1)}
+        merit = counted.tree.node(node).gain or 0
+        if view.recipe.merges:
+            merit = _evidence(counted.snapshot.stats.test(node, branches))
+        found[tested] = line(tested, at_of_branches(listed), merit)
     return [
         {"position": counted.columns[name], "name": visible(name), "isTested": name == tested, **figures}
         for name, figures in found.items()
@@ -100,7 +117,8 @@ def _at_text(feature: Feature, at: Any, words: Words) -> str:
     if at is None:
         return words.say("each_category")
     parts = at if isinstance(at, list) else [at]
-    if at == math.inf or [] in parts or (len(parts) == 1 and isinstance(parts[0], list)):
+    parts = [part for part in parts if part not in ([], math.inf)]  # without a branch of missing values
+    if not parts or (len(parts) == 1 and isinstance(parts[0], list)):
         return words.say("only_missing")
     if not isinstance(parts[0], list):
         return words.language.first_few([f"≤ {visible(cut)}" for cut in parts[:3]], len(parts))

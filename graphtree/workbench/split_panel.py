@@ -18,12 +18,12 @@ from graphtree.language import Language
 from graphtree.outcomes import ROWS, WEIGHT
 from graphtree.table import Feature
 from graphtree.text import amount, percent, printable, visible
-from graphtree.tree import Branch, ShownBranch, Split
+from graphtree.tree import Branch, Node, ShownBranch, Split, significance_words
 from graphtree.workbench.axis import Axis
 from graphtree.workbench.counted_tree import CountedTree, Json
 from graphtree.workbench.figures import Groups
 from graphtree.workbench.messages import bad_field
-from graphtree.workbench.node_panel import gain_text
+from graphtree.workbench.node_panel import gain_text, p_of_log
 from graphtree.workbench.phrases import Words
 from graphtree.workbench.typed import CutSpelling
 
@@ -74,8 +74,13 @@ class SplitPanel:
                 raise GraphtreeError(self._counted.words.say("best_range", most=MOST_BRANCHES))
             found = self._draft_of(plan(self._counted.snapshot, self.node, self.feature.name, most=best).branches)
             if "groups" in draft and "cuts" in found:
-                found = {"groups": self._groups(self._plan(found | {"missing": "auto"}).branches)}
-            draft = found | {"missing": draft["missing"]}
+                found = {
+                    "groups": self._groups(self._plan(found | {"missing": "auto"}).branches),
+                    "missing": found["missing"],
+                }
+            # CHAID merges missing values as it does any category.
+            is_merged = self._view.recipe.merges and isinstance(draft["missing"], str)
+            draft = found if is_merged else found | {"missing": draft["missing"]}
         elif add and "cuts" in draft:
             gains = self._gains(cuts := self._thresholds(draft))
             free = np.flatnonzero(~np.isin(self._axis.ranks(self._axis.stops), self._axis.ranks(cuts)))
@@ -291,9 +296,15 @@ class SplitPanel:
             "caution": counted.words.say("empty_branch", n=empty[0] + 1) if len(empty) else None,
             "missingRoute": _missing_route(split, counted.words),
             "more": counted.words.count("n_branches", len(whole)) if len(whole) > len(rows) else "",
-            "gain": self._gain_text(whole if has_own_route else own[:-1], whole.sum(axis=0, keepdims=True)),
+            "gain": self._test_text(split)
+            if self._view.recipe.merges
+            else self._gain_text(whole if has_own_route else own[:-1], whole.sum(axis=0, keepdims=True)),
             **self._effect(split),
         }
+
+    def _test_text(self, split: Plan) -> str:
+        test = self._counted.snapshot.stats.test(self.node, split.branches)
+        return f"{p_of_log(min(test.log_adjusted, 0))} · {significance_words(Node.of(test.attributes()))[0]}"
 
     def _gain_text(self, branches: Floats, node: Floats) -> str:
         """The criterion's score or, for an outcome that has its own, the share of the impurity that is removed."""

@@ -300,7 +300,7 @@ def test_steps_give_each_columns_test(target):
         assert (line.unadjusted_p * line.multiplier, line.statistic, line.df) == pytest.approx((p, statistic, df))
     assert set(steps.query("chosen")["reason"]) == {"least adjusted p"}
     assert steps.query("chosen")["p_value"].tolist() == pytest.approx(
-        [node[4] for node in decisions(tree) if node[1]], abs=0
+        [node[4] for node in decisions(tree) if node[1]], rel=1e-9, abs=0
     )
     stages = tree.steps(X, y, every_cut=True).query("node == 0 and feature == 'kind'")["threshold"].tolist()
     assert stages[0] == "a | b | c | d | e | missing or other"

@@ -59,6 +59,27 @@ def test_a_preview_is_what_the_split_gives(loans, kind):
         assert ask("column", **where)["preview"]["isInPlace"]
 
 
+@pytest.mark.parametrize("is_mean", [False, True])
+def test_chaid_ranks_by_its_test_and_offers_its_merging(loans, is_mean):
+    table = loans.assign(bad=(loans["bad"] == "yes") + loans["income"].isna() * 3.0) if is_mean else loans
+    tree = (RegressionTree if is_mean else DecisionTree)("chaid", min_samples_leaf=20)
+    editor = tree.edit(table)
+    ask, ranked = asker(editor), editor.candidates(0)
+    columns = ask("node", node=0)["columns"]
+    assert [each["name"] for each in columns] == ranked["feature"].tolist()
+    assert [float(each["gain"]) for each in columns] == pytest.approx(ranked["p_value"].tolist(), rel=0.05, abs=0)
+    for shown, best in zip(columns, ranked.itertuples(), strict=True):
+        where = {"node": 0, "column": shown["position"]}
+        opening = ask("column", **where)["preview"]
+        preview = ask("preview", **where, draft=opening["draft"] | {"missing": "auto"}, best=10)
+        assert opening["gain"] == preview["gain"]
+        assert "error" not in ask("split", **where, draft=preview["draft"])
+        assert tree.getTree().nodes[0]["statistic"] == pytest.approx(best.statistic)
+        assert preview["gain"].startswith(shown["gain"])
+        assert preview["gain"].endswith(f"= {best.statistic:,.2f}")
+        assert ask("column", **where)["preview"]["isInPlace"]
+
+
 def test_the_gain_curve_is_the_gain_of_each_cut(loans):
     table = loans[["opened", "bad"]]
     tree = DecisionTree("cart")

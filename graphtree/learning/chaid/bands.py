@@ -58,7 +58,7 @@ class Bands:
         return np.unique(thresholds_between(problem, self._table.values, np.full(len(gaps), column), gaps))
 
 
-def _near_deciles(sizes: Floats) -> list[Ints]:
+def _near_deciles(sizes: Floats | Ints) -> list[Ints]:
     """The first and last value that each cut may follow. Half a band either way leaves room for a round number."""
     shares = BANDS * np.cumsum(sizes)[:-1] / sizes.sum()
     deciles = np.arange(1, BANDS)

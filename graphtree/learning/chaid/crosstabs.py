@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from graphtree.arrays import Flags, Floats, Ints, ratio
+from graphtree.arrays import Flags, Floats, Ints, ratio, sums_by
 from graphtree.kernels.entries import SAMPLE_BITS, Samples
 from graphtree.kernels.histograms import BinIndices, accumulate_cells
 from graphtree.kernels.partition import summarise
@@ -146,10 +146,10 @@ class Crosstabs:
         def contrast(own: Floats, products: Floats) -> Floats:
             """The sum over units of (the weight in the category − its share × the unit's weight)²."""
             own, products = own.reshape(shares.shape), products.reshape(shares.shape)
-            return own - 2 * shares * products + shares**2 * products.sum(axis=1, keepdims=True)
+            return np.asarray(own - 2 * shares * products + shares**2 * products.sum(axis=1, keepdims=True))
 
         pairs, found = pd.factorize(units * weights.size + cells)
-        within, whole = np.bincount(pairs, each), np.bincount(units, each)[found // weights.size]
-        together = contrast(*(np.bincount(found % weights.size, within * by, weights.size) for by in (within, whole)))
-        apart = np.bincount(cells, each**2 / self._observations, weights.size)
+        within, whole = sums_by(pairs, each), sums_by(units, each)[found // weights.size]
+        together = contrast(*(sums_by(found % weights.size, within * by, weights.size) for by in (within, whole)))
+        apart = sums_by(cells, each**2 / self._observations, weights.size)
         return 1 + correlations[:, None] * np.fmax(ratio(together, contrast(apart, apart)) - 1, 0)

@@ -63,8 +63,7 @@ class BandedFrontier:
         places = np.full(len(self.stats), -1)
         places[nodes] = np.arange(len(nodes))
         kept = np.flatnonzero(places[self.parts.nodes] >= 0)
-        rows, owners, shares = (array[kept] for array in self.parts)
-        parts = RowParts(rows, places[owners], shares)
+        parts = RowParts(self.parts.rows[kept], places[self.parts.nodes[kept]], self.parts.shares[kept])
         return replace(self, codes=self.codes.take(kept, axis=1), parts=parts, stats=self.stats[nodes])
 
     def choose(self, depth: int) -> Choice:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphtree.arrays import Flags, Floats, Ints, ratio
+from graphtree.arrays import Flags, Floats, Ints, ratio, sums_by
 from graphtree.outcomes import Targets
 
 # A group's observations, their weight, and their squared weights times any further design effect. Then come the
@@ -47,7 +47,7 @@ class ChiSquare:
         """
         if squares is not weights:
             cells = nodes * (int(y.max()) + 1) + y
-            scales = ratio(np.bincount(cells, weights), np.bincount(cells, squares))[cells]
+            scales = ratio(sums_by(cells, weights), sums_by(cells, squares))[cells]
             weights, squares = weights * scales, squares * scales**2
         return Terms(weights, squares, y, [weights])
 
@@ -72,7 +72,7 @@ class F:
         """Targets are measured from their node's mean. Where the heavy rows lie furthest from it, all count less."""
 
         def means(values: Floats, weights: Floats) -> Floats:
-            return _over(np.bincount(nodes, weights * values), np.bincount(nodes, weights))
+            return _over(sums_by(nodes, weights * values), sums_by(nodes, weights))
 
         y = y - means(y, weights)[nodes]
         if squares is not weights:
@@ -102,12 +102,12 @@ class F:
 
 
 def _freedom(sizes: Floats) -> Floats:
-    return np.maximum((sizes > 0).sum(axis=0) - 1.0, 0)
+    return np.asarray(np.maximum((sizes > 0).sum(axis=0) - 1.0, 0))
 
 
 def _over(numerator: Floats, denominator: Floats) -> Floats:
     """The ratio, or 0 for an empty group."""
-    return numerator / np.where(denominator > 0, denominator, np.inf)
+    return np.asarray(numerator / np.where(denominator > 0, denominator, np.inf))
 
 
 def _log_p(p: Floats, far: Floats, is_tested: Flags) -> Floats:

@@ -50,7 +50,7 @@ def merged_splits(crosstabs: Crosstabs, column: int, every_stage: bool = False) 
             continue
         feature = problem.features[column]
         if feature.kind == "category":
-            groups = (np.flatnonzero(merged[:-1] == branch) for branch in range(count))
+            groups = (np.flatnonzero(merged[:-1] == branch).tolist() for branch in range(count))
             branches = [Branch(feature, tuple(map(feature.decode, group))) for group in groups]
         else:
             branches = branches_at(feature, upper_ends(merged, problem.bands.cuts(problem, column))[:-1])
