@@ -19,7 +19,6 @@ from graphtree.io import Reading, read_file
 from graphtree.io.sources import sheet_names
 from graphtree.language import find_language
 from graphtree.learning.identifiers import identifier_columns
-from graphtree.learning.settings import ALGORITHMS
 from graphtree.outcomes import Classes, Mean, Outcome, training_table
 from graphtree.table import Feature, in_order
 from graphtree.text import amount, exact, percent, printable, visible
@@ -295,15 +294,14 @@ class FirstScreen:
 
     def events(self) -> Choices:
         target = self._found and self._found.reading.frame.get(self.options.get("target"))
-        if target is None or self._outcome.criterion or target.nunique() != 2:
+        if target is None or "positive" in self._outcome.unused_settings or target.nunique() != 2:
             return {}
         shares = as_classes(target.dropna()).value_counts(normalize=True)
         named = {exact(label): f"{visible(label)} ({percent(shares.loc[label])})" for label in in_order(shares.index)}
         return {None: self.words.say("no_event"), **named}
 
     def algorithms(self) -> Choices:
-        """A new algorithm appears here by itself. ID3 and C4.5 have no regression."""
-        names = [name for name in ALGORITHMS[1:] if not (self._outcome.criterion and name in ("id3", "c4.5"))]
+        names = self._outcome.algorithms[1:]
         return {None: self.words.say("algorithm_auto"), **{name: name.upper() for name in names}}
 
     def _kinds(self, name: str) -> Choices:

@@ -27,8 +27,6 @@ from graphtree.queries.sample import Sample
 from graphtree.table import as_frame, cast_roles
 from graphtree.tree import Tree
 
-_FOR_CLASSES_ONLY = ("criterion", "confidence", "costs", "positive")
-
 
 @dataclass(frozen=True)
 class Outputs:
@@ -116,11 +114,7 @@ def _present(
     tell(wording.tree_report(tree))
     if settings.pruning == "cv" and (cp := tree.attribute("cp")) is not None:
         tell(f"Cross-validation chose --cp {cp}.")
-    parameters = {
-        name: value
-        for name, value in asdict(settings).items()
-        if not tree.outcome.criterion or name not in _FOR_CLASSES_ONLY
-    }
+    parameters = {name: value for name, value in asdict(settings).items() if name not in tree.outcome.unused_settings}
     # The files come first, so that neither a closed pipe nor Ctrl-C during the scoring loses them.
     if outputs.model is not None:
         from graphtree.export.model_file import write_model

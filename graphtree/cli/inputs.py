@@ -178,7 +178,7 @@ def read_training_data(path: str, goal: TargetOptions, settings: Settings, optio
         warn(f"Most rows have a class of their own in {target!r}. Is it the right --target?")
     positive = find_positive(settings.positive and tidy(settings.positive), table.classes)
     costs = settings.costs
-    if isinstance(costs, dict) and not table.outcome.criterion:
+    if isinstance(costs, dict) and "costs" not in table.outcome.unused_settings:
         costs = {find_class(tidy(label), table.classes): cost for label, cost in costs.items()}
     settings = replace(settings, costs=costs, positive=positive, categorical_features=categorical)
     return TrainingData(X, y, table, settings, roles)

@@ -268,4 +268,4 @@ def compare(
         regions = differences(tree, other_tree, X)
     if output is not None:
         save_table(regions, output)
-    say(regions_report(regions, None if X is None else len(X), tree.language))
+    say(regions_report(regions, None if X is None else len(X), tree))

@@ -112,8 +112,9 @@ def rules_report(tree: Tree, rules: pd.DataFrame, positive: str | None) -> str:
     return "\n".join(aligned([heading, *zip(*columns, strict=True)], right))
 
 
-def regions_report(regions: pd.DataFrame, rows: int | None, tr: Language) -> str:
+def regions_report(regions: pd.DataFrame, rows: int | None, tree: Tree) -> str:
     """`rows` is the size of the table that was counted, if any."""
+    tr = tree.language
     if regions.empty:
         return tr("The two trees predict alike everywhere.")
     where = tr.count(len(regions), "{n} region", "{n} regions")
@@ -129,12 +130,11 @@ def regions_report(regions: pd.DataFrame, rows: int | None, tr: Language) -> str
             share=percent(differing / rows, 1),
         )
     has_event = "probability" in regions
-    is_regression = "difference" in regions and not has_event
     spellings: dict[str, Callable[[Any], str]] = {
         "rows": amount,
         "share": lambda share: percent(share, 1),
-        "prediction": rounded if is_regression else visible,
-        "other_prediction": rounded if is_regression else visible,
+        "prediction": lambda prediction: visible(tree.outcome.label(prediction)),
+        "other_prediction": lambda prediction: visible(tree.outcome.label(prediction)),
         "probability": lambda chance: percent(chance, 1),
         "other_probability": lambda chance: percent(chance, 1),
         "difference": (lambda change: f"{100 * change:+.3g}%") if has_event else rounded,
@@ -142,7 +142,7 @@ def regions_report(regions: pd.DataFrame, rows: int | None, tr: Language) -> str
     }
     names = [name for name in spellings if name in regions]
     columns = [[tr(_HEADINGS[name]), *map(spellings[name], regions[name][:_MOST_REGIONS].tolist())] for name in names]
-    right = [place for place, name in enumerate(names[:-1]) if is_regression or "prediction" not in name]
+    right = [place for place, name in enumerate(names[:-1]) if "prediction" not in name or regions[name].dtype == float]
     lines = [opening, "", *aligned(list(zip(*columns, strict=True)), right)]
     if (rest := len(regions) - _MOST_REGIONS) > 0:
         lines += [

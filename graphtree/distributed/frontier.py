@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from graphtree.arrays import Flags, Floats, Ints
+from graphtree.arrays import Flags, Floats, Ints, ranges
 from graphtree.distributed.binning import CHANGED
 from graphtree.distributed.histograms import Histograms
 from graphtree.errors import GraphtreeError
@@ -22,7 +22,6 @@ from graphtree.learning.frontier import Branches, Choice, Frontier
 from graphtree.learning.grower import Level, assemble, choose, grow
 from graphtree.learning.problem import Problem
 from graphtree.learning.pruning import best_first
-from graphtree.tree import ranges
 
 # The numbers in one pass's summary, 24 MB, unless a single node needs more.
 SUMMARY_SIZE = 3_000_000

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphtree.errors import GraphtreeError, GraphtreeTypeError
+from graphtree.outcomes import TIE, least_costly
 from graphtree.table import Feature, Value, is_missing, plain
-from graphtree.tree import TIE, Attributes, Branch, Graph, Node, Tree, branches_at, checked_tree, least_costly
+from graphtree.tree import Attributes, Branch, Graph, Node, Tree, branches_at, checked_tree
 
 _NO_CHILD = -1
 _BY_BITSET = 1
@@ -25,8 +26,7 @@ def tree_from_sklearn(fitted: Any) -> Tree:
     features = _with_gaps(inner, _features(fitted))
     classes = [plain(label, "class") for label in getattr(fitted, "classes_", ())]
     graph = Graph(
-        task="classification" if classes else "regression",
-        classes=classes or None,
+        **({"task": "classification", "classes": classes} if classes else {"task": "regression"}),
         algorithm="cart",
         criterion=_CRITERIA.get(fitted.criterion, fitted.criterion) if isinstance(fitted.criterion, str) else None,
         features=[feature.to_attributes() for feature in features],

@@ -15,9 +15,10 @@ from graphtree.errors import GraphtreeError, GraphtreeTypeError, listing
 from graphtree.export.leaf_values import LeafColumn, label_columns, prediction_column, probability_columns
 from graphtree.export.sql_conditions import KNOWN, Column
 from graphtree.export.sql_dialects import Dialect, Named, chained, find_dialect
+from graphtree.outcomes import TIE
 from graphtree.table import Value
 from graphtree.text import exact
-from graphtree.tree import TIE, Tree, path_conditions
+from graphtree.tree import Tree, path_conditions
 
 Key = TypeVar("Key")
 # A subquery may have only so many columns: 1,600 in PostgreSQL. More values are written out at each use.

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphtree.arrays import Flags, Floats, Ints
+from graphtree.arrays import Flags, Floats, Ints, ranges
 from graphtree.kernels.entries import RANK_SHIFT, SAMPLE_MASK, Samples
 from graphtree.kernels.partition import (
     BranchTotals,
@@ -26,7 +26,6 @@ from graphtree.learning.problem import Problem
 from graphtree.learning.sorting import sorted_entries
 from graphtree.learning.workers import even_ranges, weighted_ranges
 from graphtree.table import Table
-from graphtree.tree import ranges
 
 _NONE = np.empty(0)
 # This many entries (32 MB) may be held at once, however small the table.

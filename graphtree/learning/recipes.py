@@ -7,7 +7,8 @@ from typing import Any, Literal
 from graphtree.errors import GraphtreeError
 from graphtree.kernels.criteria import CRITERIA, Criterion
 from graphtree.learning.settings import ALGORITHMS, Settings
-from graphtree.outcomes import kind_of
+from graphtree.outcomes import Mean, kind_of
+from graphtree.text import either
 from graphtree.tree import TreeView
 
 # Under this many rows there are too few to validate a tree on.
@@ -107,16 +108,23 @@ _LEVELS = ("alpha", "alpha_merge")
 
 def recipe_for(settings: Settings, task: str, rows: float) -> Recipe:
     """The algorithm's recipe, with the user's choices in place of its own."""
-    own_criterion = kind_of(task).criterion
-    _check_chaid(settings, task)
-    if own_criterion and settings.algorithm in ("id3", "c4.5"):
-        raise GraphtreeError(f"Algorithm {settings.algorithm!r} predicts classes. For {task} use 'auto' or 'cart'.")
-    if own_criterion and (settings.costs is not None or settings.criterion or settings.pruning == "pessimistic"):
+    kind = kind_of(task)
+    if settings.algorithm not in kind.algorithms:
+        predicts = "classes or a mean" if settings.algorithm in Mean.algorithms else "classes"
+        choices = either([*map(repr, kind.algorithms)])
+        raise GraphtreeError(f"Algorithm {settings.algorithm!r} predicts {predicts}. For {task} use {choices}.")
+    given = {
+        "costs": settings.costs is not None,
+        "criterion": settings.criterion,
+        "confidence": settings.pruning == "pessimistic",
+    }
+    if any(map(given.get, kind.unused_settings)):
         raise GraphtreeError(f"Costs, criteria and pessimistic pruning are for classes, so {task} cannot use them.")
+    _check_chaid(settings)
     constrained = settings.monotonic_cst is not None
     if settings.algorithm == "auto":
         recipe = replace(
-            AUTO if rows >= SMALL_TABLE else CART if own_criterion or constrained else ID3,
+            AUTO if rows >= SMALL_TABLE else CART if constrained else RECIPES[kind.algorithms[1]],
             keeps_identifiers=False,
             relative_weights=True,
         )
@@ -132,7 +140,7 @@ def recipe_for(settings: Settings, task: str, rows: float) -> Recipe:
             raise GraphtreeError(
                 f"{name} would be ignored: it is for pruning={used_by!r}, and this tree's is {pruning!r}."
             )
-    criterion = own_criterion or CRITERIA.get(settings.criterion or "", recipe.criterion)
+    criterion = kind.criterion or CRITERIA.get(settings.criterion or "", recipe.criterion)
     leaf = float(settings.min_samples_leaf or recipe.min_leaf)
     split = float(settings.min_samples_split or (recipe.min_split if recipe.merges else 0))
     return replace(
@@ -154,14 +162,12 @@ def recipe_for(settings: Settings, task: str, rows: float) -> Recipe:
     )
 
 
-def _check_chaid(settings: Settings, task: str) -> None:
+def _check_chaid(settings: Settings) -> None:
     """Refuse what CHAID cannot use, and what only CHAID can."""
     if settings.algorithm != "chaid":
         for name in _LEVELS:
             if getattr(settings, name) != getattr(Settings, name):
                 raise GraphtreeError(f"{name} would be ignored: it is for 'chaid', not {settings.algorithm!r}.")
-    elif not kind_of(task).is_native:
-        raise GraphtreeError(f"Algorithm 'chaid' predicts classes or a mean. For {task} use 'auto' or 'cart'.")
     elif settings.criterion:
         raise GraphtreeError("Algorithm 'chaid' chooses splits by their p-values, so it takes no criterion.")
     elif settings.pruning not in ("default", "none"):
@@ -185,7 +191,7 @@ def recipe_of(tree: TreeView, settings: Settings, rows: float, **limits: Any) ->
         own["positive"] = tree.positive
     if own.get("algorithm", settings.algorithm) == "chaid":
         own["criterion"] = None
-    elif criterion in CRITERIA and not tree.outcome.criterion:
+    elif criterion in CRITERIA and "criterion" not in tree.outcome.unused_settings:
         own["criterion"] = criterion
     # A tree that was searched for does not turn into ID3 because only a few rows are at hand.
     rows = max(rows, SMALL_TABLE) if tree.algorithm == "auto" else rows

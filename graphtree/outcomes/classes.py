@@ -58,6 +58,8 @@ class Classes(Outcome):
     estimator = "DecisionTree"
     criterion = None
     is_native = True
+    algorithms = ("auto", "id3", "c4.5", "cart", "chaid")
+    unused_settings = ()
     LEVEL = Statistic("rate", phrase("rate"), "rate")
     TOTAL = Statistic("events", phrase("Events"), "amount")
     SCORES = (

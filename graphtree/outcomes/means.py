@@ -40,6 +40,7 @@ class Mean(Outcome):
     task = "regression"
     estimator = "RegressionTree"
     is_native = True
+    algorithms = ("auto", "cart", "chaid")
     LEVEL = Statistic("mean", phrase("mean"), "number")
     TOTAL = Statistic("total", phrase("total"), "number")
     SCORES = (

@@ -68,6 +68,8 @@ class Outcome:
     estimator: ClassVar[str]
     is_native: ClassVar[bool] = False  # The kernels sum it themselves, as they do classes and means.
     criterion: ClassVar[Criterion | None] = VARIANCE  # None leaves it to the algorithm and the user
+    algorithms: ClassVar[tuple[str, ...]] = ("auto", "cart")  # The second stands in for "auto" on a small table.
+    unused_settings: ClassVar[tuple[str, ...]] = ("criterion", "confidence", "costs", "positive")
     roles: ClassVar[tuple[str, ...]] = ()  # beyond those that every outcome takes
     SUMS: ClassVar[tuple[str, ...]]  # the names of `row_sums`, under which a node records them
     LEVEL: ClassVar[Statistic]  # the one figure by which groups are ranked, coloured and compared

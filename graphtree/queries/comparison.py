@@ -13,7 +13,7 @@ from graphtree.errors import GraphtreeError, warn
 from graphtree.outcomes import TIE
 from graphtree.queries.partition import Partition, Route, mask_of
 from graphtree.table import Value, as_frame
-from graphtree.tree import ROOT, Tree, blended_outputs, class_array, find_columns, prediction_from, rule_text
+from graphtree.tree import ROOT, Tree, blended_outputs, find_columns, prediction_from, rule_text
 
 MAX_STEPS = 200_000
 
@@ -77,9 +77,9 @@ def compare(tree: Tree, other: Tree, X: Any = None) -> pd.DataFrame:
         warn("The trees overlap in too many regions to list them all, so only those that hold rows are listed.")
         regions, names_gaps = overlay.regions(only_with_rows=True)
     columns: dict[str, Any] = {"rule": pd.array([overlay.rule(region, names_gaps) for region in regions], object)}
-    for side, name in enumerate(("prediction", "other_prediction")):
+    for side, (name, each) in enumerate({"prediction": tree, "other_prediction": other}.items()):
         predictions = [region.answers[side].prediction for region in regions]
-        columns[name] = class_array(predictions) if predictions else np.empty(0, object if tree.classes else float)
+        columns[name] = each.outcome.predictions(each.outcome.guesses(predictions))
     if not tree.classes:
         columns["difference"] = columns["other_prediction"] - columns["prediction"]
     elif overlay.event is not None:

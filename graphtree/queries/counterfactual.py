@@ -25,8 +25,9 @@ from pandas.api.types import is_list_like
 
 from graphtree.arrays import Flags, Floats
 from graphtree.errors import GraphtreeError, listing
+from graphtree.outcomes import find_class
 from graphtree.table import DAY, SECOND, Feature, Value
-from graphtree.tree import ROOT, Split, Tree, encode_cell, find_class, leaves_reached, prediction_from, reach, row_cells
+from graphtree.tree import ROOT, Split, Tree, encode_cell, leaves_reached, prediction_from, reach, row_cells
 
 MAX_DIVIDED_STEPS = 500_000
 

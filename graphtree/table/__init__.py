@@ -98,9 +98,3 @@ __all__ = [
     "warn_of_unseen",
     "with_tidying",
 ]
-
-
-def __getattr__(name: str) -> object:  # SHIM: these are in graphtree.outcomes
-    if name not in ("training_table", "Task"):
-        raise AttributeError(name)
-    return getattr(__import__("importlib").import_module("graphtree.outcomes"), name)

@@ -11,7 +11,8 @@ from graphtree.errors import GraphtreeError, GraphtreeTypeError, listing, prefix
 from graphtree.export.code.excel_cells import Cell, joined, literal, rounded
 from graphtree.export.code.walk import Decision, Place, Way, written
 from graphtree.export.leaf_values import LeafColumn, prediction_column, probability_columns
-from graphtree.tree import TIE, Tree, find_class
+from graphtree.outcomes import TIE, find_class
+from graphtree.tree import Tree
 
 MOST_CHARACTERS = 8_192
 MOST_LEVELS = 64

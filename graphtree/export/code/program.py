@@ -6,8 +6,9 @@ from typing import ClassVar
 
 from graphtree.export.code.walk import Decision, Place, Way, aliases, written
 from graphtree.export.leaf_values import LeafColumn, label_columns
+from graphtree.outcomes import TIE
 from graphtree.table import Feature, Value
-from graphtree.tree import ROOT, TIE, Tree
+from graphtree.tree import ROOT, Tree
 
 # Parsers limit nesting, Python's to 100 levels, so a deeper part gets a function of its own.
 _LEVELS = 32

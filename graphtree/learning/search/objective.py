@@ -21,8 +21,8 @@ from graphtree.learning.grower import choose, greedily
 from graphtree.learning.problem import Problem
 from graphtree.learning.pruning import best_first, optimal_subtree
 from graphtree.learning.search.config import CONFIG
+from graphtree.outcomes import least_costly
 from graphtree.table import Table
-from graphtree.tree import least_costly
 
 RowLoss = Callable[[NDArray[Any], Ints], Floats]  # from the rows' targets and nodes
 Chooser = Callable[[Frontier, int], Choice]
