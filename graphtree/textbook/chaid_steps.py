@@ -37,8 +37,14 @@ def merging_lines(node_stats: NodeStats, node: int, made: SplitTest, every_stage
         yield from lines
 
 
+def _by_top(branch: Branch) -> Branch:
+    """In a row of intervals, each starts where the last one ends, so its top says enough."""
+    top = branch.interval[1] if branch.interval else math.inf
+    return branch._replace(interval=(-math.inf, top)) if top < math.inf else branch
+
+
 def _line(node: int, branches: Sequence[Branch], test: SplitTest, tr: Language) -> dict[str, Any]:
-    shown = (ShownBranch(branch, False, tr) for branch in branches)
+    shown = (ShownBranch(_by_top(branch), False, tr) for branch in branches)
     return {
         "node": node,
         "feature": branches[0].feature.name,

@@ -93,6 +93,8 @@ def fitted(algorithm, seed):
     X, score = mixed_table(seed, missing=0.12 * (seed % 3 > 0))
     name = algorithm.split()[0]
     options = {} if name == "auto" else {"pruning": "none", "max_depth": 4}
+    if name == "chaid":  # A table this small has little that is significant.
+        options |= {"alpha": 1, "alpha_merge": 0.5, "min_samples_split": 10, "min_samples_leaf": 2}
     if algorithm.endswith("regression"):
         y = pd.Series(score, name="score")
         return RegressionTree(name, **options).fit(X, y), X, y
@@ -102,4 +104,4 @@ def fitted(algorithm, seed):
     return DecisionTree(name, costs=costs, **options).fit(X, y), X, y
 
 
-ALGORITHMS = ["id3", "c4.5", "cart", "auto", "cart regression", "auto regression"]
+ALGORITHMS = ["id3", "c4.5", "cart", "auto", "cart regression", "auto regression", "chaid"]
