@@ -144,6 +144,7 @@ def main():
                 report("Score against size", [press(page, "tab-sizes")])
                 report("Unfold all", [press(page, "unfold")])
         with workbench(browser, table(5000), "--one-leaf") as page:
+            choose(page, "x0")  # A press on the column that is shown does nothing.
             report("Open a column of 5,000 categories", [choose(page, "shop")])
             chips = [page.locator(".categories [role=option] button:nth-child(2)").nth(i) for i in range(REPEATS)]
             report("Move a category", [timed(page, chip.click) for chip in chips])
