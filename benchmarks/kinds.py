@@ -291,5 +291,46 @@ def a_fine_pattern_in_many_rows(rng):
 
 
 @kind
+def an_interaction_in_many_rows(rng):
+    def draw(rows):
+        X = numbers(rng, rows, 12)
+        return X, (X.x3 > 0.5) ^ (X.x8 > 0.5) ^ (rng.random(rows) < 0.2)
+
+    return Population(DecisionTree, 40_000, draw)
+
+
+@kind
+def an_oversampled_event(rng):
+    def draw(rows):
+        X = numbers(rng, rows)
+        y = coin(rng, 5 * X.x0 * X.x1 - 1)
+        return X, y, {"sample_weight": np.where(y, 0.2, 1)}
+
+    return Population(DecisionTree, 1_500, draw)
+
+
+@kind
+def a_tail_that_a_few_names_hold(rng):
+    sizes = rng.pareto(1.2, 150) + 1
+
+    def draw(rows):
+        X, firm = numbers(rng, rows, 3), rng.integers(150, size=rows)
+        return X.assign(firm=firm.astype(str)), sizes[firm] * (1 + X.x0) * rng.lognormal(0, 0.15, rows)
+
+    return Population(RegressionTree, 1_200, draw)
+
+
+@kind
+def codes_stored_as_numbers(rng):
+    rates = rng.normal(size=300)
+
+    def draw(rows):
+        code = rng.integers(300, size=rows)
+        return numbers(rng, rows, 2).assign(postcode=code * 37), rates[code] + rng.normal(0, 0.3, rows)
+
+    return Population(RegressionTree, 2_500, draw)
+
+
+@kind
 def pure_noise(rng):
     return Population(DecisionTree, 500, lambda rows: (numbers(rng, rows), rng.random(rows) < 0.4))

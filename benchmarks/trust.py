@@ -1,12 +1,14 @@
-"""How the default tree stands up to untidy tables, what each of its stages is worth, and how well it ranks.
+"""How the default tree stands up to untidy and awkward tables, what each stage is worth, and how well it ranks.
 
     python benchmarks/trust.py FOLDER ... [--ablate | --ranking]
+    python benchmarks/trust.py --kinds [--seed N]
 
 A FOLDER is as accuracy.py describes it. Each table is fitted as it is, and again spoilt: with three columns of chance,
 and with a third of its rows repeated or, in regression, with one target ten times too large.
 """
 
 import argparse
+import itertools
 import json
 import warnings
 from contextlib import nullcontext
@@ -16,30 +18,31 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 from accuracy import read
+from kinds import KINDS
 from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
 from graphtree import DecisionTree, RegressionTree
-from graphtree.learning.search import observations
+from graphtree.learning.search import best_tree, observations
 from graphtree.learning.search.config import CONFIG
-from graphtree.learning.search.objective import Objective
+from graphtree.learning.search.objective import ClassLosses
 
 
 def setting(**constants):
     return mock.patch.dict(vars(CONFIG), constants)
 
 
+CARTS = [{"algorithm": "cart"}, {"algorithm": "cart", "pruning": "cv"}]
 STAGES = {
-    "The teacher": setting(teacher_classes=-1),
-    "Soft labels": setting(least_aid=np.inf),
+    "The challenge": mock.patch.object(best_tree, "challenge", return_value=None),
+    "Soft labels": setting(skill_nats=np.inf),
     "Screening": setting(association_bits=-np.inf),
     "The linear model": setting(linear_work=0),
     "Synthetic rows": setting(most_copies=1, synthetic_weight=1e-9),
     "Merging copies": mock.patch.object(observations, "find_copies", return_value=None),
     "Pooling rare categories": setting(rare_category=0),
     "Winsorising": setting(outliers=0, heavy_tails=np.inf),
-    "Pruning by what real rows predict": mock.patch.object(Objective, "regrets", return_value=0),
-    "The real rows' veto": setting(evidence_alpha=-1e9, variance_evidence_alpha=-1e9),
+    "Pruning by what real rows predict": mock.patch.object(ClassLosses, "regrets", return_value=0),
 }
 
 
@@ -112,6 +115,22 @@ def ranking(folders):
         yield found
 
 
+def against_cart(seed, draws=3):
+    """The default's lead on new rows over the better of CART's two prunings, on each kind of table in kinds.py."""
+    for (name, kind), draw in itertools.product(KINDS.items(), range(draws)):
+        population = kind(np.random.default_rng([seed, draw]))
+        (X, y, roles), (new_X, new_y, new_roles) = (
+            (*population.draw(rows), {})[:3] for rows in (population.rows, 10_000)
+        )
+        weights = new_roles.get("sample_weight", new_roles.get("frequency"))
+        trees = [population.estimator(n_jobs=1, **settings).fit(X, y, **roles) for settings in ({}, *CARTS)]
+        with STAGES["The challenge"]:
+            trees.append(population.estimator(n_jobs=1).fit(X, y, **roles))
+        score, *carts, unchallenged = (tree.score(new_X, new_y, weights) for tree in trees)
+        leads = {"lead": score - max(carts), "lead unchallenged": unchallenged - max(carts)}
+        yield {"kind": name, "score": score, "leaves": trees[0].getNumLeafs()} | leads
+
+
 def by_table(measured):
     return pd.DataFrame(measured).groupby(["task", "table"]).mean()
 
@@ -124,11 +143,19 @@ def means(tables):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("folders", type=Path, nargs="*")
     parser.add_argument("--ablate", action="store_true", help="run again without each stage")
     parser.add_argument("--ranking", action="store_true", help=ranking.__doc__)
+    parser.add_argument("--kinds", action="store_true", help=against_cart.__doc__)
+    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
+    if options.kinds:
+        kinds = pd.DataFrame(against_cart(options.seed)).groupby("kind", sort=False).mean()
+        print(kinds.round(3).to_string(), kinds.filter(like="lead").agg(["min", "mean"]).round(3), sep="\n\n")
+        return
+    if not options.folders:
+        parser.error("give a FOLDER, or --kinds")
     if not options.ablate:
         tables = by_table((ranking if options.ranking else untidy)(options.folders))
         print(tables.round(3).to_string(), means(tables).to_string(), sep="\n\n")

@@ -151,3 +151,23 @@ def test_on_the_command_line(tmp_path, capsys):
     assert not broken(tree, X)
     assert run([*fit, "--monotonic", "x=1"]) == 1
     assert "up or down" in capsys.readouterr().err
+
+
+def test_true_constraints_cost_little_and_set_no_limit_on_size():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(9_000, 4))
+    y = X[:, :3] @ [1, 0.7, 0.5] + rng.normal(size=9_000) / 3
+    free, kept = (RegressionTree(monotonic_cst=given).fit(X[:3_000], y[:3_000]) for given in (None, [1, 1, 1, 0]))
+    assert kept.getNumLeafs() > 64
+    assert kept.score(X[3_000:], y[3_000:]) > free.score(X[3_000:], y[3_000:]) - 0.03
+    for step in np.eye(4)[:3] / 10:
+        assert (kept.predict(X + step) >= kept.predict(X)).all()
+
+
+@pytest.mark.parametrize(("positive", "direction", "words"), [("bad", -1, "fall.*rises"), ("good", 1, "rise.*falls")])
+def test_a_constraint_in_the_wrong_direction_is_named(positive, direction, words):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"debt": rng.random(300)})
+    y = np.where(rng.random(300) < X["debt"] ** 2 * 0.9 + 0.05, "bad", "good")
+    with pytest.warns(GraphtreeWarning, match=f"constraint blocks the splits on 'debt'.*'{positive}' only {words}"):
+        DecisionTree(positive=positive, monotonic_cst={"debt": direction}).fit(X, y)

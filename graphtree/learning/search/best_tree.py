@@ -17,7 +17,14 @@ from graphtree.learning.search.config import CONFIG
 from graphtree.learning.search.distillation import distilled_table
 from graphtree.learning.search.grafting import leaves_reached
 from graphtree.learning.search.lookahead import grow_under_limits
-from graphtree.learning.search.noise import Noise, has_heavy_tails, normal_scores, winsorised, with_slips_capped
+from graphtree.learning.search.noise import (
+    Noise,
+    has_heavy_tails,
+    normal_scores,
+    outlier_damage,
+    winsorised,
+    with_slips_capped,
+)
 from graphtree.learning.search.objective import Objective, objective_of, within_leaf_limit
 from graphtree.learning.search.observations import as_observations, guarded
 from graphtree.learning.search.student import Student
@@ -81,16 +88,19 @@ def _search(root: Frontier, table: Table, clustering: float, seed: int, progress
     grown = student.grow_freely()
     champion = student.pruned(grown)
     progress.update(0.75, 0.25)
+    slips = None
     if student.noise and winsorised(table.y) is not table.y:
-        table = replace(table, y=with_slips_capped(table.y, leaves_reached(problem, table, champion.arrays)))
+        y = with_slips_capped(table.y, leaves_reached(problem, table, champion.arrays))
+        table, slips = replace(table, y=y), replace(table, y=table.y - y)
         root = Frontier.of_table(problem, table)
     challenger = challenge(root.with_recipe(max_depth=student.horizon), table, champion, seed)
     if challenger is None:
         return student.constrained(champion, grown)
     plain = challenger.root.with_recipe(max_depth=problem.recipe.max_depth)
     objective = replace(challenger.objective, problem=plain.problem)
-    winner = Student(plain, table, objective, table, objective).constrained(challenger.tree, challenger.tree)
-    if winner is challenger.tree:
+    free = objective_of(problem).pruned(challenger.tree, outlier_damage(problem, slips, challenger.tree))
+    winner = Student(plain, table, objective, table, objective).constrained(free, free)
+    if winner is free:
         return winner
     # Cut down, either may be the better. The training rows must tell, though they flatter the one grown on them.
     champion = recounted(problem, table, student.constrained(champion, grown).arrays)

@@ -64,7 +64,9 @@ def challenge(root: Frontier, table: Table, champion: ArrayTree, seed: int) -> C
             return None
         alpha = float(growth.alphas[np.argmax(growth.losses <= growth.losses.min() + min(near, lead / 4))])
         gains = np.bincount(folds.held_units, standing - growth.losses_by_row(alpha))
-        return growth.on_all_rows(alpha) if gains.sum() + allowance > errors * gains.std() * len(gains) ** 0.5 else None
+        # A gain that a few rows hold is never many standard errors, though it be nearly all that there is to gain.
+        margin = errors * max(1 - lead / whole, 0) * gains.std() * len(gains) ** 0.5
+        return growth.on_all_rows(alpha) if gains.sum() + allowance > margin else None
 
     # Unlike CART's, the champion's splits have seen the held-out rows. The more it has, the greater that head start.
     head_start = min(optimism(leaves, standing, len(table)), CONFIG.most_optimism * whole)

@@ -15,7 +15,8 @@ class SearchConfig:
     heavy_tails: float = 25  # kurtosis; above it a few rows decide every squared error, so normal scores are used,
     tail_skill: float = 0.1  # unless the teacher explains this share of the variance, and so the tail itself.
     usual_share: float = 0.98  # of the teacher's errors. The others must not set the price of every leaf.
-    usual_noise: float = 2  # times the usual error, which a leaf may show by chance before it costs more
+    usual_noise: float = 2  # times the usual error, which a leaf may show by chance before it costs more:
+    noise_price: float = 1.5  # this many alphas for each time further, as soft labels are no help in such a part
 
     # The teacher
     teacher_rows: int = 10_000  # With more, real rows are plenty, and it learns from a sample.

@@ -35,11 +35,20 @@ class Noise:
         """What each node costs as a leaf, beyond its squared errors and `alpha`."""
         # Where there is more noise, chance gains more.
         local = recounted(problem, self.errors, tree.arrays).stats[:, MEAN] / self.usual
-        risks = alpha * np.maximum(local - CONFIG.usual_noise, 0)
-        if self.excess is not None:  # An outlier pulls at its leaf's mean, and less at a larger leaf's.
-            stats = recounted(problem, self.excess, tree.arrays).stats
-            risks += stats[:, WEIGHT] * stats[:, MEAN] ** 2
-        return risks
+        return CONFIG.noise_price * alpha * np.maximum(local - CONFIG.usual_noise, 0) + outlier_damage(
+            problem, self.excess, tree
+        )
+
+
+def outlier_damage(problem: Problem, excess: Table | None, tree: ArrayTree) -> Floats | float:
+    """By node, the squared error that outliers add by pulling at its mean. A larger leaf dilutes them.
+
+    The target of `excess` is what winsorising took off.
+    """
+    if excess is None:
+        return 0.0
+    stats = recounted(problem, excess, tree.arrays).stats
+    return stats[:, WEIGHT] * stats[:, MEAN] ** 2
 
 
 def winsorised(y: Floats) -> Floats:

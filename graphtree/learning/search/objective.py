@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphtree.arrays import Floats, Ints
-from graphtree.kernels.criteria import MISCLASSIFICATION, Criterion
+from graphtree.kernels.criteria import CRITERIA, MISCLASSIFICATION, Criterion
 from graphtree.kernels.partition import SQUARES, WEIGHT
 from graphtree.kernels.pruning import optimal_by_size
 from graphtree.kernels.routing import LEAF
@@ -69,6 +69,11 @@ class Objective(ABC):
     @property
     def last_criterion(self) -> Criterion:
         """The criterion for a split that nothing will follow."""
+        return self.problem.recipe.criterion
+
+    @property
+    def limited_criterion(self) -> Criterion:
+        """The criterion that proposes splits under a limit on size."""
         return self.problem.recipe.criterion
 
     def chooser_on_soft_labels(self) -> Chooser:
@@ -192,6 +197,12 @@ class ClassLosses(Objective):
     @property
     def last_criterion(self) -> Criterion:
         return super().last_criterion if self.alpha else MISCLASSIFICATION
+
+    @property
+    def limited_criterion(self) -> Criterion:
+        # Entropy prefers even splits, which a small tree has no room to finish. Gini sets whole classes apart.
+        own = super().limited_criterion
+        return CRITERIA["gini"] if own == CRITERIA["entropy"] and self.problem.positive is None else own
 
     def chooser_on_soft_labels(self) -> Chooser:
         # Soft labels are never pure, so only the gain can say where to stop.

@@ -77,7 +77,8 @@ class Student:
         if recipe.deepest is not None and (leaves > (recipe.max_leaves or leaves) or tree.depth() > recipe.deepest):
             room = min(recipe.max_leaves or math.inf, 2 ** min(recipe.deepest, 60))
             tries = CONFIG.tries_cramped if 3 * room <= leaves else CONFIG.tries
-            tree = self.pruned(grow_under_limits(self.root.copy(), self.objective, grown, tries), limited=True)
+            root = self.root.copy().with_recipe(criterion=self.objective.limited_criterion)
+            tree = self.pruned(grow_under_limits(root, self.objective, grown, tries), limited=True)
         if not offending(problem, tree):
             return tree
         return grown_monotone(self.root, self.table, self.objective, self.real, self.evidence, tree)
