@@ -81,7 +81,7 @@ def _entropy(codes: Ints) -> float:
 
 def _in_blocks(equals: Ints, size: Ints | int) -> Ints:
     """Number each set of equal rows in blocks of `size`."""
-    return pd.factorize(equals * len(equals) + occurrences(equals) // size)[0]
+    return np.asarray(pd.factorize(equals * len(equals) + occurrences(equals) // size)[0], np.int64)
 
 
 def occurrences(codes: Ints) -> Ints:

@@ -14,7 +14,7 @@ def design_effect(table: Table, groups: Ints | None) -> float:
     apart = _kish(weights / frequency, frequency)
     if groups is None:
         return apart
-    totals = np.bincount(groups, weights)
+    totals = np.bincount(groups, weights).astype(np.float64)
     totals = totals[totals > 0]
     return apart + intraclass_correlation(table, groups) * max(_kish(totals, np.ones(len(totals))) - apart, 0)
 

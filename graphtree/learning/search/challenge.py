@@ -69,7 +69,8 @@ def challenge(root: Frontier, table: Table, champion: ArrayTree, seed: int) -> C
         return growth.on_all_rows(alpha) if gains.sum() + allowance > margin else None
 
     # Unlike CART's, the champion's splits have seen the held-out rows. The more it has, the greater that head start.
-    head_start = min(optimism(leaves, standing, len(table)), CONFIG.most_optimism * whole)
+    most = CONFIG.most_optimism * max(whole - standing.sum(), 0)
+    head_start = min(optimism(leaves, standing, len(table)), most)
     if cart.losses.min() - head_start <= further.losses.min() + near:
         errors = CONFIG.clear_errors / leaves
         if found := winner(cart, errors):

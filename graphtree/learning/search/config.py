@@ -85,7 +85,7 @@ class SearchConfig:
     clear_errors: float = 2  # and this many standard errors over a lone leaf.
     near_share: float = 0.003  # It is pruned for as long as that loses no more.
     optimism: float = 1.3  # Choosing a split takes the loss of this many rows off a tree's training loss,
-    most_optimism: float = 0.03  # but a tree of soft labels is flattered by no more than this share.
+    most_optimism: float = 0.035  # but a tree of soft labels is allowed no more than this share of its gain.
 
     # Alternating optimisation, of tables too large for the teacher. A second pass would gain a third as much.
     least_stake: float = 0.5  # of the mean. Rows that lose nearly the same on either side are passed over, for speed.

@@ -1,7 +1,6 @@
 """Growing under monotone constraints: a leaf takes the best split whose outputs keep within its neighbours'.
 
-Two leaves are neighbours if moving along one constrained column alone can take a row from one to the other. Cutting a
-finished tree back can lose most of it, though another threshold or column would have done nearly as well.
+Cutting a finished tree back can lose most of it, though another threshold or column would have done nearly as well.
 """
 
 import math
@@ -23,19 +22,12 @@ from graphtree.learning.graph import leaf_outputs
 from graphtree.learning.grower import grow
 from graphtree.learning.monotone import monotone
 from graphtree.learning.problem import Problem
+from graphtree.learning.search.boxes import Boxes
 from graphtree.learning.search.config import CONFIG
 from graphtree.learning.search.grafting import DECISION, compacted, grafted, leaves_reached
 from graphtree.learning.search.lookahead import candidate_splits
 from graphtree.learning.search.objective import Objective
 from graphtree.table import Table
-
-
-class _Regions(NamedTuple):
-    """By leaf, the values that reach it: an interval of each column, and its categories and missing values."""
-
-    low: Floats  # leaf by column, exclusive
-    high: Floats
-    takes: Flags  # leaf by each column's missing value and then its categories
 
 
 class _Offers(NamedTuple):
@@ -54,7 +46,8 @@ def grown_monotone(
 
     One tree grows from the start, and one from what can be kept of the `free` tree, which breaks them.
     """
-    problem, trees = evidence.problem, []
+    problem = evidence.problem
+    trees: list[ArrayTree] = []
     for stock in (free.without([0]), monotone(problem, free)):
         growth = _Growth(table, objective, real, evidence, stock)
         if not trees and len(free.leaves(problem.compiled)) > CONFIG.few_leaves:
@@ -103,9 +96,9 @@ class _Growth:
     def __init__(self, table: Table, objective: Objective, real: Table, evidence: Objective, stock: ArrayTree) -> None:
         self._table, self._objective, self._real, self._evidence = table, objective, real, evidence
         self._problem = problem = evidence.problem
-        self.arrays = NodeArrays(*(field.copy() for field in stock.arrays))
+        self.arrays = NodeArrays._make(field.copy() for field in stock.arrays)
         self._walk = start_walk(problem, real, stock.arrays)
-        self._boxes = _Boxes(problem)
+        self._boxes = Boxes(problem)
         # By place among the leaves:
         self._nodes, self._depths = [0], [0]
         self._outputs = np.zeros(1)
@@ -124,9 +117,10 @@ class _Growth:
             allowed = {leaf: self._allowed(leaf, offers) for leaf, offers in waiting.items()}
             leaves = [leaf for leaf in waiting if allowed[leaf].any()]
             leaves.sort(key=lambda leaf: -waiting[leaf].saving[allowed[leaf].argmax()])
-            quota = math.ceil(min((most - len(self._nodes)) / CONFIG.few_leaves * 4, len(leaves)))
+            # Of the room that a large limit leaves, an eighth goes to each round.
+            quota = 1 if most <= CONFIG.few_leaves else math.ceil(min((most - len(self._nodes)) / 8, len(leaves)))
             new = []
-            for leaf in leaves[: 1 if most <= CONFIG.few_leaves else quota]:
+            for leaf in leaves[:quota]:
                 if (still := self._allowed(leaf, waiting[leaf])).any():
                     offers, best = waiting.pop(leaf), still.argmax()
                     new += self._split(leaf, offers.stump[best], offers.outputs[best])
@@ -179,10 +173,11 @@ class _Growth:
         if not found:
             return {}
         offers = _Offers(*map(np.concatenate, zip(*found, strict=True)))
-        # Rounded, so that the first of equals wins, whatever order the rows were summed in.
         order = np.lexsort((-offers.saving, offers.leaf))
         parts = np.split(order, np.flatnonzero(np.diff(offers.leaf[order])) + 1)
-        return {int(offers.leaf[part[0]]): _Offers(*(field[part] for field in offers)) for part in parts if len(part)}
+        return {
+            int(offers.leaf[part[0]]): _Offers._make(field[part] for field in offers) for part in parts if len(part)
+        }
 
     def _weighed(self, stumps: ArrayTree, places: Ints, rows: Ints, owners: Ints) -> _Offers:
         """The offers among `stumps`, which are put by in the tree's arrays. The real `rows` are at their `owners`."""
@@ -192,8 +187,8 @@ class _Growth:
         reached = leaves_reached(problem, self._real, stumps.arrays, rows, owners)
         stats = self._stats(rows, reached, len(stumps))
         stats[: len(places)] = self._stats(rows, owners, len(places))
-        sizes = np.bincount(reached, None if self._real.frequency is None else self._real.frequency[rows], len(stumps))
-        sizes = sizes[family[:, 1:]] + SLACK
+        counts = None if self._real.frequency is None else self._real.frequency[rows]
+        sizes = np.bincount(reached, counts, len(stumps))[family[:, 1:]] + SLACK
 
         def saving(objective: Objective, stats: Floats) -> Floats:
             return np.asarray(objective.risks(stats)[family] @ [1, -1, -1] - objective.alpha)
@@ -208,6 +203,7 @@ class _Growth:
         is_cut = np.isfinite(stumps.arrays.high[family[:, 1]])
         usable &= is_cut * self._boxes.directions[stumps.arrays.column[roots]] * (outputs @ [-1, 1]) >= 0
         offset, self.arrays = len(self.arrays.column), grafted(self.arrays, none, stumps.arrays, none)
+        # Rounded, so that the first of equals wins, whatever order the rows were summed in.
         saved = saved.astype(np.float32).astype(np.float64)
         return _Offers(places[roots][usable], offset + roots[usable], saved[usable], outputs[usable])
 
@@ -219,58 +215,3 @@ class _Growth:
             walk.entries[rows], walk.samples, walk.branch, stats, np.empty(count, np.int64)
         )
         return stats
-
-
-class _Boxes:
-    """The regions of a growing tree's leaves."""
-
-    def __init__(self, problem: Problem) -> None:
-        features = problem.features
-        self.directions = np.array([problem.directions.get(column, 0) for column in range(len(features))])
-        tested = np.isin(np.arange(len(features)), problem.columns)
-        widths = 1 + tested * [len(each.categories) * (each.kind == "category") for each in features]
-        self._starts, self._column_of = np.cumsum(widths) - widths, np.repeat(np.arange(len(features)), widths)
-        high = np.where(widths > 1, -np.inf, np.inf)[None]
-        self._regions = _Regions(np.full_like(high, -np.inf), high, np.ones((1, widths.sum()), np.bool_))
-
-    def neighbours(self, leaf: int) -> tuple[Ints, Ints, Ints]:
-        """A leaf's neighbours, the column along which each lies, and 1 if its output may not be lower, else -1."""
-        low, high, takes = self._regions
-        meets = np.minimum(high, high[leaf]) > np.maximum(low, low[leaf])
-        meets |= np.logical_or.reduceat(takes & takes[leaf], self._starts, axis=1)
-        found = np.flatnonzero(meets.sum(axis=1) == meets.shape[1] - 1)
-        along = meets[found].argmin(axis=1)
-        has_values = (high[found, along] > low[found, along]) & (high[leaf, along] > low[leaf, along])
-        signs = self.directions[along] * np.where(high[found, along] > high[leaf, along], 1, -1) * has_values
-        return found[signs != 0], along[signs != 0], signs[signs != 0]
-
-    def meeting(self, leaf: int, arrays: NodeArrays, stumps: Ints, neighbours: Ints, along: Ints) -> Flags:
-        """By stump, branch and neighbour: whether that part of the leaf would still be a neighbour."""
-        columns, regions = arrays.column[stumps], self._regions
-        low, high, takes = self._parts(leaf, arrays, stumps)
-        others_low, others_high = (each[neighbours][:, columns].T[:, None] for each in regions[:2])
-        meets = np.minimum(high[:, :, None], others_high) > np.maximum(low[:, :, None], others_low)
-        meets |= takes @ regions.takes[neighbours].T
-        return np.where((columns[:, None] == along)[:, None], (high > low)[:, :, None], meets)
-
-    def split(self, leaf: int, arrays: NodeArrays, stump: int) -> None:
-        """The leaf becomes its first branch, and its second is added."""
-        column, parts = arrays.column[stump], self._parts(leaf, arrays, np.array([stump]))
-        self._regions = _Regions(*(np.concatenate([each, each[leaf : leaf + 1]]) for each in self._regions))
-        low, high, takes = self._regions
-        both, own = [leaf, -1], self._column_of == column
-        low[both, column], high[both, column] = parts.low[0], parts.high[0]
-        takes[both] = np.where(own, parts.takes[0], takes[both])
-
-    def _parts(self, leaf: int, arrays: NodeArrays, stumps: Ints) -> _Regions:
-        """By stump and branch, the leaf's values of the stump's column that would go there."""
-        columns, children = arrays.column[stumps], arrays.first_child[stumps, None] + np.arange(2)
-        low, high = (np.repeat(each[leaf, columns, None], 2, axis=1) for each in self._regions[:2])
-        cuts = arrays.high[children[:, 0]]
-        high[:, 0], low[:, 1] = np.fmin(high[:, 0], cuts), np.fmax(low[:, 1], cuts)
-        takes = (arrays.share[children] > 0)[:, :, None] & (self._column_of == columns[:, None])[:, None]
-        for place in np.flatnonzero(arrays.listed_to[stumps] > arrays.listed_from[stumps]).tolist():
-            listed = slice(arrays.listed_from[stumps[place]], arrays.listed_to[stumps[place]])
-            codes = self._starts[columns[place]] + 1 + arrays.listed_code[listed]
-            takes[place][:, codes] = arrays.listed_branch[listed] == np.arange(2)[:, None]
-        return _Regions(low, high, takes & self._regions.takes[leaf])

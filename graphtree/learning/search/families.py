@@ -62,7 +62,7 @@ class Binomial(Family):
 
     def losses(self, outputs: Floats) -> Floats:
         """Each row's log loss, which a little of an even guess keeps finite."""
-        return -np.log(0.99 * outputs[np.arange(len(outputs)), self._y] + 0.01 / outputs.shape[1])
+        return np.asarray(-np.log(0.99 * outputs[np.arange(len(outputs)), self._y] + 0.01 / outputs.shape[1]))
 
     def nats_gained(self, before: float, after: float) -> float:
         return before - after

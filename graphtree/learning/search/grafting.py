@@ -21,7 +21,7 @@ def grafted(stock: NodeArrays, leaves: Ints, scions: NodeArrays, roots: Ints) ->
         listed_from=scions.listed_from + listed,
         listed_to=scions.listed_to + listed,
     )
-    arrays = NodeArrays(*map(np.append, stock, scions))
+    arrays = NodeArrays._make(map(np.append, stock, scions))
     for name in DECISION:
         getattr(arrays, name)[leaves] = getattr(scions, name)[roots]
     arrays.column[nodes + roots] = LEAF

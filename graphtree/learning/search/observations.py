@@ -21,7 +21,7 @@ def as_observations(root: Frontier, table: Table, seed: int) -> tuple[Table, flo
     """
     if (copies := find_copies(root, table) if table.groups is None else None) is not None:
         merged = table.take(np.unique(copies, return_index=True)[1])
-        merged = replace(merged, weights=np.bincount(copies, table.weights))
+        merged = replace(merged, weights=np.bincount(copies, table.weights).astype(np.float64))
         counts = np.bincount(copies).astype(np.float64)
         return replace(with_unit(merged, design_effect(merged, None)), frequency=counts), 1.0
     if table.weights is None and table.groups is None:
