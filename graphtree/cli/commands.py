@@ -29,6 +29,7 @@ from graphtree.cli.options import (
     with_groups,
     without_none,
 )
+from graphtree.cli.policy_options import By, PolicyOptions
 from graphtree.cli.terminal import say
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
@@ -63,6 +64,7 @@ def fit(
     reading: FileOptions,
     picture: PictureOptions,
     scoring: ScoreOptions,
+    policy: PolicyOptions,
     save: Annotated[str | None, option("MODEL", "Write the model to this file, as JSON.")] = None,
     draw: Annotated[list[str] | None, option("PICTURE", f"Write a {_PICTURE_TYPES} file. Repeatable.")] = None,
     report: Annotated[list[str] | None, option("FILE", f"Write a report: {_REPORT_TYPES}. Repeatable.")] = None,
@@ -80,7 +82,7 @@ def fit(
     from graphtree.cli import fit_commands
 
     outputs = fit_commands.Outputs(save, draw or [], report or [], picture)
-    fit_commands.fit(data, goal, settings, reading, outputs, scoring, scheduler)
+    fit_commands.fit(data, goal, settings, reading, outputs, scoring, policy, scheduler)
 
 
 @app.command()
@@ -127,7 +129,7 @@ def predict(
         bool, option("", "In an .xlsx file, write formulas that follow the cells.", "--formula")
     ] = False,
 ) -> None:
-    """Print a table as CSV, with a column of predictions added."""
+    """Print a table as CSV, with a column of predictions added, and one of any actions."""
     from graphtree.cli import model_commands
 
     model_commands.predict(model, data, reading, output, probabilities, leaf, path, shap, formula)
@@ -140,7 +142,10 @@ def evaluate(
     data: Data,
     reading: FileOptions,
     roles: RoleOptions,
-    output: Annotated[str | None, option("FILE", f"Write every leaf's figures to a {_TABLE_TYPES} file.")] = None,
+    policy: PolicyOptions,
+    output: Annotated[
+        str | None, option("FILE", f"Write the leaves, or else the groups or cut-offs, to a {_TABLE_TYPES} file.")
+    ] = None,
     positive: Annotated[str | None, option("CLASS", "The class whose rate, lift and AUC to give.")] = None,
     language: ModelLanguage = None,
 ) -> None:
@@ -150,7 +155,7 @@ def evaluate(
     """
     from graphtree.cli import model_commands
 
-    model_commands.evaluate(model, data, reading, roles, output, positive, language)
+    model_commands.evaluate(model, data, reading, roles, policy, output, positive, language)
 
 
 @app.command()
@@ -248,15 +253,16 @@ def report(
     title: Annotated[str | None, option("TEXT", "The heading.")] = None,
     table: Table = None,
     dialect: Dialect = None,
+    by: By = None,
     language: ModelLanguage = None,
 ) -> None:
     """Write a model's report: its picture, scores, segments, charts, settings and SQL."""
     if validation is None:
-        refuse_unused("--validation", **given(reading))
+        refuse_unused("--validation", **given(reading), by=by)
     from graphtree.cli import model_commands
 
     options = {"positive": positive, "title": title, "table": table, "dialect": dialect}
-    model_commands.report(model, path, validation, reading, language, **without_none(options))
+    model_commands.report(model, path, validation, reading, language, by, **without_none(options))
 
 
 @app.command()

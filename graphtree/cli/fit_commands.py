@@ -13,6 +13,8 @@ from graphtree.cli import wording
 from graphtree.cli.inputs import TrainingData, hold_out, read_training_data, read_validation
 from graphtree.cli.options import FileOptions, PictureOptions, ScoreOptions, TargetOptions, given, refuse_unused
 from graphtree.cli.outputs import check_outputs, is_same_file, save_picture, save_report, save_table, writing
+from graphtree.cli.policy import FitPolicy, wants_cutoffs
+from graphtree.cli.policy_options import PolicyOptions
 from graphtree.cli.terminal import say, tell, working
 from graphtree.errors import GraphtreeError, GraphtreeWarning
 from graphtree.export.text import to_text
@@ -23,6 +25,7 @@ from graphtree.learning.held_out_score import cross_validate, plan_for
 from graphtree.learning.settings import Settings
 from graphtree.progress import notice
 from graphtree.queries.evaluation import evaluation_of
+from graphtree.queries.evaluation_text import policy_text
 from graphtree.queries.sample import Sample
 from graphtree.table import as_frame, cast_roles
 from graphtree.tree import Tree
@@ -45,6 +48,7 @@ def fit(
     reading: FileOptions,
     outputs: Outputs,
     scoring: ScoreOptions,
+    checks: PolicyOptions,
     scheduler: str | None,
 ) -> None:
     check_outputs([data, scoring.validation], model=outputs.model, pictures=outputs.pictures, reports=outputs.reports)
@@ -54,18 +58,18 @@ def fit(
     sources = {"training": data, "validation": scoring.validation, "holdout": scoring.holdout}
 
     def validation_file(tree: Tree) -> Sample | None:
-        return (
-            None if scoring.validation is None else read_validation(tree, scoring.validation, reading.for_validation())
-        )
+        path = scoring.validation
+        return None if path is None else read_validation(tree, path, reading.for_validation(), checks.by)
 
     if scheduler is None and not _is_many_files(data):
         training = read_training_data(data, goal, settings, reading)
+        policy = FitPolicy(checks, data, reading, training)
         validate: Callable[[Tree], Sample | None] = validation_file
         if scoring.holdout is not None:
             training, X, y = hold_out(training, scoring.holdout)
-            validate = partial(Sample, frame=as_frame(X), target=y)
+            validate = partial(policy.sample, X=X, y=y)
         tree = fit_tree(training.table, training.settings).in_language(settings.language)
-        _present(tree, training.settings, outputs, validate, sources)
+        _present(policy.applied(tree, training), training.settings, outputs, validate, sources, policy)
         if folds != 0:
             _score(tree, training, folds)
         return
@@ -74,6 +78,7 @@ def fit(
     refuse_unused(
         "a single file, as on Dask the score is from one held-out fifth", folds=folds or None, holdout=scoring.holdout
     )
+    refuse_unused("a single file", **given(checks))
     with dask_training_data(data, goal, settings, reading, scheduler) as lazy:
         tree = lazy.fit().in_language(settings.language)
         _present(tree, lazy.settings, outputs, validation_file, sources)
@@ -110,6 +115,7 @@ def _present(
     outputs: Outputs,
     validate: Callable[[Tree], Sample | None],
     sources: Mapping[str, Any],
+    policy: FitPolicy | None = None,
 ) -> None:
     tell(wording.tree_report(tree))
     if settings.pruning == "cv" and (cp := tree.attribute("cp")) is not None:
@@ -122,16 +128,28 @@ def _present(
         with writing(outputs.model):
             write_model(tree, parameters, outputs.model)
     sample = validate(tree)
+    by, stability, rows = (policy.by, policy.stability, policy.rows) if policy else (None, None, None)
     for path in outputs.pictures:
-        save_picture(tree, path, validation=sample, **given(outputs.look))
+        save_picture(tree, path, validation=sample, stability=stability, **given(outputs.look))
     for path in outputs.reports:
-        save_report(tree, parameters, path, sources, validation=sample, title=outputs.look.title)
+        checks = {"by": by, "stability": stability, "training": rows}
+        save_report(tree, parameters, path, sources, validation=sample, title=outputs.look.title, **checks)
     notice("")
     say(to_text(tree))
-    if sample is not None:
-        tr = tree.language
-        say("\n" + tr("On the validation rows:"))
-        say(evaluation_of(sample).text(rest=tr("the file that --report writes")))
+    if (judged := sample or rows) is not None:
+        tr, evaluation = tree.language, evaluation_of(judged, by=by)
+        cutoffs = policy is not None and wants_cutoffs(policy.options, evaluation)
+        if sample is None:
+            say("\n" + tr("On the training rows:") + "\n" + "\n\n".join(policy_text(evaluation, cutoffs)))
+        else:
+            say(
+                "\n"
+                + tr("On the validation rows:")
+                + "\n"
+                + evaluation.text(tr("the file that --report writes"), cutoffs)
+            )
+    if stability is not None:
+        say(f"\n{stability}")
 
 
 def _score(tree: Tree, training: TrainingData, folds: int | None) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from graphtree.cli.options import CellOptions, FileOptions, TargetOptions
+from graphtree.cli.policy import columns_of
 from graphtree.cli.terminal import tell, working
 from graphtree.cli.wording import columns_report, roles_report, target_report
 from graphtree.errors import GraphtreeError, listing, prefixing_errors, warn
@@ -47,7 +48,7 @@ def with_target(reading: Reading, target: str) -> pd.DataFrame:
 
 def read_for(tree: Tree, data: str, options: FileOptions, *unused: str, roles: Iterable[str] = ()) -> Reading:
     """The file as the tree knows it, with every column that the tree tests, and any of its own or these `roles`."""
-    needed = {*(feature.name for feature in tree.tested), *tree.roles.values(), *roles}
+    needed = {*(feature.name for feature in tree.tested), *tree.roles.values(), *roles, *columns_of(tree.measures)}
     reading = read_data(data, options, tree, [name for name in (*unused, *tree.features) if name not in needed])
     absent = [feature.name for feature in tree.tested if feature.name not in reading.frame]
     if absent and not tree.positional:
@@ -83,10 +84,11 @@ def labelled_rows(tree: Tree, reading: Reading) -> pd.DataFrame:
     return with_target(reading, tree.target)
 
 
-def read_validation(tree: Tree, path: str, options: FileOptions) -> Sample:
-    options = replace(options, ignore=[name for name in options.ignore or () if tidy(name) not in tree.roles.values()])
+def read_validation(tree: Tree, path: str, options: FileOptions, by: str | None = None) -> Sample:
+    kept = [*filter(None, tree.roles.values()), *columns_of(tree.measures, by)]
+    options = replace(options, ignore=[name for name in options.ignore or () if tidy(name) not in kept])
     with prefixing_errors("The validation rows"):
-        X = labelled_rows(tree, read_for(tree, path, options))
+        X = labelled_rows(tree, read_for(tree, path, options, roles=kept))
         y = X.pop(tree.target)
         return Sample(tree, as_frame(X), y)
 

@@ -16,8 +16,10 @@ from graphtree.cli.inputs import (
     typed_row,
     with_target,
 )
-from graphtree.cli.options import CellOptions, FileOptions, RoleOptions
+from graphtree.cli.options import CellOptions, FileOptions, RoleOptions, given
 from graphtree.cli.outputs import check_outputs, save_picture, save_report, save_table
+from graphtree.cli.policy import stability_of, typed_measures, wants_cutoffs
+from graphtree.cli.policy_options import PolicyOptions
 from graphtree.cli.terminal import say, tell, working
 from graphtree.cli.wording import changes_report, regions_report, rules_report
 from graphtree.errors import GraphtreeError
@@ -25,6 +27,8 @@ from graphtree.export.text import to_text
 from graphtree.io import csv_text
 from graphtree.io.cells import Reading
 from graphtree.io.spellings import tidy
+from graphtree.learning.settings import Settings
+from graphtree.queries.sample import Sample
 from graphtree.queries.summaries import rules
 from graphtree.table import as_frame
 from graphtree.text import exact
@@ -56,6 +60,8 @@ def predict(
         added: list[tuple[str, Any]] = [("prediction", routed.predictions())]
         if probabilities:
             added += zip((f"probability {exact(label)}" for label in tree.classes), routed.outputs().T, strict=True)
+        if tree.has_actions:
+            added.append(("action", routed.actions()))
         if leaf:
             added.append(("leaf", routed.leaves()))
         if path:
@@ -129,16 +135,17 @@ def evaluate(
     data: str,
     options: FileOptions,
     roles: RoleOptions,
+    policy: PolicyOptions,
     output: str | None,
     positive: str | None,
     language: str | None,
 ) -> None:
-    from graphtree.queries.evaluation import evaluate as evaluation_of
+    from graphtree.queries.evaluation import evaluation_of
 
     check_outputs([model, data], table=output)
-    tree = open_model(model, language)
+    tree, parameters = open_with_parameters(model, language)
     columns = {role: tidy(name) for role, name in roles.roles().items()}
-    reading = read_for(tree, data, options, roles=columns.values())
+    reading = read_for(tree, data, options, roles=[*columns.values(), *(tree.features if given(policy) else ())])
     X, y = reading.frame.drop(columns=tree.target, errors="ignore"), None
     if tree.target not in reading.frame:
         tell(f"The table has no column {tree.target!r}, the target to score against.{other_columns(tree, reading)}")
@@ -146,14 +153,26 @@ def evaluate(
         X = with_target(reading, tree.target)
         y = X.pop(tree.target)
     with working("Scoring"):
-        evaluation = evaluation_of(tree, X, y, positive and tidy(positive), columns)
-    if output is not None:
+        sample = Sample(tree, as_frame(X), y, columns)
+        typed = typed_measures(policy, sample.measured.names, tree.outcome, tree.language)
+        if taken := [new.name for new in typed for old in tree.measures if new.name == old.name and new != old]:
+            raise GraphtreeError(f"The model has another measure named {taken[0]!r}.")
+        sample.measures = [*dict.fromkeys([*sample.measures, *typed])]
+        evaluation = evaluation_of(sample, positive and tidy(positive), policy.by and tidy(policy.by))
+    cutoffs = wants_cutoffs(policy, evaluation)
+    if output is not None and (policy.by or policy.cutoffs):
+        table = evaluation.breakdowns["by_group" if policy.by else "cutoffs"]
+        save_table(table.frame().set_axis(pd.Index(table.labels, name=table.keys.name)).reset_index(), output)
+    elif output is not None:
         leaves, gains = evaluation.leaves, evaluation.gains
         # Without `positive`, the gains are of another class than the leaves' rates.
         if gains is not None and evaluation.event == evaluation.positive:
             leaves = leaves.join(gains.drop(columns=leaves.columns, errors="ignore")).loc[gains.index]
         save_table(leaves.reset_index(), output)
-    say(evaluation.text(rest=tree.language("the file that --output writes")))
+    say(evaluation.text(tree.language("the file that --output writes"), cutoffs))
+    if policy.stability:
+        known = Settings(**{name: parameters[name] for name in Settings.__dataclass_fields__ if name in parameters})
+        say(f"\n{stability_of(tree, X, y, columns, known)}")
 
 
 def explain(
@@ -248,12 +267,18 @@ def draw(
 
 
 def report(
-    model: str, path: str, validation: str | None, reading: FileOptions, language: str | None, **options: Any
+    model: str,
+    path: str,
+    validation: str | None,
+    reading: FileOptions,
+    language: str | None,
+    by: str | None,
+    **options: Any,
 ) -> None:
     check_outputs([model, validation], reports=[path])
     tree, parameters = open_with_parameters(model, language)
-    sample = None if validation is None else read_validation(tree, validation, reading)
-    save_report(tree, parameters, path, {"validation": validation}, validation=sample, **options)
+    sample = None if validation is None else read_validation(tree, validation, reading, by)
+    save_report(tree, parameters, path, {"validation": validation}, validation=sample, by=by and tidy(by), **options)
 
 
 def compare(

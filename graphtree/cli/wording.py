@@ -31,6 +31,8 @@ _HEADINGS = {
     "rows": phrase("rows"),
     "share": phrase("share"),
     "weight": phrase("weight"),
+    "action": phrase("action"),
+    "other_action": phrase("other action"),
     "rule": phrase("rule"),
 }
 
@@ -93,6 +95,7 @@ def rules_report(tree: Tree, rules: pd.DataFrame, positive: str | None) -> str:
     spellings: dict[str, Callable[[Any], str]] = {
         "leaf": str,
         "prediction": outcome.label,
+        "action": visible,
         "rows": amount,
         "weight": rounded,
         "share": percent,
@@ -101,6 +104,8 @@ def rules_report(tree: Tree, rules: pd.DataFrame, positive: str | None) -> str:
     for figure in rule_figures(tree, outcome):
         spellings[figure.name] = partial(figure.text, decimals=outcome.decimals)
         headings[figure.name] = tr(figure.heading)
+    for measure in tree.measures:
+        spellings[measure.name], headings[measure.name] = measure.statistic.text, measure.name
     spellings["rule"] = str
     if (positive := positive if positive is not None or tree.positive is None else exact(tree.positive)) is not None:
         headings["rate"] = tr("rate of {label}", label=positive)
@@ -108,7 +113,7 @@ def rules_report(tree: Tree, rules: pd.DataFrame, positive: str | None) -> str:
     names = [name for name in spellings if name in table]
     columns = [["-" if is_missing(cell) else spellings[name](cell) for cell in table[name].tolist()] for name in names]
     heading = [headings[name] for name in names]
-    right = [place for place, name in enumerate(names) if name not in ("prediction", "rule")]
+    right = [place for place, name in enumerate(names) if name not in ("prediction", "action", "rule")]
     return "\n".join(aligned([heading, *zip(*columns, strict=True)], right))
 
 
@@ -138,6 +143,8 @@ def regions_report(regions: pd.DataFrame, rows: int | None, tree: Tree) -> str:
         "probability": lambda chance: percent(chance, 1),
         "other_probability": lambda chance: percent(chance, 1),
         "difference": (lambda change: f"{100 * change:+.3g}%") if has_event else rounded,
+        "action": _action,
+        "other_action": _action,
         "rule": str,
     }
     names = [name for name in spellings if name in regions]
@@ -154,7 +161,21 @@ def regions_report(regions: pd.DataFrame, rows: int | None, tree: Tree) -> str:
                 place=tr("the file that --output writes"),
             ),
         ]
-    return "\n".join(lines)
+    return "\n".join([*lines, *_swaps(regions, tr)])
+
+
+def _action(action: str | None) -> str:
+    return "-" if action is None else visible(action)
+
+
+def _swaps(regions: pd.DataFrame, tr: Language) -> list[str]:
+    """The swap sets: how many rows go from each action to each other."""
+    if not {"action", "rows"} <= set(regions):
+        return []
+    own, other = regions["action"].map(_action), regions["other_action"].map(_action)
+    moved = regions["rows"][(own != other) & (regions["rows"] > 0)].groupby([own, other]).sum()
+    lines = [[*pair, amount(rows)] for pair, rows in zip(moved.index, moved, strict=True)]
+    return ["", *aligned([[tr("action"), tr("other action"), tr("rows")], *lines], [2])] if lines else []
 
 
 def steps_report(tree: Tree, steps: pd.DataFrame) -> Iterator[str]:

@@ -5,9 +5,10 @@ import math
 from graphtree.drawing.cards import WIDEST_RIBBON, cut_off_mark
 from graphtree.drawing.figures import Figure, Pen, column, paragraph, rectangle, row, written
 from graphtree.drawing.folding import Item
-from graphtree.drawing.palette import BRANCH, MUTED, OTHER_CLASSES, on_scale
+from graphtree.drawing.palette import BRANCH, MUTED, OTHER_CLASSES, WHITE, mixed, on_scale
 from graphtree.drawing.subject import Subject
 from graphtree.drawing.wording import class_counts, cut_off_text, footnotes, summary, title_of
+from graphtree.queries.policy import action_words
 from graphtree.text import percent
 
 _MARGIN, _GAP, _LEAST_WIDTH = 28, 26, 440
@@ -41,7 +42,7 @@ def captioned(subject: Subject, items: list[Item], tree: Figure) -> Figure:
 
 def legend_keys(subject: Subject, items: list[Item]) -> list[Figure]:
     tr = subject.language
-    keys = [*_class_keys(subject, items), *_scale_keys(subject)]
+    keys = [*_class_keys(subject, items), *(_action_keys(subject) or _scale_keys(subject))]
     if subject.cut_off and class_counts(subject, items[0]):
         label, share = subject.cut_off
         mark = Figure(4, 14, cut_off_mark(0, lambda colour: colour))
@@ -66,6 +67,15 @@ def _class_keys(subject: Subject, items: list[Item]) -> list[Figure]:
     ]
     if others := len(present) - len(keys):
         keys.append(_key(_patch(13, 13, OTHER_CLASSES), tr.count(others, "{n} other class", "{n} other classes")))
+    return keys
+
+
+def _action_keys(subject: Subject) -> list[Figure]:
+    """Each is shaped and painted as its leaves are."""
+    keys = []
+    for action, colour in subject.palette.actions.items():
+        leaf = rectangle(22, 13, rx=6.5, fill=mixed(colour, WHITE, 0.68), stroke=colour, stroke_width=1.6)
+        keys.append(_key(Figure(24, 15, leaf), action_words(action, subject.tree)))
     return keys
 
 

@@ -120,7 +120,8 @@ def _content(subject: Subject, item: Item, is_leaf: bool, is_circle: bool, sidew
     notes += [written(note, Pen(12, ink, italic=True)) for note in words.notes]
     blue = small if subject.is_faded(item.nodes) else small.coloured(VALIDATION)
     is_flat = words.validation and not is_circle and (sideways or not is_leaf)
-    notes += [written(text, blue) for text in ([" ".join(words.validation)] if is_flat else words.validation)]
+    validation = [" ".join(words.validation[:2])] if is_flat else words.validation[:2]
+    notes += [written(text.removeprefix("· "), blue) for text in [*validation, *words.validation[2:]]]
 
     if is_leaf and subject.event is None and class_counts(subject, item):
         share, rows = written(words.figures[0], small.coloured(ink)), written(words.figures[1], small)
@@ -140,10 +141,10 @@ def _content(subject: Subject, item: Item, is_leaf: bool, is_circle: bool, sidew
 
 
 def _brief(subject: Subject, item: Item, is_leaf: bool) -> Figure:
-    """The content of a compact card. A decision has only its name and its first figure."""
+    """The content of a compact card. A decision has only its name, its first figure and any note."""
     words = node_words(subject, item)
     name, small = paragraph(words.headline, Pen(13.5, bold=True), 120), Pen(12)
-    figures = [*words.figures, *words.notes] if is_leaf else words.figures[:1]
+    figures = [*words.figures, *words.notes] if is_leaf else [*words.figures[:1], *words.notes]
     lines = [line for text in figures for line in paragraph(text, small, 120)]
     lines += [written(text, small.coloured(VALIDATION)) for text in words.validation[:1] if is_leaf]
     return column([*name, *(_bar(subject, item, 72) if is_leaf else []), *lines])

@@ -1,7 +1,9 @@
 """Colours. None carries a meaning that the picture does not also give in words."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 
+from graphtree.queries.policy import ordered_actions
 from graphtree.table import Value
 from graphtree.tree import ROOT, Tree
 
@@ -16,6 +18,9 @@ SCALE = ("#e5e419", "#7ad151", "#22a884", "#2a788e", "#414487")
 # From the lowest rate of the event to the highest. Its lightness falls steadily too.
 RATE_SCALE = ("#fbe7a1", "#f7bb5c", "#ea7f36", "#d94c26", "#b9161c")
 VALIDATION = "#0b5d9b"
+# From the action of the highest leaves down. The last action is always green.
+_ACTIONS, _LAST_ACTION = ("#cc79a7", "#e69f00", "#0072b2", "#f0e442", "#414487", "#7ad151"), "#009e73"
+CURVES = ("#d55e00", "#0072b2", "#009e73")
 
 
 def mixed(colour: str, other: str, share: float) -> str:
@@ -44,7 +49,7 @@ def on_scale(position: float, scale: Sequence[str] = SCALE) -> str:
 class Palette:
     """The colour of each prediction and leaf. It depends on the whole tree, so its parts match one another.
 
-    `rates` are the leaves' rates of the event, if those are to colour them.
+    `rates` are the leaves' rates of the event, if those are to colour them. Actions, if there are any, come first.
     """
 
     def __init__(self, tree: Tree, event: Value | None, rates: Mapping[int, float]) -> None:
@@ -59,6 +64,10 @@ class Palette:
         means = list(rates.values()) if tree.classes else [tree.node(leaf).prediction for leaf in tree.leaves]
         self.lowest = min(means, default=0.0)
         self.highest = max(means, default=0.0)
+        actions = ordered_actions(tree)
+        named = [action for action in actions if action is not None]
+        self.actions = dict.fromkeys(actions, OTHER_CLASSES)
+        self.actions.update([*zip(named, cycle(_ACTIONS)), *((last, _LAST_ACTION) for last in named[-1:])])
 
     def colour(self, prediction: Value) -> str:
         if self.classes:
@@ -66,13 +75,17 @@ class Palette:
         return on_scale(self.position(float(prediction)))
 
     def leaf_colour(self, leaf: int) -> str:
+        if self.actions:
+            return self.actions[self._tree.node(leaf).action]
         if self._rates:
             return on_scale(self.position(self._rates[leaf]), self.scale)
         return self.colour(self._tree.node(leaf).prediction)
 
     def leaf_fill(self, leaf: int) -> str:
         """Shades of one scale need more depth than hues do to be told apart."""
-        return mixed(self.leaf_colour(leaf), WHITE, 0.68) if self._rates else tint(self.leaf_colour(leaf))
+        return (
+            mixed(self.leaf_colour(leaf), WHITE, 0.68) if self._rates or self.actions else tint(self.leaf_colour(leaf))
+        )
 
     def position(self, mean: float) -> float:
         """From 0 at the lowest leaf to 1 at the highest."""

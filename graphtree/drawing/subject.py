@@ -16,6 +16,7 @@ from graphtree.learning.align_schema import with_targets
 from graphtree.outcomes import Outcome
 from graphtree.queries.evaluation import leaf_outcomes
 from graphtree.queries.sample import Sample
+from graphtree.queries.stability import SELDOM, checked_stability
 from graphtree.queries.summaries import chosen_class, costlier_class, event_decimals, leaf_levels
 from graphtree.table import Value
 from graphtree.tree import ROOT, ShownBranches, Tree, reach, row_cells
@@ -40,6 +41,7 @@ class Subject:
         positive: Value | None = None,
         compact: bool = False,
         impurity: bool = False,
+        stability: Any = None,
     ) -> None:
         if max_depth is not None and (
             isinstance(max_depth, bool) or not isinstance(max_depth, Integral) or max_depth < 0
@@ -62,6 +64,7 @@ class Subject:
         self.root = tree.check_node(root)
         self.positive = chosen_class(tree, positive)
         self.validation = None if validation is None else validation_sample(tree, validation)
+        self.stability = checked_stability(stability)
         self.branches = ShownBranches(tree)
         # What `node_words` has found, by item: a card, its tooltip and its details each ask.
         self.worded: dict[Any, Any] = {}
@@ -113,6 +116,12 @@ class Subject:
         guesses = self.outcome.shown_guesses([self.tree.node(node) for node in nodes])
         levels = self.outcome.levels(tally.sums, guesses)
         return dict(zip(nodes, zip(tally.rows.tolist(), levels.tolist(), strict=True), strict=True))
+
+    @cached_property
+    def seldom(self) -> dict[int, float]:
+        """The decisions that seldom come back in refits, each with how often it does."""
+        shares = {} if self.stability is None else self.stability.shares_in(self.tree)
+        return {node: share for node, share in shares.items() if share < SELDOM}
 
     @cached_property
     def flagged(self) -> set[int]:

@@ -8,6 +8,7 @@ from graphtree.drawing.folding import Item
 from graphtree.drawing.subject import Subject
 from graphtree.language import Language, phrase
 from graphtree.outcomes import TIE
+from graphtree.queries.measuring import measure_words, recorded_measures
 from graphtree.table import Value, is_missing, plain
 from graphtree.text import percent, printable, rounded, visible
 from graphtree.tree import (
@@ -82,6 +83,11 @@ def _node_words(subject: Subject, item: Item) -> NodeWords:
     if is_leaf and subject.rates and node.rows and subject.sole_prediction is None:
         figures.append(tr("predicts {label}", label=tr.class_name(node.prediction)))
     notes = [tr("set by hand")] if node.pinned else list(notes)
+    figures += measure_words(recorded_measures(subject.tree, [item.node]))
+    if node.action is not None:
+        headline = f"{headline} → {visible(node.action)}"
+    if item.node in subject.seldom:
+        notes.append(tr("comes back in {share} of refits", share=percent(subject.seldom[item.node])))
     working = [*significance_words(node), *_working(subject, node)]
     return NodeWords(name, headline, figures, notes, _validation_figures(subject, item.node), working)
 
@@ -107,6 +113,7 @@ def _validation_figures(subject: Subject, node: int) -> list[str]:
     return [
         tr("validation: {figure}", figure=outcome.spelt(level) + mark),
         tr("of {rows}" if is_fraction else "over {rows}", rows=tr.rows(rows)),
+        *(f"· {words}" for words in measure_words(subject.validation.measure_sums([node]))),
     ]
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from graphtree.drawing import Picture
     from graphtree.drawing.subject import Direction, Style
     from graphtree.export.sql_dialects import DialectName
+    from graphtree.queries.stability import Stability
 
 
 class ExportMethods:
@@ -78,6 +79,7 @@ class ExportMethods:
         highlight: Any = None,
         title: str | None = None,
         impurity: bool = False,
+        stability: Stability | None = None,
     ) -> Picture | None:
         """Draw the tree as a flowchart. What does not fit is folded.
 
@@ -101,6 +103,8 @@ class ExportMethods:
             The heading. "" leaves it out.
         impurity : bool, default False
             Show each node's entropy, Gini impurity or variance, and each decision's gain.
+        stability : Stability, optional
+            What `stability` returned. The splits that seldom come back are marked.
 
         Returns
         -------
@@ -126,6 +130,7 @@ class ExportMethods:
             "highlight": highlight,
             "title": title,
             "impurity": impurity,
+            "stability": stability,
         }
         if path is None:
             return Picture(self._tree, **options)
@@ -141,6 +146,8 @@ class ExportMethods:
         title: str | None = None,
         table: str = "data",
         dialect: DialectName = "sqlite",
+        by: str | None = None,
+        stability: Stability | None = None,
     ) -> None:
         """Write a report: the picture, scores, segments, charts, importances, settings, edits by hand and SQL.
 
@@ -159,11 +166,15 @@ class ExportMethods:
             The table that the SQL selects from.
         dialect : {"sqlite", "duckdb", "postgres", "mysql", "tsql", "spark"}, default "sqlite"
             The engine of the SQL.
+        by : str, optional
+            A column of the validation rows, for whose values to give the scores and actions.
+        stability : Stability, optional
+            What `stability` returned. It gets a section, and the splits that seldom come back are marked.
         """
         from graphtree.reporting import write_report
 
         options = {"positive": positive, "title": title, "table": table, "dialect": dialect}
-        write_report(self._tree, self.get_params(), path, validation=validation, **options)
+        write_report(self._tree, self.get_params(), path, validation=validation, by=by, stability=stability, **options)
 
     def to_sql(
         self,

@@ -14,10 +14,10 @@ FORMAT_KEY = "graphtree_format"  # under which GraphML has it
 # By the format that gave them a meaning. Until then they could only be a user's own.
 _NEW_ON_GRAPH = {
     2: ("positive", "monotonic_cst", "language", "cp", "edits"),
-    3: ("class_order", "roles", "outcome", "edit_calls", "target_markers", "ignored"),
+    3: ("class_order", "roles", "outcome", "edit_calls", "measures", "target_markers", "ignored"),
 }
 _NEW_ON_FEATURES = ("spellings", "missing_markers", "float32", "gap_share")
-_NEW_ON_NODES = ("mean", "sums", *DESIGN_FIGURES, *TEST_FIGURES)
+_NEW_ON_NODES = ("mean", "sums", "action", "measures", *DESIGN_FIGURES, *TEST_FIGURES)
 
 
 def migrated(graph: Graph, number: int) -> Graph:

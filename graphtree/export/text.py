@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from graphtree.outcomes import Outcome
+from graphtree.queries.measuring import measure_words, recorded_measures
 from graphtree.queries.summaries import shown_outcome
 from graphtree.text import printable, visible
 from graphtree.tree import DIVIDED_NOTE, ROOT, Branch, ShownBranches, Tree, significance_words
@@ -37,6 +38,9 @@ def _figures(tree: Tree, node: int, outcome: Outcome, predictions: set[str]) -> 
     figures += significance_words(tree.node(node))
     if tree.node(node).pinned:
         figures.append(tr("set by hand"))
+    figures += measure_words(recorded_measures(tree, [node]))
+    if (action := tree.node(node).action) is not None:
+        lead = f"{lead} → {visible(action)}"
     return (f" → {lead}" if is_leaf else "") + (f"  ({tr.semicolon.join(figures)})" if figures else "")
 
 

@@ -29,6 +29,9 @@ class Breakdown(NamedTuple):
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame({figure.name: values for figure, values in self.figures.items()}, self.keys)
 
+    def named(self, name: str) -> NDArray[Any]:
+        return next(values for figure, values in self.figures.items() if figure.name == name)
+
     def without(self, *names: str) -> "Breakdown":
         return self._replace(figures={each: own for each, own in self.figures.items() if each.name not in names})
 

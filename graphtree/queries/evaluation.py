@@ -110,9 +110,9 @@ class Evaluation:
     def __repr__(self) -> str:
         return self.text(rest=".leaves")
 
-    def text(self, rest: str) -> str:
+    def text(self, rest: str, cutoffs: bool = False) -> str:
         """The report. `rest` names the place that has the leaves for which it has no room."""
-        return evaluation_text(self, rest)
+        return evaluation_text(self, rest, cutoffs)
 
 
 def evaluate(

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from graphtree.language import Language, find_language
-from graphtree.queries.breakdown import table_text
+from graphtree.queries.breakdown import table_text, worded
 from graphtree.queries.by_group import group_tables
+from graphtree.queries.policy import WOE, thinned
 from graphtree.text import amount, percent, printable, rate_decimals, rounded, visible
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ _MOST_SHOWN = 30
 _share = partial(percent, decimals=1)
 
 
-def evaluation_text(evaluation: "Evaluation", rest: str) -> str:
+def evaluation_text(evaluation: "Evaluation", rest: str, cutoffs: bool) -> str:
     """`rest` names the place that has the leaves for which there is no room."""
     tr = find_language(evaluation.language)
     if "flagged" in evaluation.leaves:
@@ -31,11 +32,10 @@ def evaluation_text(evaluation: "Evaluation", rest: str) -> str:
     if evaluation.lacks_weights:
         paragraphs.append(tr("These rows have no weights, so they are compared with training's unweighted figures."))
     paragraphs += [*_population(evaluation, rest, tr), *filter(None, [_columns(evaluation, tr)])]
-    return "\n\n".join([*paragraphs, *_policy(evaluation, rest, tr)])
+    return "\n\n".join([*paragraphs, *_measures(evaluation, rest, tr), *policy_text(evaluation, cutoffs)])
 
 
-def _policy(evaluation: "Evaluation", rest: str, tr: Language) -> Iterator[str]:
-    """Each leaf's measures and action, the totals of the actions, and the groups."""
+def _measures(evaluation: "Evaluation", rest: str, tr: Language) -> Iterator[str]:
     if evaluation.measures:
         shown = _most_telling(evaluation.leaves, "shifted")
         words = (
@@ -44,6 +44,19 @@ def _policy(evaluation: "Evaluation", rest: str, tr: Language) -> Iterator[str]:
         words |= _size_words(shown, tr)
         words |= {visible(each.name): _spelt(shown[each.name], each.text) for each in evaluation.measures}
         yield from _leaf_table(words, len(evaluation.leaves), rest, tr)
+
+
+def policy_text(evaluation: "Evaluation", with_cutoffs: bool) -> Iterator[str]:
+    """The paragraphs on cut-offs, actions and groups."""
+    tr = find_language(evaluation.language)
+    if with_cutoffs and (cutoffs := evaluation.breakdowns.get("cutoffs")):
+        shown = thinned(cutoffs, _MOST_SHOWN)
+        if evaluation.information_value is None:
+            yield shown.text()
+        else:
+            weights = evaluation.leaves[WOE.name][shown.keys].to_numpy()
+            yield shown._replace(figures={worded(WOE, tr): weights} | shown.figures).text()
+            yield tr("Information value {value:.3f}.", value=evaluation.information_value)
     if actions := evaluation.breakdowns.get("actions"):
         yield actions.without("specificity", "precision").text()
     if groups := evaluation.breakdowns.get("by_group"):

@@ -10,8 +10,9 @@ from graphtree.arrays import Flags, Floats, Ints
 from graphtree.errors import GraphtreeError, prefixing_errors, unknown
 from graphtree.kernels.routing import NodeArrays
 from graphtree.kernels.traversal import sum_upward
+from graphtree.language import Language
 from graphtree.table import Cast, Feature, Value, encode_column
-from graphtree.text import visible
+from graphtree.text import exact, visible
 from graphtree.tree import Measure, RowParts, TreeView
 
 _LARGEST = 1e140  # Times any weight and any count of rows, it is still a float.
@@ -106,6 +107,14 @@ def recorded_measures(tree: TreeView, nodes: Iterable[int]) -> dict[Measure, Flo
     """Training's sums, as the nodes hold them."""
     own = [tree.node(node).measures or {} for node in nodes] if tree.measures else []
     return {measure: np.array([each[measure.name] for each in own], np.float64) for measure in tree.measures}
+
+
+def default_name(measure: Measure, tr: Language) -> str:
+    """For one that a person did not name."""
+    first = measure.columns[0] if measure.label is None else f"{measure.columns[0]} ({exact(measure.label)})"
+    if measure.how == "ratio":
+        return f"{first}/{measure.columns[1]}"
+    return tr("total {column}" if measure.how == "sum" else "mean {column}", column=first)
 
 
 def measure_values(sums: Mapping[Measure, Floats], prefix: str = "") -> dict[str, Floats]:

@@ -78,6 +78,12 @@ class Ledger:
         totals = self._summed(lambda sums: chosen @ sums)
         figures: Figures = {Statistic("leaves", tr("leaves"), "amount"): chosen.sum(axis=1)}
         figures |= totals.sizes(self) | totals._catches(self) | totals.contents()
+        if self.outcome is not None and self.outcome.TOTAL is not None:  # Of an action, these words are the plainer.
+            caught = tr("share of {whole}", whole=self.outcome.total_name(tree.target, tr))
+            names = (SENSITIVITY.name, CAPTURE.name)
+            figures = {
+                each._replace(heading=caught) if each.name in names else each: own for each, own in figures.items()
+            }
         labels = [action_words(action, tree) for action in actions]
         return Breakdown(pd.Index(actions, dtype=object, name="action"), tr("action"), labels, figures)
 
@@ -108,6 +114,23 @@ class Ledger:
 
     def _summed(self, add: Callable[[Floats], Floats]) -> "Ledger":
         return replace(self, sums=add(self.sums), measures={each: add(own) for each, own in self.measures.items()})
+
+
+def thinned(cutoffs: Breakdown, most: int) -> Breakdown:
+    """The cut-offs to show: at most so many, evenly spread by share, and with no figure twice."""
+    places = np.arange(len(cutoffs.labels))
+    if len(places) > most:
+        places = np.unique(np.searchsorted(cutoffs.named("share"), np.arange(1, most + 1) / most).clip(0, places[-1]))
+    figures = {figure: values[places] for figure, values in cutoffs.figures.items()}
+    shown = Breakdown(cutoffs.keys[places], cutoffs.heading, [cutoffs.labels[place] for place in places], figures)
+    return shown.without("rate_above") if any(each.name == PRECISION.name for each in figures) else shown
+
+
+def charted(cutoffs: Breakdown) -> tuple[Floats, Figures]:
+    """The share above each cut, and the curves to draw against it: an event's three, or else the level on each side."""
+    figures = [each for each in cutoffs.figures if each.name in (SENSITIVITY.name, SPECIFICITY.name, PRECISION.name)]
+    figures = figures or [each for each in cutoffs.figures if each.name.endswith(("_above", "_below"))][:2]
+    return cutoffs.named("share"), {each: cutoffs.figures[each] for each in figures}
 
 
 def ordered_actions(tree: Tree) -> list[str | None]:

@@ -13,7 +13,7 @@ from graphtree.errors import GraphtreeError
 from graphtree.outcomes import Mean, Outcome, Score, Statistic, Targets
 from graphtree.queries.measuring import Measured
 from graphtree.table import ROLES, Cast, Frame, Roles, recast_roles
-from graphtree.tree import Census, Measure, Routed, Tally, Tree, TreeView, recorded_tally
+from graphtree.tree import Census, Measure, Routed, Tally, Tree, TreeView, record_measures, recorded_tally
 
 
 def cast_like(
@@ -99,9 +99,14 @@ class Sample:
         amounts = (ones if each is None else each for each in (self.design.frequency, self.design.weights))
         return self.outcome.row_figures(self.actual, self.heaviest_leaves, len(self.tree.leaves), *amounts)
 
+    def measured_tree(self, measures: Sequence[Measure]) -> Tree:
+        """The tree with these measures, for which these must be the rows that it counts."""
+        sums = self.measured.by_node(measures, self.routed.arrays, [self.census.parts], self.routed.compiled)
+        record_measures(graph := self.tree.copy_graph(), self.tree.flat.ids.tolist(), sums)
+        return Tree.of(graph)
+
     def measure_sums(self, nodes: Sequence[int]) -> dict[Measure, Floats]:
-        places = self.places(nodes)
-        return {measure: sums[places] for measure, sums in self._measure_sums.items()}
+        return {measure: sums[self.places(nodes)] for measure, sums in self._measure_sums.items()}
 
     @cached_property
     def heaviest_leaves(self) -> Ints:

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from graphtree.errors import GraphtreeTypeError
+from graphtree.language import Language
 from graphtree.queries.breakdown import table_text
 from graphtree.text import percent, printable, visible
 from graphtree.tree import Tree, threshold_text
@@ -72,8 +73,8 @@ class Stability:
             [
                 str(node),
                 visible(name),
-                percent(share) + (" *" if share < SELDOM else ""),
-                "-" if low is None else tr("{low} to {high}", low=threshold_text(low), high=threshold_text(high)),
+                percent(share) + (" *" if share < SELDOM else "  "),
+                _range(low, high, tr),
                 "-" if other is None else f"{visible(other)} ({percent(other_share)})",
             ]
             for node, name, share, other, other_share, low, high in self.nodes.itertuples()
@@ -82,13 +83,17 @@ class Stability:
         headings = [tr("node"), tr("column"), tr("comes back"), tr("cut"), tr("usual other column")]
         return pd.DataFrame(lines, columns=headings)
 
+    @staticmethod
+    def note(tr: Language) -> str:
+        return tr("* It came back less than half the time. The range holds nine in ten of the refits' cuts.")
+
     def __repr__(self) -> str:
         tr, words = self.tree.language, self.words(self.tree)
         paragraphs = ["\n".join(self.sentences(self.tree))]
         if len(words):
             # The top of the tree matters most.
             shown = words.iloc[sorted(sorted(words.index, key=self._depth)[:_MOST_SHOWN])]
-            paragraphs.append(table_text(shown, index=False))
+            paragraphs += [table_text(shown, index=False), self.note(tr)]
         if len(used := self.columns["share"].loc[lambda shares: shares > 0]):
             listed = [f"{visible(name)} {percent(share)}" for name, share in used.iloc[:10].items()]
             paragraphs.append(printable(tr("Used anywhere: {columns}.", columns=tr.first_few(listed, len(used)))))
@@ -96,6 +101,12 @@ class Stability:
 
     def _depth(self, position: int) -> int:
         return len(self.tree.path(int(self.nodes.index[position])))
+
+
+def _range(low: Any, high: Any, tr: Language) -> str:
+    if low == high:
+        return "-" if low is None else threshold_text(low)
+    return tr("{low} to {high}", low=threshold_text(low), high=threshold_text(high))
 
 
 def checked_stability(given: Any) -> Stability | None:

@@ -19,6 +19,7 @@ from graphtree.outcomes import Score, Statistic, psi_of
 from graphtree.outcomes.charts import TRAINING_COLOUR, VALIDATION_COLOUR, Segments
 from graphtree.queries.evaluation import evaluation_of
 from graphtree.queries.gains import ranking, training_gains
+from graphtree.queries.sample import Sample
 from graphtree.queries.summaries import chosen_class, importances, leaf_guesses, leaf_outputs, ranked_class, rules
 from graphtree.table import Value
 from graphtree.tree import Tally, Tree, crossed_leaves, recorded_tally
@@ -48,11 +49,17 @@ class Findings:
         table: str = "data",
         dialect: str = "sqlite",
         sources: Sources | None = None,
+        by: str | None = None,
+        stability: Any = None,
+        training: Sample | None = None,
     ) -> None:
         check_limit(len(tree.leaves), MAX_SEGMENTS, "leaves in a report", "Limit the tree with max_leaf_nodes.")
         if title is not None and not isinstance(title, str):
             raise GraphtreeTypeError(f"title is text, or None, not {title!r:.60}.")
+        if by is not None and not (isinstance(by, str) and (validation is not None or training)):
+            raise GraphtreeError("A report's groups need validation rows, and the name of one of their columns.")
         self.tree = tree
+        self.by, self.training_sample = by, training  # Without validation rows, the groups are of training's.
         self.title = title
         self.sources = sources or Sources()
         self.table = str(table)
@@ -60,7 +67,10 @@ class Findings:
         self._parameters = parameters
         # None unless the tree predicts classes, and for many classes of which none was chosen.
         self.event = ranked_class(tree, chosen_class(tree, positive))
-        self.subject = Subject(tree, title="", validation=validation, positive=self.event, compact=True)
+        self.subject = Subject(
+            tree, title="", validation=validation, positive=self.event, compact=True, stability=stability
+        )
+        self.stability = self.subject.stability
         self.outcome = self.subject.outcome
         self.has_probabilities = bool(tree.classes)
         self.sample = self.subject.validation

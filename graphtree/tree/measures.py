@@ -8,10 +8,17 @@ import numpy as np
 
 from graphtree.arrays import Floats
 from graphtree.errors import GraphtreeError, listing, prefixing_errors, unknown, warn
+from graphtree.language import Language, phrase
 from graphtree.outcomes import Outcome, Statistic, find_class
 from graphtree.table import Value
+from graphtree.text import visible
 
-HOWS = ("sum", "mean", "ratio")
+_MEANINGS = {
+    "sum": phrase("“{name}” is the total of {first}."),
+    "mean": phrase("“{name}” is the mean of {first}."),
+    "ratio": phrase("“{name}” is the total of {first}, over the total of {last}."),
+}
+HOWS = tuple(_MEANINGS)
 # The columns that stand beside measures in the tables of rules, leaves, cut-offs, actions and groups.
 _TAKEN = re.compile(
     r"rule|leaf|leaves|prediction|action|rows|weight|effective_rows|share|lift|low|high|median|woe|psi|capture|cut"
@@ -64,6 +71,13 @@ class Measure(NamedTuple):
     @property
     def statistic(self) -> Statistic:
         return Statistic(self.name, self.name, "number")
+
+    def meaning(self, tr: Language) -> str:
+        """A sentence that defines it."""
+        first, last = visible(self.columns[0]), visible(self.columns[-1])
+        if self.label is not None:
+            first = tr("{column} where the class is {label}", column=first, label=visible(self.label))
+        return tr(_MEANINGS[self.how], name=visible(self.name), first=first, last=last)
 
     def values(self, sums: Floats) -> Floats:
         """The measure of each group, from its sums. NaN where there is nothing to divide by."""

@@ -31,4 +31,4 @@ def test_a_further_outcome_has_its_figures_and_its_chart(tmp_path, monkeypatch):
     table = table_on(openpyxl.load_workbook(tmp_path / "r.xlsx")["Validation"])
     means = validation["price"].groupby(tree.apply(validation)).agg(gmean).rename("#{}".format)
     assert np.allclose(table["Geometric mean"][[*means.index, "All"]], [*means, gmean(validation["price"])])
-    assert sum(name.startswith("xl/charts/chart") for name in zipfile.ZipFile(tmp_path / "r.xlsx").namelist()) == 2
+    assert sum(name.startswith("xl/charts/chart") for name in zipfile.ZipFile(tmp_path / "r.xlsx").namelist()) == 3

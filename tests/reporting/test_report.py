@@ -76,7 +76,7 @@ def test_the_workbook_has_scores_formats_native_charts_and_a_picture(tree, workb
         assert cell.value == pytest.approx(roc_auc_score(rows["target"] == "bad", tree.predict_proba(rows)[:, 0]))
     assert [cell.number_format for cell in book["Segments"][3][2:6]] == ["#,##0", "0.0%", "#,##0", "0.0%"]
     parts = zipfile.ZipFile(workbook).namelist()
-    assert sum(name.startswith("xl/charts/chart") for name in parts) == 3
+    assert sum(name.startswith("xl/charts/chart") for name in parts) == 4
     assert "xl/media/image1.png" in parts
 
 

@@ -8,6 +8,7 @@ from graphtree.reporting.findings import Findings
 from graphtree.reporting.sections.appendix import SettingsAuthor, SqlAuthor
 from graphtree.reporting.sections.author import Author
 from graphtree.reporting.sections.curves import ChartAuthor
+from graphtree.reporting.sections.policy import CutoffAuthor, GroupAuthor, PolicyAuthor, StabilityAuthor
 from graphtree.reporting.sections.summary import SummaryAuthor
 from graphtree.reporting.sections.tables import ImportanceAuthor, SegmentAuthor, ValidationAuthor
 from graphtree.reporting.sections.tree import OutlineAuthor, PictureAuthor
@@ -20,6 +21,10 @@ SECTIONS: tuple[type[Author], ...] = (
     OutlineAuthor,
     SegmentAuthor,
     ValidationAuthor,
+    PolicyAuthor,
+    CutoffAuthor,
+    GroupAuthor,
+    StabilityAuthor,
     ImportanceAuthor,
     SettingsAuthor,
     SqlAuthor,

@@ -7,6 +7,7 @@ import pandas as pd
 from graphtree.language import Language, phrase
 from graphtree.outcomes import TIE, Score, Statistic
 from graphtree.queries.evaluation import Evaluation
+from graphtree.queries.policy import Ledger
 from graphtree.reporting.document import Block, Cell, Column, Format, Table, Text
 from graphtree.reporting.sections.author import RATIO, SCORE, SHARE, Author, listed, prose_column, text_column
 from graphtree.text import visible
@@ -34,6 +35,7 @@ class SummaryAuthor(Author):
         tr = self.tr
         yield self._spread()
         yield self._capture()
+        yield self._actions()
         yield tr.sentences(self._design())
         if self.evaluation is None:
             yield tr(
@@ -67,6 +69,17 @@ class SummaryAuthor(Author):
             overall=overall,
         )
         return tr.sentences([opening, spread])
+
+    def _actions(self) -> str:
+        tr, sample, event = self.tr, self.findings.sample, self.findings.event
+        ledger = Ledger.of_training(self.tree, event) if sample is None else Ledger.of_sample(sample, event)
+        if (actions := ledger.actions()) is None or not (sample or self.findings.training_rows):
+            return ""
+        shares = [
+            f"{name} {SHARE.text(share)}" for name, share in zip(actions.labels, actions.named("share"), strict=True)
+        ]
+        rows = tr("Training" if sample is None else "Validation")
+        return tr("{rows}, by action: {shares}.", rows=rows, shares=listed(shares, tr))
 
     def _capture(self) -> str:
         gains = self.findings.validated if self.evaluation else self.segments
