@@ -122,7 +122,9 @@ def thinned(cutoffs: Breakdown, most: int) -> Breakdown:
     if len(places) > most:
         places = np.unique(np.searchsorted(cutoffs.named("share"), np.arange(1, most + 1) / most).clip(0, places[-1]))
     figures = {figure: values[places] for figure, values in cutoffs.figures.items()}
-    shown = Breakdown(cutoffs.keys[places], cutoffs.heading, [cutoffs.labels[place] for place in places], figures)
+    shown = Breakdown(
+        cutoffs.keys[places], cutoffs.heading, [cutoffs.labels[place] for place in places.tolist()], figures
+    )
     return shown.without("rate_above") if any(each.name == PRECISION.name for each in figures) else shown
 
 
