@@ -56,6 +56,8 @@ def challenge(root: Frontier, table: Table, champion: ArrayTree, seed: int) -> C
     below = root if problem.recipe.max_depth is None else root.with_recipe(max_depth=0)
     further = _Growth(below, table, champion, leaf_of, folds)
     standing, whole = further.losses_by_row(np.inf), cart.losses[0]
+    if not whole:
+        return None
     near, leaves = CONFIG.near_share * whole, len(champion.leaves(problem.compiled))
 
     def winner(growth: _Growth, errors: float, allowance: float = 0) -> Challenger | None:
@@ -63,10 +65,10 @@ def challenge(root: Frontier, table: Table, champion: ArrayTree, seed: int) -> C
         if (lead := standing.sum() + allowance - growth.losses.min()) <= CONFIG.clear_share * whole:
             return None
         alpha = float(growth.alphas[np.argmax(growth.losses <= growth.losses.min() + min(near, lead / 4))])
-        gains = np.bincount(folds.held_units, standing - growth.losses_by_row(alpha))
+        gains = np.bincount(folds.held_units, standing - growth.losses_by_row(alpha)) / whole
         # A gain that a few rows hold is never many standard errors, though it be nearly all that there is to gain.
         margin = errors * max(1 - lead / whole, 0) * gains.std() * len(gains) ** 0.5
-        return growth.on_all_rows(alpha) if gains.sum() + allowance > margin else None
+        return growth.on_all_rows(alpha) if gains.sum() + allowance / whole > margin else None
 
     # Unlike CART's, the champion's splits have seen the held-out rows. The more it has, the greater that head start.
     most = CONFIG.most_optimism * max(whole - standing.sum(), 0)
@@ -86,7 +88,7 @@ def optimism(leaves: int, losses: Floats, rows: int) -> float:
 
     Choosing a split takes about one row's loss away, and it is the rows that lose much that count.
     """
-    one_row = losses @ losses / (losses.sum() or 1)
+    one_row = losses @ (losses / (losses.sum() or 1))
     return float(min(CONFIG.optimism * (leaves - 1) * one_row * len(losses) / rows, losses.sum() / 2))
 
 

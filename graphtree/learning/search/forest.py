@@ -37,7 +37,8 @@ class Forest:
         bags = max(CONFIG.forest_entries // root.entries.size, 2, math.ceil(CONFIG.trees / count))
         bags = int(min(bags, CONFIG.bag_share * CONFIG.trees)) if count > 1 else CONFIG.trees
         turns = rng.permuted(np.tile(np.arange(CONFIG.trees), (count, 1)), axis=1)
-        turns[: CONFIG.trees] = (turns[0] + bags * np.arange(count)[: CONFIG.trees, None]) % CONFIG.trees
+        first = np.arange(count)[: math.ceil(CONFIG.trees / bags)]
+        turns[first] = (np.arange(CONFIG.trees) + bags * first[:, None]) % CONFIG.trees
         turns = turns[units]
         inside = root.select(np.repeat(np.arange(len(table)), bags), turns[:, :bags].ravel())
         least_split = CONFIG.forest_split_share * problem.weights(inside.stats).mean()
