@@ -10,7 +10,7 @@ from graphtree import DecisionTree, GraphtreeError, GraphtreeWarning, Regression
 from graphtree.learning.effective_size import design_effect
 from graphtree.learning.holdout import hold_out
 from graphtree.outcomes import Classes, Mean
-from graphtree.table import training_table
+from graphtree.outcomes.training import training_table
 
 pytestmark = pytest.mark.filterwarnings("ignore:The tree is a lone leaf")
 

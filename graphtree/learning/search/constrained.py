@@ -27,6 +27,7 @@ from graphtree.learning.search.config import CONFIG
 from graphtree.learning.search.grafting import DECISION, compacted, grafted, leaves_reached
 from graphtree.learning.search.lookahead import candidate_splits
 from graphtree.learning.search.objective import Objective
+from graphtree.learning.search.observations import shortened
 from graphtree.table import Table
 
 
@@ -65,7 +66,7 @@ def _grid(problem: Problem, table: Table, tree: ArrayTree) -> dict[int, Floats]:
     Two leaves cut at nearly the same value overlap by a sliver, and then bind each other as if they lay side by side.
     """
     nodes = tree.preorder(problem.compiled)
-    nodes = nodes[np.argsort(-problem.weights(tree.stats[nodes]).astype(np.float32), kind="stable")]
+    nodes = nodes[np.argsort(-shortened(problem.weights(tree.stats[nodes])), kind="stable")]
     grid = {}
     for column in problem.columns[problem.categories == 0].tolist():
         values = np.sort(table.values[:, column])
@@ -204,7 +205,7 @@ class _Growth:
         usable &= is_cut * self._boxes.directions[stumps.arrays.column[roots]] * (outputs @ [-1, 1]) >= 0
         offset, self.arrays = len(self.arrays.column), grafted(self.arrays, none, stumps.arrays, none)
         # Rounded, so that the first of equals wins, whatever order the rows were summed in.
-        saved = saved.astype(np.float32).astype(np.float64)
+        saved = shortened(saved)
         return _Offers(places[roots][usable], offset + roots[usable], saved[usable], outputs[usable])
 
     def _stats(self, rows: Ints, nodes: Ints, count: int) -> Floats:

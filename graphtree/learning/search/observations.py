@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from graphtree.arrays import Floats
 from graphtree.learning.copies import find_copies
 from graphtree.learning.cross_validation import deal, has_divisible_rows
 from graphtree.learning.effective_size import design_effect, row_weights
@@ -41,9 +42,14 @@ def as_observations(root: Frontier, table: Table, seed: int) -> tuple[Table, flo
 
 def with_unit(table: Table, unit: float) -> Table:
     """The table with its weights divided by `unit`, and rounded so that their own unit cannot show in a last digit."""
-    fractions, exponents = np.frexp(row_weights(table) / unit)
-    weights = np.ldexp(fractions.astype(np.float32).astype(np.float64), exponents)
+    weights = shortened(row_weights(table) / unit)
     return replace(table, weights=None if (weights == 1).all() else weights)
+
+
+def shortened(numbers: Floats) -> Floats:
+    """The numbers to about seven digits, whatever their size."""
+    fractions, exponents = np.frexp(numbers)
+    return np.asarray(np.ldexp(fractions.astype(np.float32).astype(np.float64), exponents))
 
 
 def guarded(table: Table, clustering: float) -> Table:
