@@ -3,7 +3,6 @@
 import sys
 import threading
 import time
-from types import TracebackType
 from typing import Self
 
 
@@ -45,9 +44,7 @@ class Progress:
         self._step = step
         self._report(share)
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         if self._outer:
             self._outer._inner = None
         elif Progress._speaker is self:

@@ -12,7 +12,7 @@ def exact(value: object) -> str:
 
 
 def quoted(text: str) -> str:
-    """In double quotes, as in a CSV file, with the characters that leave no mark spelt out."""
+    """Text in double quotes, as in a CSV file, with the characters that leave no mark spelt out."""
     seen = "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
     return '"' + seen.replace('"', '""') + '"'
 
@@ -28,16 +28,14 @@ def visible(value: object) -> str:
     return text if is_plain(text) else quoted(text)
 
 
-def brief(value: object, most: int = 20) -> str:
-    """A user's value, cut to so many characters."""
-    text = visible(value)
+def shortened(text: str, most: int = 400) -> str:
+    """Text cut to so many characters: by default, about as many as a picture's label can hold."""
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def class_name(label: object) -> str:
-    """For use beside figures, where a bare number would be one more figure."""
-    text = visible(label)
-    return text if any(letter.isalpha() for letter in text) else f"class {text}"
+def brief(value: object) -> str:
+    """A user's value, short enough for a list of several."""
+    return shortened(visible(value), 20)
 
 
 def rounded(number: float) -> str:

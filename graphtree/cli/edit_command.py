@@ -29,7 +29,7 @@ _HARMLESS = ("language", "n_jobs")
 
 
 def edit(data: str, options: Options, save: str | None, port: int, browser: bool) -> None:
-    """`options` are those that were given, but for the last three."""
+    """Serve the workbench until it is closed. `options` are those given, but for the last three parameters."""
     if data != "-" and not expanded(data).exists():
         raise GraphtreeError(f"Cannot read {data!r}: there is no such file.")
     if save is None and not _is_file(data):

@@ -102,7 +102,7 @@ def _paths(tree: Tree, frame: pd.DataFrame) -> list[str]:
 
 
 def _shap_columns(tree: Tree, frame: pd.DataFrame) -> list[tuple[str, Any]]:
-    """For each class, or the event alone, the base and then the tested columns. Any other's value is 0."""
+    """The base and the tested columns' values, for each class or the event alone. Any other's value is 0."""
     from graphtree.queries.shap_values import expected_value, shap_values
 
     values = np.atleast_3d(shap_values(tree, frame))
@@ -167,7 +167,7 @@ def evaluate(
         leaves, gains = evaluation.leaves, evaluation.gains
         # Without `positive`, the gains are of another class than the leaves' rates.
         if gains is not None and evaluation.event == evaluation.positive:
-            leaves = leaves.join(gains.drop(columns=leaves.columns, errors="ignore")).loc[gains.index]
+            leaves = evaluation.leaves_with_gains().loc[gains.index]
         save_table(leaves.reset_index(), output)
     say(evaluation.text(tree.language("the file that --output writes"), cutoffs))
     if policy.stability:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 def typed_measures(options: MeasureOptions, names: Collection[str], outcome: Outcome, tr: Language) -> list[Measure]:
-    """`names` are the table's columns, which may themselves hold any of the signs."""
+    """The measures that the options define. `names` are the table's columns, which may hold any of the signs."""
     measures: dict[str, Measure] = {}
     for how in ("sum", "mean", "ratio"):
         for word in getattr(options, how) or ():
@@ -65,8 +65,8 @@ def columns_of(measures: Iterable[Measure], by: str | None = None) -> list[str]:
     return [*(name for measure in measures for name in measure.columns), *([] if by is None else [tidy(by)])]
 
 
-def ignored_cells(data: str, options: FileOptions, wanted: Collection[str], like: Any = None) -> pd.DataFrame:
-    """By line, those of the ignored columns that are wanted. They are read apart, so they have no say in the tree."""
+def ignored_cells(data: str, options: FileOptions, wanted: Collection[str]) -> pd.DataFrame:
+    """The ignored columns that are wanted, by line. They are read apart, so they have no say in the tree."""
     ignored = [*map(tidy, options.ignore or ())]
     if not (names := [name for name in dict.fromkeys(ignored) if name in wanted]):
         return pd.DataFrame()
@@ -74,7 +74,7 @@ def ignored_cells(data: str, options: FileOptions, wanted: Collection[str], like
         raise GraphtreeError(f"Column {names[0]!r} is ignored, so it is read apart: give the table as a file.")
     with working("Reading"):
         others = replace(options, ignore=[name for name in ignored if name not in names])
-        reading = read_file(data, **others.parameters(), like=like)
+        reading = read_file(data, **others.parameters())
     return reading.frame.filter(names).set_axis(pd.Index(reading.lines))
 
 

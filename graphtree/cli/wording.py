@@ -118,7 +118,7 @@ def rules_report(tree: Tree, rules: pd.DataFrame, positive: str | None) -> str:
 
 
 def regions_report(regions: pd.DataFrame, rows: int | None, tree: Tree) -> str:
-    """`rows` is the size of the table that was counted, if any."""
+    """Where two trees differ. `rows` is the size of the table that was counted, if any."""
     tr = tree.language
     if regions.empty:
         return tr("The two trees predict alike everywhere.")
@@ -152,15 +152,8 @@ def regions_report(regions: pd.DataFrame, rows: int | None, tree: Tree) -> str:
     right = [place for place, name in enumerate(names[:-1]) if "prediction" not in name or regions[name].dtype == float]
     lines = [opening, "", *aligned(list(zip(*columns, strict=True)), right)]
     if (rest := len(regions) - _MOST_REGIONS) > 0:
-        lines += [
-            "",
-            tr.count(
-                rest,
-                "{n} more region is in {place}.",
-                "{n} more regions are in {place}.",
-                place=tr("the file that --output writes"),
-            ),
-        ]
+        place = tr("the file that --output writes")
+        lines += ["", tr.count(rest, "{n} more region is in {place}.", "{n} more regions are in {place}.", place=place)]
     return "\n".join([*lines, *_swaps(regions, tr)])
 
 
@@ -243,14 +236,8 @@ def changes_report(tree: Tree, row: Mapping[str, Any], changes: Mapping[str, Any
             "No change to the row gives such a prediction." if changes is None else "The row has that prediction."
         )
     label = tree.outcome.label(classify(tree, {**row, **changes}))
-    lines = [
-        tr.count(
-            len(changes),
-            "It would predict {label} with this change:",
-            "It would predict {label} with these changes:",
-            label=label,
-        )
-    ]
+    one, many = "It would predict {label} with this change:", phrase("It would predict {label} with these changes:")
+    lines = [tr.count(len(changes), one, many, label=label)]
     for name, value in changes.items():
         new = tr("any other") if value is None and tree.features[name].has_others else _cell(value, name, tr)
         lines.append(f"  {name}: {_cell(row[name], name, tr)} → {new}")

@@ -29,7 +29,7 @@ _NONE = np.empty(0)
 
 
 def grow_on_dask(problem: Problem, histograms: Histograms, root: Floats, least_risk: float) -> ArrayTree:
-    """`root` has the statistics of the rows to grow on."""
+    """Grow a tree, a pass or more to a level. `root` has the statistics of the rows to grow on."""
     tree = assemble(problem, _NONE, root, [], 1)
     frontier = DaskFrontier(problem, histograms, [], tree, np.zeros(1, np.int64))
     return grow(frontier, least_risk, DaskFrontier.choose)
@@ -53,7 +53,7 @@ class DaskFrontier:
 
     @property
     def values(self) -> Floats:
-        """Only Quinlan's thresholds read the table."""
+        """The table's values, which are left empty: only Quinlan's thresholds read them."""
         return _NONE
 
     def narrowed(self, nodes: Ints) -> "DaskFrontier":
@@ -89,7 +89,7 @@ class DaskFrontier:
         return [(wanted, partial(replace, self, levels=levels, tree=tree, nodes=count + wanted))]
 
     def _choose_for(self, nodes: Ints) -> Choice:
-        """One pass."""
+        """Choose these nodes' splits, in one pass."""
         problem = self.problem
         bins = self.histograms.bins
         stats = self.tree.stats[nodes]
@@ -151,7 +151,7 @@ def _joined(parts: list[Branches]) -> Branches:
 
 
 def _taken(branches: Branches, splits: Ints) -> Branches:
-    """These splits, in this order."""
+    """The branches of some splits, in their order."""
     children, listed = (
         ranges((np.cumsum(sizes) - sizes)[splits], sizes[splits])[1] for sizes in (branches.children, branches.listed)
     )

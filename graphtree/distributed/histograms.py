@@ -32,7 +32,7 @@ class Histograms:
         return self._summed(task).reshape(len(leaves), self.bins.offsets[-1], -1)
 
     def of_all_rows(self) -> Floats:
-        """One cell."""
+        """The one cell that sums every row."""
         return self._summed(partial(_root_cell, self.layout.size))
 
     def _summed(self, task: "partial[Floats]") -> Floats:

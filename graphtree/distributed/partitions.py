@@ -34,7 +34,7 @@ class Partitions(Generic[T]):
     tasks: list[Any]  # a Delayed for each
 
     def map(self, function: Callable[..., R], *each: Sequence[Any]) -> "Partitions[R]":
-        """Lazily. `function` gets a partition, and its item of every sequence in `each`."""
+        """Apply a function lazily. It gets a partition, and its item of every sequence in `each`."""
         from dask.delayed import delayed
 
         # As a task of its own, whatever the function holds is sent to each worker once.
@@ -57,7 +57,7 @@ class Partitions(Generic[T]):
         return list(dask.compute(*self.tasks))  # type: ignore[attr-defined,no-untyped-call]
 
     def kept(self) -> "Partitions[T]":
-        """Held for later passes by a cluster, which spills to disk. Other schedulers cannot, so they read again."""
+        """The partitions, held for later passes by a cluster, which spills to disk. Other schedulers read again."""
         from dask.base import get_scheduler
 
         client = getattr(get_scheduler(), "__self__", None)  # type: ignore[no-untyped-call]

@@ -36,7 +36,7 @@ _HASHES = 16_384  # They give the number of different values to about 1%.
 
 @dataclass(frozen=True)
 class Profile:
-    """One column."""
+    """A summary of one column."""
 
     feature: Feature  # without categories, if it is `too_many_categories`
     known: int  # cells that are not missing
@@ -55,7 +55,7 @@ class Profile:
 
 @dataclass(frozen=True)
 class Survey:
-    """Of the rows that have weight."""
+    """A summary of the rows that have weight."""
 
     sizes: list[int]  # by partition
     weightless: int  # rows
@@ -82,7 +82,7 @@ def weighted_rows(piece: Piece) -> "tuple[Frame, pd.Series[Any], Floats | None]"
 
 
 def survey_of(task: str, name: str, categorical: list[str], piece: Piece) -> Survey:
-    """Of one partition, which is checked as a table in memory is."""
+    """The survey of one partition, which is checked as a table in memory is."""
     frame, target, weights = weighted_rows(piece)
     rows = len(target)
     if not rows:

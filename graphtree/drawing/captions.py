@@ -57,7 +57,7 @@ def legend_keys(subject: Subject, items: list[Item]) -> list[Figure]:
 
 
 def _class_keys(subject: Subject, items: list[Item]) -> list[Figure]:
-    """For the bars. A tree without counts needs none, as its leaves name their classes."""
+    """The keys to the bars' colours. A tree without counts needs none, as its leaves name their classes."""
     palette, tr = subject.palette, subject.language
     present = class_counts(subject, items[0])
     keys = [

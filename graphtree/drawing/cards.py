@@ -13,7 +13,6 @@ from graphtree.drawing.figures import (
     paragraph,
     rectangle,
     row,
-    shortened,
     wrapped,
     written,
 )
@@ -33,7 +32,7 @@ from graphtree.drawing.palette import (
 )
 from graphtree.drawing.subject import Subject
 from graphtree.drawing.wording import BranchWords, branch_words, class_counts, node_words
-from graphtree.text import amount, visible
+from graphtree.text import amount, shortened, visible
 
 FADING = 0.6
 _BAR_HEIGHT = 9
@@ -51,15 +50,14 @@ def shade_of(subject: Subject, item: Item) -> Shade:
 
 
 def text_colours(subject: Subject, item: Item) -> tuple[str, str]:
-    """For words and for figures. Off a highlighted path they stay dark enough to read."""
+    """The colours of words and of figures. Off a highlighted path they stay dark enough to read."""
     return ("#6b7580", "#7f8893") if subject.is_faded(item.nodes) else (INK, MUTED)
 
 
 def node_card(subject: Subject, item: Item, sideways: bool) -> Figure:
     """The node's shape, words, bar and id. A fold is a stack of sheets."""
     shade = shade_of(subject, item)
-    is_leaf = subject.tree.is_leaf(item.node) and not item.is_bundle
-    is_round = subject.is_round(item.node) and not item.is_bundle
+    is_leaf, is_round = item.is_leaf, item.is_round(subject)
     is_circle = is_round and not is_leaf
     content = (
         _brief(subject, item, is_leaf) if subject.compact else _content(subject, item, is_leaf, is_circle, sideways)
@@ -92,7 +90,7 @@ def node_card(subject: Subject, item: Item, sideways: bool) -> Figure:
     card = Figure(width, height, behind + outline(0, **paint), [(content, 0, 0)])
     if not item.is_bundle:
         card.parts.append(_id_tag(subject, item, width, height))
-    card.role, card.name = "fold" if item.is_bundle else "leaf" if is_leaf else "decision", item.name
+    card.role, card.name = item.role, item.name
     card.tooltip = _tooltip(subject, item)
     return card
 
@@ -101,10 +99,6 @@ def fold_tag(text: str, shade: Shade) -> Figure:
     tag = boxed(written(text, Pen(11.5, WHITE, bold=True)), 8, 2, rx=9, fill=shade(SLATE))
     tag.role = "fold-tag"
     return tag
-
-
-def folded_tag(subject: Subject, item: Item) -> Figure:
-    return fold_tag(subject.language.leaves(item.folded_leaves), shade_of(subject, item))
 
 
 def _content(subject: Subject, item: Item, is_leaf: bool, is_circle: bool, sideways: bool) -> Figure:
@@ -190,18 +184,18 @@ def _circle_around(content: Figure) -> tuple[float, float]:
 
 
 def _ellipse_around(content: Figure, sideways: bool) -> tuple[float, float]:
-    """Just wide enough for every line, so that ellipses of as many lines are one height."""
+    """The narrowest ellipse around every line, so that ellipses of as many lines are one height."""
     down = content.height / 2 * (1.3 if sideways else 1.34) + 5
     across = max(x / math.sqrt(1 - (y / (down - 2)) ** 2) for x, y in _corners(content, 3)) + 2
     return 2 * max(across, 1.3 * down, 44), 2 * down
 
 
 def _id_tag(subject: Subject, item: Item, width: float, height: float) -> tuple[Figure, float, float]:
-    """It sits on the outline at the top left, clear of the words and of the branch that comes in."""
+    """The id's tag and its place: on the outline at the top left, clear of the words and of the branch."""
     text = written(f"#{item.node}", Pen(11.5 if subject.compact else 10, text_colours(subject, item)[1]))
     tag = boxed(text, 3.5, 0, rx=6, fill=WHITE, stroke=shade_of(subject, item)("#b4bcc6"), stroke_width=0.7)
     flush = (tag.width - width) / 2
-    if subject.is_round(item.node):
+    if item.is_round(subject):
         return tag, max(-0.3 * width - tag.width / 2 + 6, flush), -0.4 * height - 4
     return tag, flush + 5, -height / 2 - 1
 
@@ -230,9 +224,7 @@ def ribbon_colour(subject: Subject, item: Item) -> str:
         return SLATE
     if subject.is_faded(item.nodes):
         return FADED_BRANCH
-    if subject.tree.is_leaf(item.node) and not item.is_bundle:
-        return softened(subject.palette.leaf_colour(item.node))
-    return BRANCH
+    return softened(subject.palette.leaf_colour(item.node)) if item.is_leaf else BRANCH
 
 
 def branch_label(subject: Subject, item: Item, sideways: bool) -> Figure:

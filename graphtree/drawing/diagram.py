@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from graphtree.drawing.cards import branch_label, folded_tag, node_card, ribbon_colour, ribbon_width
+from graphtree.drawing.cards import branch_label, fold_tag, node_card, ribbon_colour, ribbon_width, shade_of
 from graphtree.drawing.figures import Figure, element, number
 from graphtree.drawing.folding import Item
 from graphtree.drawing.layout import Block, Place, arrange
@@ -33,18 +33,18 @@ class Diagram:
 
     def pieces(self, item: Item) -> Pieces:
         if item not in self._pieces:
-            subject = self.subject
+            subject, leaves = self.subject, item.folded_leaves
             self._pieces[item] = Pieces(
                 node_card(subject, item, self.sideways),
                 None if item.parent is None else branch_label(subject, item, self.sideways),
-                folded_tag(subject, item) if item.folded_leaves else None,
+                fold_tag(subject.language.leaves(leaves), shade_of(subject, item)) if leaves else None,
                 ribbon_width(subject, item),
                 ribbon_colour(subject, item),
             )
         return self._pieces[item]
 
     def turned(self, across: float, along: float) -> tuple[float, float]:
-        """As x and y. It also takes a width and height to a breadth and length."""
+        """A place as x and y. It also takes a width and height to a breadth and length."""
         return (along, across) if self.sideways else (across, along)
 
     def extent(self, figure: Figure | None) -> tuple[float, float]:
@@ -106,7 +106,7 @@ class Diagram:
 
 
 def _course(place: Place) -> list[tuple[float, float]]:
-    """From under the parent, through an S-curve, and straight on through the label to under the child."""
+    """A ribbon's corners: from under the parent, through an S-curve, and through the label to under the child."""
     middle = (place.curve_from + place.curve_to) / 2
     return [
         (place.port, place.start),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from graphtree.drawing.fonts import SQUARE, ems, has_cjk
 from graphtree.drawing.palette import INK
+from graphtree.text import shortened as shortened
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ def number(value: float) -> str:
 
 
 def rectangle(width: float, height: float, x: float = 0, y: float = 0, **paint: float | str) -> str:
-    """Centred on `x` and `y`."""
+    """A rectangle that is centred on `x` and `y`."""
     return element("rect", x=x - width / 2, y=y - height / 2, width=width, height=height, **paint)
 
 
@@ -115,15 +116,10 @@ def boxed(content: Figure, across: float, down: float, **paint: float | str) -> 
     return Figure(width, height, rectangle(width, height, 0, 0, **paint), [(content, 0, 0)])
 
 
-MOST_CHARACTERS = 400
 # After a space or a joining mark, inside camelCase, and before a Chinese character. Never inside a number.
 _BREAKS = re.compile(
     rf"(?<= )(?! )|(?<=[^\W_][_/-])(?=[^\W\d])|(?<=[a-z]{{2}})(?=[A-Z][a-z])|(?<![（(“])(?=[{SQUARE}])"
 )
-
-
-def shortened(text: str) -> str:
-    return text if len(text) <= MOST_CHARACTERS else text[: MOST_CHARACTERS - 1] + "…"
 
 
 def wrapped(text: str, pen: Pen, width: float, flatness: float = 4) -> list[str]:
@@ -146,7 +142,7 @@ def wrapped(text: str, pen: Pen, width: float, flatness: float = 4) -> list[str]
 
 
 def packed(pieces: Iterable[str], pen: Pen, width: float) -> list[str]:
-    """As many pieces on each line as fit."""
+    """Lines that each hold as many pieces as fit."""
     lines: list[str] = []
     used = 0.0
     for piece in pieces:

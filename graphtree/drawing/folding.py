@@ -22,6 +22,7 @@ class Item:
     parent: int | None  # the node above, if it is shown
     depth: int
     folded_leaves: int = 0
+    is_leaf: bool = False  # a bundle of leaves is not
 
     @property
     def node(self) -> int:
@@ -32,8 +33,16 @@ class Item:
         return len(self.nodes) > 1
 
     @property
+    def role(self) -> str:
+        """The card's class in SVG."""
+        return "fold" if self.is_bundle else "leaf" if self.is_leaf else "decision"
+
+    def is_round(self, subject: Subject) -> bool:
+        return not (subject.compact or self.is_bundle) and self.is_leaf == (subject.style == "flowchart")
+
+    @property
     def name(self) -> str:
-        """Its id in DOT, Mermaid and SVG."""
+        """The item's id in DOT, Mermaid and SVG."""
         return f"more{self.parent}" if self.is_bundle else f"n{self.node}"
 
 
@@ -78,7 +87,7 @@ def unfolded(subject: Subject, most_nodes: float = math.inf, fits: Fits | None =
 
 
 def folded_until(subject: Subject, most_nodes: int, fits: Fits) -> list[Item]:
-    """For hundreds of nodes, where trying each opening would be slow."""
+    """The tree, folded in large steps until it fits. With hundreds of nodes, trying each opening would be slow."""
     items = unfolded(subject, most_nodes)
     while not fits(items) and len(items) > 2 * _FIRST_BRANCHES:
         most_nodes = int(0.85 * min(most_nodes, len(items)))
@@ -95,7 +104,7 @@ def items_of(subject: Subject, shown: set[int]) -> list[Item]:
         below: list[tuple[int, ...]] = [(child,) for child in children if child in shown]
         is_fold = len(nodes) > 1 or (children and not below)
         leaves = sum(subject.leaves_under[node] for node in nodes) if is_fold else 0
-        items.append(Item(nodes, parent, depth, leaves))
+        items.append(Item(nodes, parent, depth, leaves, is_leaf=len(nodes) == 1 and not children))
         if 0 < len(below) < len(children):
             below.append(tuple(child for child in children if child not in shown))
         stack += [(group, nodes[0], depth + 1) for group in reversed(below)]

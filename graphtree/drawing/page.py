@@ -12,15 +12,8 @@ from graphtree.drawing.fonts import font_face
 from graphtree.drawing.paper import SHEET, fitted
 from graphtree.drawing.subject import Subject
 from graphtree.drawing.tree_view import asset, drawing_of, inline_key, joined_modules, view_style
-from graphtree.drawing.wording import (
-    branch_words,
-    class_counts,
-    footnotes,
-    node_words,
-    summary,
-    title_of,
-)
-from graphtree.language import Language
+from graphtree.drawing.wording import branch_words, class_counts, footnotes, node_words, summary, title_of
+from graphtree.language import Language, phrase
 from graphtree.queries.gains import ranking
 from graphtree.text import amount, percent, printable, visible
 from graphtree.tree import Condition, path_conditions
@@ -100,7 +93,7 @@ def _controls(tr: Language) -> dict[str, str]:
 def _orders(subject: Subject, items: list[Item]) -> dict[str, list[int]]:
     """The leaves as positions among the items, in each order that the list offers."""
     tree, tr = subject.tree, subject.language
-    positions = {item.node: at for at, item in enumerate(items) if tree.is_leaf(item.node) and not item.is_bundle}
+    positions = {item.node: at for at, item in enumerate(items) if item.is_leaf}
     orders = {}
     if subject.outcome.is_ranked:
         ranked = [tree.leaves[place] for place in ranking(tree, subject.event)]
@@ -122,11 +115,8 @@ def _details(subject: Subject, item: Item) -> dict[str, Any]:
     elif words.headline != words.name:
         heading, facts = f"#{item.node} {words.headline}", []
     else:
-        is_leaf = subject.tree.is_leaf(item.node)
-        heading = tr(
-            "#{node} predicts {label}" if is_leaf else "#{node} tests {label}", node=item.node, label=words.name
-        )
-        facts = []
+        english = phrase("#{node} predicts {label}") if item.is_leaf else phrase("#{node} tests {label}")
+        heading, facts = tr(english, node=item.node, label=words.name), []
     facts += words.figures
     validation = [" ".join(words.validation)] if words.validation else []
     return {
@@ -134,12 +124,7 @@ def _details(subject: Subject, item: Item) -> dict[str, Any]:
         "figures": " · ".join(words.figures),
         "facts": facts + validation + words.working + words.notes,
         "counts": [
-            (
-                subject.palette.colour(label),
-                visible(label),
-                amount(size),
-                percent(size / total, subject.rate_decimals),
-            )
+            (subject.palette.colour(label), visible(label), amount(size), percent(size / total, subject.rate_decimals))
             for label, size in sorted(counts.items(), key=lambda pair: -pair[1])
         ],
     }

@@ -88,7 +88,7 @@ class Palette:
         )
 
     def position(self, mean: float) -> float:
-        """From 0 at the lowest leaf to 1 at the highest."""
+        """A mean's place on the scale, from 0 at the lowest leaf to 1 at the highest."""
         spread = self.highest / 2 - self.lowest / 2
         return min(max((mean / 2 - self.lowest / 2) / spread, 0), 1) if spread else 0.5
 

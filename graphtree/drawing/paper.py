@@ -17,7 +17,7 @@ class Paper:
     most_nodes: int
 
     def fill(self, diagram: Diagram, items: list[Item]) -> float:
-        """Over 1 if the items do not fit."""
+        """The share of the paper that the items need: over 1 if they do not fit."""
         width, height = diagram.size(items)
         return max(width / self.width, height / self.height)
 

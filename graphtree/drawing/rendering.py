@@ -20,7 +20,7 @@ def svg_text(picture: Figure, title: str) -> str:
 
 
 def svg_element(picture: Figure, title: str, face: str = "") -> str:
-    """`face` is the CSS of any font to carry. Editors that ignore CSS get Arial."""
+    """A picture as SVG, with the CSS `face` of any font to carry. Editors that ignore CSS get Arial."""
     body = markup(picture, picture.width / 2, picture.height / 2)
     return (
         f'{_opening(picture)} role="img" aria-label="{escape(title)}" xml:space="preserve"'
@@ -92,7 +92,7 @@ _PAGE = """
 
 
 def render(picture: Figure, file_type: Literal["png", "pdf"], scale: float = 2) -> bytes:
-    """`scale` is a PNG's pixels to the point. A large picture gets fewer, but never under one."""
+    """A picture as a file. A PNG has `scale` pixels to the point; a large one fewer, but never under one."""
     scale = max(1, min(scale, (_MOST_PIXELS / picture.width / picture.height) ** 0.5))
     program = typesetter(TYPST_PICTURE + _PAGE, typst_data(picture))
     return cast(bytes, program.compile(format=file_type, ppi=72 * scale))

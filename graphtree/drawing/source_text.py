@@ -35,9 +35,7 @@ def branch_lines(subject: Subject, item: Item) -> list[str]:
 
 def leaf_colours(subject: Subject, item: Item) -> tuple[str, str] | None:
     """A leaf's fill and outline."""
-    if item.is_bundle or not subject.tree.is_leaf(item.node):
-        return None
-    return subject.palette.leaf_fill(item.node), subject.palette.leaf_colour(item.node)
+    return (subject.palette.leaf_fill(item.node), subject.palette.leaf_colour(item.node)) if item.is_leaf else None
 
 
 def _cut(lines: list[str]) -> list[str]:
@@ -61,12 +59,8 @@ def dot_text(subject: Subject) -> str:
     graph.set_edge_defaults(fontname="Helvetica", color=OUTLINE)
     for item in items:
         colours = leaf_colours(subject, item)
-        is_round = subject.is_round(item.node) and not item.is_bundle
-        node = pydot.Node(
-            item.name,
-            label=_dot_string(node_lines(subject, item)),
-            shape=("ellipse" if colours else "circle") if is_round else "box",
-        )
+        shape = ("ellipse" if item.is_leaf else "circle") if item.is_round(subject) else "box"
+        node = pydot.Node(item.name, label=_dot_string(node_lines(subject, item)), shape=shape)
         emphasis = {"color": INK, "penwidth": "3"} if item.node in subject.reached else {}
         paint = {"fillcolor": colours[0], "color": colours[1]} if colours else {}
         for name, value in (paint | emphasis | ({"peripheries": "2"} if item.folded_leaves else {})).items():
@@ -107,16 +101,13 @@ def _chart(subject: Subject, items: list[Item]) -> str:
     if subject.title:
         # The title is YAML, and then HTML.
         title = " ".join(title_of(subject).splitlines()).replace("&", "&amp;").replace("\\", "&#92;")
-        lines += [
-            "---",
-            "title: " + json.dumps(title, ensure_ascii=False).replace("<", "&lt;").replace("%", "\\x25"),
-            "---",
-        ]
+        title = json.dumps(title, ensure_ascii=False).replace("<", "&lt;").replace("%", "\\x25")
+        lines += ["---", f"title: {title}", "---"]
     lines += [f"flowchart {subject.direction or 'TB'}", f"  classDef default fill:{WHITE},stroke:{OUTLINE},color:{INK}"]
     painted: dict[str, list[str]] = {}
     for item in items:
         colours = leaf_colours(subject, item)
-        if subject.is_round(item.node) and not item.is_bundle:
+        if item.is_round(subject):
             # Mermaid has no ellipse; its rounded "stadium" is the nearest.
             shape = "([{}])" if colours else "(({}))"
         else:
@@ -124,9 +115,8 @@ def _chart(subject: Subject, items: list[Item]) -> str:
         node = item.name + shape.format(_mermaid_string(node_lines(subject, item)))
         on_path = item.node in subject.reached
         if item.parent is not None:
-            node = (
-                f"n{item.parent} {'==>' if on_path else '-->'}|{_mermaid_string(branch_lines(subject, item))}| {node}"
-            )
+            label = _mermaid_string(branch_lines(subject, item))
+            node = f"n{item.parent} {'==>' if on_path else '-->'}|{label}| {node}"
         lines.append(f"  {node}")
         fill, stroke = colours or (WHITE, OUTLINE)
         if colours or on_path:

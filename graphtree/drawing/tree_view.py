@@ -8,17 +8,18 @@ from typing import Any
 from graphtree.drawing import layout
 from graphtree.drawing.cards import fold_tag, shade_of
 from graphtree.drawing.diagram import TAG_OVERLAP, Diagram
-from graphtree.drawing.figures import Figure, shortened
+from graphtree.drawing.figures import Figure
 from graphtree.drawing.folding import Item
 from graphtree.drawing.fonts import CSS_FAMILIES
 from graphtree.drawing.rendering import TEXT_STYLE, markup
 from graphtree.drawing.wording import branch_words, node_words
+from graphtree.text import shortened
 
 _IMPORT = re.compile(r'^import \{[^}]*\} from "(.+)";$', re.MULTILINE)
 
 
 def asset(path: str) -> str:
-    """`path` starts from the package's folder."""
+    """The text of a file, by its path from the package's folder."""
     return files("graphtree").joinpath(path).read_text(encoding="utf-8")
 
 
@@ -45,7 +46,7 @@ def view_style() -> str:
 
 
 def drawing_of(diagram: Diagram, items: list[Item], opened: set[int | None], has_more: bool = False) -> dict[str, Any]:
-    """`opened` are the decisions whose branches show at first. With `has_more`, what the items fold can be sent too."""
+    """A tree's pieces, with the `opened` decisions' branches shown. With `has_more`, folds can be sent later."""
     return {
         "sideways": diagram.sideways,
         "gaps": {"sibling": layout.SIBLING_GAP, "cousin": layout.COUSIN_GAP, "stem": layout.STEM},

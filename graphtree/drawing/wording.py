@@ -118,7 +118,7 @@ def _validation_figures(subject: Subject, node: int) -> list[str]:
 
 
 def branch_words(subject: Subject, item: Item) -> BranchWords:
-    """For an item that has a parent."""
+    """The words on the branch that leads to an item, which has a parent."""
     assert item.parent is not None
     shown = [subject.branches[node] for node in item.nodes]
     values = [printable(text) for each in shown for text in each.values]

@@ -76,7 +76,7 @@ def checked_payoffs(payoffs: Any) -> dict[str, str | float]:
 def best_actions(
     tree: Tree, stats: NodeStats, measurer: Measurer, payoffs: Mapping[str, str | float]
 ) -> dict[int, str | None]:
-    """Of equal totals the first wins. A leaf without rows goes by those of the nearest node above that has any."""
+    """The action that pays most in each leaf, or of equals the first. A leaf without rows follows the node above."""
     nodes = stats.ids.tolist()
     weights, columns = measurer.weights(stats), {}
     for action, name in payoffs.items():

@@ -17,7 +17,7 @@ _MOST_SUMS = 10_000_000
 
 
 def best_bands(column: ColumnSums, most: int, direction: int = 0) -> list[Any]:
-    """As `at` takes them, or empty if no split gains. With a `direction`, the bands' means run that way."""
+    """The best bands as `at` takes them; none if no split gains. With a `direction`, their means run that way."""
     feature = column.feature
     if len(column.values) < 2:
         return []

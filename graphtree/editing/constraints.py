@@ -6,7 +6,7 @@ from graphtree.tree import Tree, crossed_leaves
 
 
 def warn_of_crossed_leaves(before: Tree, after: Tree) -> None:
-    """For each monotone constraint that held before the edit, and no longer does."""
+    """Warn of each monotone constraint that held before the edit, and no longer does."""
     if crossed := crossed_leaves(after):
         for name in crossed.keys() - crossed_leaves(before).keys():
             way = "falls" if after.attribute("monotonic_cst")[name] > 0 else "rises"

@@ -83,7 +83,7 @@ class Draft(TreeView):
         self._blank(node)
 
     def cut_all(self, nodes: Iterable[int]) -> list[int]:
-        """Returns those that are not below another."""
+        """Make these nodes leaves, and return those that were not below another."""
         wanted = set(nodes)
         for node in [node for node, _ in self.walk() if node in wanted]:
             if node in self:
@@ -144,7 +144,7 @@ class Draft(TreeView):
         return NodeStats(self, self.table, self.recipe, self._reshared())
 
     def finish(self, every_figure: bool, measurer: Measurer) -> Tree:
-        """With `every_figure`, the nodes outside the edit count these rows too, and predict as before."""
+        """The edited tree. With `every_figure`, the other nodes count these rows too, and predict as before."""
         stats = self.count()
         for node, counted in stats.attributes().items():
             attributes = self._nodes[node]

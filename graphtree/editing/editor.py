@@ -112,7 +112,7 @@ class Editor:
 
     @property
     def trace(self) -> pd.DataFrame | None:
-        """If the last edit judged splits on held-out rows, each one in the order judged. Otherwise None.
+        """The splits that the last edit judged on held-out rows, in the order judged. None if it judged none.
 
         `before` and `after` are the whole tree's score on those rows without and with the change that was tried at
         `node`: its split in pre-pruning, and its collapse in `prune`. `kept` is whether the split stays.
@@ -529,7 +529,7 @@ def _held_out(tree: Tree, draft: Draft, X: Any, y: Any = None) -> HeldOut:
 
 
 def _lone_leaf(settings: Settings, task: Task, X: Any, y: Any, roles: Roles | None) -> Tree:
-    """Without `y` the last column is the target, as there is no tree to name another."""
+    """A tree of one leaf. Without `y` the last column is the target, as there is no tree to name another."""
     frame = as_frame(X)
     if y is None and frame.shape[1]:
         y = frame.column(-1) if frame.named else frame.column(-1).rename(None)

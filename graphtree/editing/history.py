@@ -70,7 +70,7 @@ class History:
         self.go_to(self.position + 1)
 
     def forget_last(self) -> None:
-        """For an edit that came to nothing. What could be redone before it still can."""
+        """Drop an edit that came to nothing. What could be redone before it still can."""
         self.steps[self.position :] = self._dropped
         self.position -= 1
         self._show()

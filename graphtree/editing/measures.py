@@ -8,14 +8,13 @@ import numpy as np
 
 from graphtree.arrays import Floats
 from graphtree.errors import GraphtreeError, listing, unknown, warn
-from graphtree.kernels.cells import cells_of
 from graphtree.learning.align_schema import with_targets
 from graphtree.learning.node_stats import NodeStats
 from graphtree.queries.measuring import Measured
 from graphtree.queries.sample import cast_like
 from graphtree.queries.summaries import rule_figures
 from graphtree.table import Roles
-from graphtree.tree import Measure, Tree, route_to_leaves
+from graphtree.tree import Measure, Tree, route_table
 
 
 class Measurer:
@@ -30,7 +29,7 @@ class Measurer:
         self.rows = Measured(tree, self.cast)
 
     def kept(self, measures: list[Measure]) -> list[Measure]:
-        """Those that these rows can count. The others would go stale, so they are dropped with a warning."""
+        """The measures that these rows can count. The others would go stale, so they are dropped with a warning."""
         if lost := [measure for measure in measures if not self.rows.has(measure)]:
             columns = dict.fromkeys(name for each in lost for name in each.columns if name not in self.rows.names)
             names = listing(each.name for each in lost)
@@ -38,19 +37,16 @@ class Measurer:
         return [measure for measure in measures if measure not in lost]
 
     def sums(self, stats: NodeStats, measures: Iterable[Measure]) -> dict[Measure, Floats]:
-        """By place in the arrays of `stats`."""
+        """Each measure's sums, by place in the arrays of `stats`."""
         size, arrays, compiled = len(stats.table), stats.array_tree.arrays, stats.problem.compiled
         if not (measures := list(measures)):
             return {}
         if size != self.cast.frame.shape[0]:
             raise GraphtreeError("The tree's class_weight is zero for some of these rows, so they cannot be measured.")
-        parts = route_to_leaves(
-            cells_of(stats.table.values), arrays, np.arange(size), np.zeros(size, np.int64), compiled
-        )
-        return self.rows.by_node(measures, arrays, parts, compiled)
+        return self.rows.by_node(measures, arrays, route_table(stats.table.values, arrays, compiled), compiled)
 
     def weights(self, stats: NodeStats) -> Floats:
-        """The rows' own, in the same order."""
+        """The weight of the rows at each of those places, whatever the tree's class weights."""
         every = Measure("", "sum", ())
         return self.sums(stats, [every])[every][:, 0]
 

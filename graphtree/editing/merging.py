@@ -8,7 +8,7 @@ Group = dict[int, Branch]  # by child
 
 
 def merge_leaves(draft: Draft) -> None:
-    """From the bottom up, so that a decision whose leaves all join can join its own siblings."""
+    """Join leaves from the bottom up, so that a decision whose leaves all join can join its own siblings."""
     for node in reversed([node for node, _ in draft.walk() if not draft.is_leaf(node)]):
         groups = _agreeing(draft, node)
         if len(groups) == len(draft.children(node)):

@@ -16,7 +16,7 @@ _ANSWERS_KEPT = 12
 
 
 class Snapshot:
-    """`view` is the tree with all the columns and classes of the rows, and `stats` are their counts in it.
+    """A tree, its `view` with all the columns and classes of the rows, and their `stats` in that.
 
     An answer about a node holds for as long as the decisions above it do, so those of `earlier` are carried over.
     """

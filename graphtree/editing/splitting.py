@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
-from numbers import Integral
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -20,7 +19,7 @@ from graphtree.learning.candidates import Candidate
 from graphtree.learning.column_sums import ColumnSums
 from graphtree.learning.graph import needs_census
 from graphtree.outcomes import ROWS, WEIGHT
-from graphtree.table import Feature, Value, tidy_amounts
+from graphtree.table import Feature, Value, is_integer, tidy_amounts
 from graphtree.tree import TEST_FIGURES, Branch, branches_at
 
 Missing = int | Literal["own", "auto"] | None
@@ -146,7 +145,7 @@ def _best_at(snapshot: Snapshot, node: int, feature: Feature) -> Any:
 
 
 def _banded_at(snapshot: Snapshot, node: int, feature: Feature, most: int) -> Any:
-    if not _is_whole(most) or not 2 <= most <= MOST_BRANCHES:
+    if not is_integer(most) or not 2 <= most <= MOST_BRANCHES:
         raise GraphtreeError(f"`branches` must be a whole number from 2 to {MOST_BRANCHES}, not {most!r:.60}.")
     if snapshot.view.recipe.merges:
         for candidate in snapshot.stats.merged_splits(node, feature, int(most)):
@@ -174,16 +173,12 @@ def _no_split(feature: Feature, node: int) -> GraphtreeError:
     )
 
 
-def _is_whole(given: Any) -> bool:
-    return isinstance(given, Integral) and not isinstance(given, bool)
-
-
 def _taker(feature: Feature, branches: list[Branch], missing: Any) -> int | None:
     """The position of the branch that must take missing values, if one must."""
     own = next((position for position, branch in enumerate(branches) if branch.is_for_missing), None)
     if missing is None or (isinstance(missing, str) and missing in ("own", "auto")):
         return own
-    if not _is_whole(missing) or not -len(branches) <= missing < len(branches):
+    if not is_integer(missing) or not -len(branches) <= missing < len(branches):
         raise GraphtreeError(
             f"`missing` must be 'own', 'auto' or a branch's position, from 0 to {len(branches) - 1}, "
             f"not {missing!r:.60}."
@@ -195,7 +190,7 @@ def _taker(feature: Feature, branches: list[Branch], missing: Any) -> int | None
 
 
 def _with_shares(column: ColumnSums, branches: list[Branch], taker: int | None, divides: bool) -> list[Branch]:
-    """With no `taker`, missing values are divided by the branches' sizes, or go where they add least impurity."""
+    """The branches with their shares of missing values: with no `taker`, by size or where they add least impurity."""
     sums = column.by_branch(branches)
     listed, unlisted = sums[:-1], sums[-1]
     weights = listed[:, WEIGHT] / column.problem.unit
@@ -242,7 +237,7 @@ def at_of(candidate: Candidate) -> Any:
 
 
 def _whole_at(branches: list[Branch]) -> Any:
-    """As `at_of_branches`, with infinity for a branch of missing values after several intervals."""
+    """The `at` of these branches, with infinity for a branch of missing values after several intervals."""
     at, last = at_of_branches(branches), branches[-1]
     is_left_out = last.is_for_missing and not last.feature.has_categories and len(branches) > 2
     return [*(at if is_list_like(at) else [at]), math.inf] if is_left_out else at
@@ -263,7 +258,7 @@ def at_of_branches(branches: list[Branch]) -> Any:
 
 
 def _branches_for(feature: Feature, at: Any, present: Iterable[int]) -> list[Branch]:
-    """`present` are the codes of the categories that the node's rows have."""
+    """The branches that `at` describes. `present` are the codes of the categories that the node's rows have."""
     parts = list(at) if is_list_like(at) else [at]
     if not parts:
         raise GraphtreeError(f"`at` is empty. Leave it out for the best split on {feature.name!r}.")

@@ -7,7 +7,6 @@ A bootstrap sample has copies, which pruning takes for evidence, so its trees ar
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +16,6 @@ from scipy.sparse import csr_array
 from graphtree.arrays import Floats, ranges
 from graphtree.editing.draft import Draft
 from graphtree.errors import GraphtreeError
-from graphtree.kernels.cells import cells_of
 from graphtree.kernels.routing import LEAF, NodeArrays
 from graphtree.kernels.traversal import shrink_to_ancestors, sum_upward
 from graphtree.learning.cross_validation import deal
@@ -31,16 +29,16 @@ from graphtree.learning.workers import Workers
 from graphtree.outcomes import WEIGHT
 from graphtree.progress import Progress
 from graphtree.queries.stability import Stability
-from graphtree.table import Feature, Table
-from graphtree.tree import RowParts, Tree, flatten, route_to_leaves
+from graphtree.table import Feature, Table, is_integer
+from graphtree.tree import RowParts, Tree, flatten, route_table
 
 _MOST_RESAMPLES = 10_000
 _FIGURES = ["feature", "share", "other", "other_share", "low", "high"]
 
 
 def stability(tree: Tree, table: Table, settings: Settings, resamples: Any = 50) -> Stability:
-    """`table` is aligned with the tree."""
-    if isinstance(resamples, bool) or not isinstance(resamples, Integral) or not 2 <= int(resamples) <= _MOST_RESAMPLES:
+    """Refit on halves of `table`, which is aligned with the tree, and count what comes back."""
+    if not is_integer(resamples) or not 2 <= resamples <= _MOST_RESAMPLES:
         raise GraphtreeError(f"resamples must be a whole number from 2 to {_MOST_RESAMPLES:,}, not {resamples!r}.")
     # A least size in rows is halved with the rows.
     sizes = {name: getattr(settings, name) or 0 for name in ("min_samples_leaf", "min_samples_split")}
@@ -134,13 +132,10 @@ class _Routes:
         self.arrays, self._y, self._compiled = arrays, table.y, stats.problem.compiled
         self._outcome = stats.tree.outcome
         self.weights = np.ones(len(table)) if table.weights is None else table.weights
-        rows, roots = np.arange(len(table)), np.zeros(len(table), np.int64)
-        parts = RowParts.joined(route_to_leaves(cells_of(table.values), arrays, rows, roots, self._compiled))
-        self._parts = parts
+        self._parts = parts = RowParts.joined(route_table(table.values, arrays, self._compiled))
         self.at_leaves = csr_array((parts.shares, (parts.rows, parts.nodes)), (len(table), count))
-        self.sizes = self._summed(np.bincount(parts.nodes, parts.shares * self.weights[parts.rows], count)[:, None])[
-            :, 0
-        ]
+        by_leaf = np.bincount(parts.nodes, parts.shares * self.weights[parts.rows], count)
+        self.sizes = self._summed(by_leaf[:, None])[:, 0]
         # Pairs of a node and one on its path, which grow a level at a time.
         levels = [(np.zeros(1, np.int64), np.zeros((1, 1), np.int64))]
         while len(nodes := levels[-1][0]):

@@ -20,7 +20,7 @@ RESERVED = ("id", "node_default", "edge_default")
 
 
 def write_graphml(tree: Tree, path: PathLike) -> None:
-    """None is left out, and lists and dicts become JSON text."""
+    """Write the graph. None is left out, and lists and dicts become JSON text."""
     attributes, nodes, edges = tree.records()
     graph = Records(
         _flattened([[{**attributes, FORMAT_KEY: FORMAT}]])[0][0], _flattened(nodes), _flattened(edges)

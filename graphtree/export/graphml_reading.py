@@ -93,7 +93,7 @@ def _from_json(value: Any) -> Any:
 
 
 def _threshold(value: Any, is_number: bool) -> Any:
-    """In a tree that also tests a date, every threshold is text."""
+    """A threshold in its own type. In a tree that also tests a date, every one was written as text."""
     try:
         return float(value) if is_number and isinstance(value, str) else value
     except ValueError:

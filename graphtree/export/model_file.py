@@ -94,7 +94,7 @@ def from_pickled(model: Mapping[str, Any]) -> Tree:
 
 
 def from_format_1_pickle(tree: Tree) -> Tree:
-    """Such a pickle holds the `Tree` itself, and no number."""
+    """The model in a pickle of format 1, which holds the `Tree` itself, and no number."""
     return from_pickled({"format": 1, **tree.records()._asdict()})
 
 
@@ -108,7 +108,7 @@ def _check_format(number: object) -> None:
 
 
 def checksum(content: Mapping[str, Any]) -> str:
-    """Of the values, so that a change of layout, key order or line ends does not matter."""
+    """A hash of the values, so that a change of layout, key order or line ends does not matter."""
     canonical = json.dumps({name: content[name] for name in _CONTENT}, sort_keys=True, separators=(",", ":"))
     return "sha256:" + hashlib.sha256(canonical.encode()).hexdigest()
 

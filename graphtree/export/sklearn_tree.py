@@ -136,7 +136,7 @@ def _nodes(inner: Any, classes: list[Value]) -> list[Attributes]:
 
 
 def _tidied(weights: NDArray[np.float64]) -> list[Any]:
-    """As integers, if all are whole but for rounding."""
+    """The weights, as integers if all are whole but for rounding."""
     nearest = np.rint(weights)
     whole = np.allclose(weights, nearest, rtol=1e-12, atol=0) and nearest.max() < 2**53
     return (nearest.astype(np.int64) if whole else weights.clip(0)).tolist()  # type: ignore[no-any-return]

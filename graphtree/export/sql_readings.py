@@ -51,7 +51,7 @@ class Reading:
         return number
 
     def _date(self) -> str:
-        """Only ISO text is taken, as an engine would guess whether the day comes first in `01/02/2024`."""
+        """The cell as a date. Only ISO text is taken, as an engine would guess the order in `01/02/2024`."""
         dialect = self._dialect
         template = dialect.zoned_date if self._feature.utc else dialect.date
         test = dialect.is_date.format(self._cell)

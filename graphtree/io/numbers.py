@@ -155,7 +155,7 @@ def _cast(cells: Texts) -> Floats:
 
 
 def _hundredths(numbers: Floats) -> Floats:
-    """By way of text, 0.7% is the float that `0.007` is. Dividing would miss it by a bit."""
+    """Per cents as shares. By way of text, 0.7% is the float that `0.007` is; dividing would miss it by a bit."""
     with np.errstate(under="ignore"):
         values, positions = np.unique(numbers / 100, return_inverse=True)
     return np.array([float(f"{value:.15g}") for value in values])[positions]

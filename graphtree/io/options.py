@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral
 from typing import Any, Literal
 
 from graphtree.arrays import Ints
 from graphtree.errors import GraphtreeError, listing
 from graphtree.io.missing import MissingCodes
 from graphtree.io.spellings import tidy
-from graphtree.table import Value, is_missing, plain, spelling
+from graphtree.table import Value, is_integer, is_missing, plain, spelling
 from graphtree.text import counted, printable
 from graphtree.tree import Tree
 
@@ -21,7 +20,7 @@ Kind = Literal["number", "date"]
 
 @dataclass(frozen=True)
 class Options:
-    """Those of `read_table`, as `checked_options` gives them."""
+    """The options of `read_table`, as `checked_options` gives them."""
 
     like: Tree | None
     skip_rows: frozenset[int]
@@ -131,7 +130,7 @@ def _order(name: str, given: Any) -> tuple[Value, ...]:
 
 
 def _is_line(value: object, least: int) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) < 2**63
+    return is_integer(value) and least <= int(value) < 2**63
 
 
 def option(name: str, value: object) -> str:

@@ -52,7 +52,7 @@ class Language:
         return self.count(leaves, "{n} leaf", "{n} leaves")
 
     def class_name(self, label: object) -> str:
-        """For use beside figures, where a bare number would be one more figure."""
+        """A class's name beside figures, where a bare number would be one more figure."""
         name = text.visible(label)
         return name if any(letter.isalpha() for letter in name) else self("class {name}", name=name)
 

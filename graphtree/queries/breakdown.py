@@ -19,7 +19,7 @@ Figures = dict[Statistic, NDArray[Any]]
 
 
 class Breakdown(NamedTuple):
-    """Its headings, and those of its figures, are in the reader's language already."""
+    """A table of figures by key. Its headings, and those of its figures, are in the reader's language already."""
 
     keys: "pd.Index[Any]"
     heading: str

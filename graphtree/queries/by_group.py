@@ -9,7 +9,7 @@ from graphtree.arrays import Floats, Ints, ratio
 from graphtree.errors import GraphtreeError, prefixing_errors
 from graphtree.language import Language
 from graphtree.limits import check_limit
-from graphtree.outcomes import ROWS, WEIGHT, Outcome, Score, Statistic, psi_of
+from graphtree.outcomes import ROWS, WEIGHT, Statistic, psi_of
 from graphtree.queries.breakdown import Breakdown, Figures, worded
 from graphtree.queries.policy import Ledger, action_words, ordered_actions
 from graphtree.queries.sample import Sample
@@ -20,18 +20,16 @@ MAX_BY_GROUPS = 1_000  # Each is scored by itself.
 
 
 def by_group(sample: Sample, by: "pd.Series[Any] | str", event: Value | None) -> Breakdown:
-    """`by` has each row's group, or names the column that has. Rows without one are a group too."""
-    tree, design, tr = sample.tree, sample.design, sample.tree.language
+    """Each group's figures. `by` has each row's group, or names its column. Rows without one are a group too."""
+    design, tr = sample.design, sample.tree.language
     with prefixing_errors("by"):
         groups, index = _grouped(sample.measured.cells(by).rename(by) if isinstance(by, str) else by)
-    sums = sample.outcome.sums(sample.actual, groups, len(index), design.frequency, design.weights)
-    outcome = sample.outcome.about(event) if sample.has_target else None
-    measures = sample.measured.by_group(sample.measures, groups, len(index))
-    ledger = Ledger(tree, event, outcome, sums, measures, sample.is_weighted)
+    ledger = Ledger.of_groups(sample, event, groups, len(index))
+    sums, outcome = ledger.sums, ledger.outcome
     figures = ledger.sizes(ledger) | ledger.contents()
     if outcome is not None:
         members = np.split(np.argsort(groups, kind="stable"), np.bincount(groups).cumsum()[:-1])
-        scores = [_score(sample, outcome, rows) for rows in members]
+        scores = [sample.routed.score(outcome, sample.actual, design, rows) for rows in members]
         for each in outcome.known_scores(*scores):
             figures[worded(each, tr)] = np.array([score.get(each.name) for score in scores], np.float64)
     figures[Statistic("psi", "PSI", "score")] = _psi(sample, groups, sums)
@@ -58,14 +56,6 @@ def _grouped(cells: "pd.Series[Any]") -> "tuple[Ints, pd.Index[Any]]":
         raise GraphtreeError(f"Column {name!r} must hold text, numbers or dates to group by.") from None
     check_limit(len(found), MAX_BY_GROUPS, f"values in {name!r} to group by", "Put them in bands first.")
     return groups, pd.Index(found, name=name)
-
-
-def _score(sample: Sample, outcome: Outcome, rows: Ints) -> Score:
-    (alike, outputs, guesses), y, design = sample.routed.groups, sample.actual[rows], sample.design.take(rows)
-    present, alike = np.unique(alike[rows], return_inverse=True)
-    sums = outcome.sums(y, alike, len(present), design.frequency, design.weights)
-    from_rows = outcome.row_scores(y, design.weights, alike, outputs[present])
-    return Score(outcome.scores(sums, outputs[present], guesses[present]) | from_rows)
 
 
 def _psi(sample: Sample, groups: Ints, sums: Floats) -> Floats:
@@ -98,6 +88,5 @@ def _treatment(sample: Sample, groups: Ints, sums: Floats) -> Figures:
 
 
 def _crossed(groups: Ints, count: int, others: Ints, other_count: int, weights: Floats | None) -> Floats:
-    return (
-        np.bincount(groups * other_count + others, weights, count * other_count).reshape(count, -1).astype(np.float64)
-    )
+    cells = np.bincount(groups * other_count + others, weights, count * other_count)
+    return cells.reshape(count, -1).astype(np.float64)

@@ -10,10 +10,9 @@ import pandas as pd
 
 from graphtree.arrays import Flags, Ints
 from graphtree.errors import GraphtreeError, warn
-from graphtree.outcomes import TIE
-from graphtree.queries.partition import Partition, Route, mask_of
+from graphtree.queries.partition import Partition, mask_of
 from graphtree.table import Value, as_frame
-from graphtree.tree import ROOT, Tree, blended_outputs, find_columns, prediction_from, rule_text
+from graphtree.tree import ROOT, Route, Tree, blended_outputs, find_columns, heaviest_leaf, prediction_from, rule_text
 
 MAX_STEPS = 200_000
 
@@ -116,7 +115,7 @@ class _Overlay:
         self._shapes = [_shapes(tree, numbers) for tree in trees]
 
     def regions(self, only_with_rows: bool = False) -> tuple[list[_Region], bool]:
-        """Also whether they are those of unexpected gaps, which are sought only if the trees differ nowhere else."""
+        """The regions, and whether they are of unexpected missing values, which are sought only if no others are."""
         expected = {name: partition.expected for name, partition in self._partitions.items()}
         every = {name: partition.every for name, partition in self._partitions.items()}
         if found := self._differences(expected, only_with_rows):
@@ -167,9 +166,7 @@ class _Overlay:
     def _answer(self, tree: Tree, leaves: dict[int, float]) -> _Answer:
         has_event = self.event in tree.classes
         probability = blended_outputs(tree, leaves)[tree.classes.index(self.event)] if has_event else 0.0  # type: ignore[arg-type]
-        most = max(leaves.values())
-        heaviest = min(leaf for leaf, share in leaves.items() if share >= most * (1 - TIE))
-        return _Answer(prediction_from(tree, leaves), probability, tree.node(heaviest).action)
+        return _Answer(prediction_from(tree, leaves), probability, tree.node(heaviest_leaf(leaves)).action)
 
     def _agree(self, own: _Answer, other: _Answer) -> bool:
         is_as_likely = math.isclose(own.probability, other.probability, rel_tol=1e-12)

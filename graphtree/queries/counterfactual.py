@@ -23,9 +23,10 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
-from graphtree.arrays import Flags, Floats
+from graphtree.arrays import Floats
 from graphtree.errors import GraphtreeError, listing
 from graphtree.outcomes import find_class
+from graphtree.queries.partition import mask_of
 from graphtree.table import DAY, SECOND, Feature, Value
 from graphtree.tree import ROOT, Split, Tree, encode_cell, leaves_reached, prediction_from, reach, row_cells
 
@@ -130,13 +131,11 @@ class _Search:
         """Each way past a decision that some value takes: the set of those values, and where they go."""
         if node not in self._outcomes:
             split = self._tree.split(node)
-            listing = split.listing(self._column(split.feature)[1])
-            ways: dict[tuple[tuple[float, int], ...], Flags] = {
-                ((1.0, child),): listed for child, listed in listing.items()
-            }
-            divided = tuple((share, child) for child, share in split.missing_route)
-            ways[divided] = ~np.any(list(listing.values()), axis=0) | ways.get(divided, False)
-            self._outcomes[node] = [(_bits(values), list(parts)) for parts, values in ways.items() if values.any()]
+            self._outcomes[node] = [
+                (mask_of(values), [(share, child) for child, share in route])
+                for route, values in split.routes(self._column(split.feature)[1]).items()
+                if values.any()
+            ]
         return self._outcomes[node]
 
     @cached_property
@@ -166,10 +165,6 @@ class _Search:
             f"The row is so divided that an exact answer takes over {MAX_DIVIDED_STEPS:,} steps. "
             f"Name more columns in `fixed`{f', or give values for {listing(missing)}' if missing else ''}."
         )
-
-
-def _bits(flags: Flags) -> int:
-    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
 
 def _nearest(values: int) -> int:
@@ -266,7 +261,7 @@ class ClassGoal:
         return prediction in self._wanted
 
     def bound(self, lowest: Floats, highest: Floats) -> float:
-        """Negative if no probabilities within these bounds meet the goal; else higher as that is likelier."""
+        """How likely probabilities within these bounds are to meet the goal: negative if none can."""
         best = (highest * self._costs)[self._flags].max(initial=-np.inf)
         rival = (lowest * self._costs)[~self._flags].max(initial=0.0)
         return float(best - rival + _MARGIN * self._costs.max())

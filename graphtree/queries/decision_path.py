@@ -9,7 +9,7 @@ from graphtree.tree import Routed, Tree
 
 
 def decision_path(tree: Tree, X: Any) -> csr_matrix:
-    """By row and node id, 1 where the row, or a part of it, reaches the node."""
+    """A matrix by row and node id, with 1 where the row, or a part of it, reaches the node."""
     parts = list(Routed(tree, X).parts())
     rows = np.concatenate([part.rows for part in parts])
     leaves, places = np.unique(np.concatenate([part.nodes for part in parts]), return_inverse=True)

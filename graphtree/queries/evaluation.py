@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graphtree.arrays import Floats
-from graphtree.outcomes import WEIGHT, Outcome, Score, Statistic, score_names, size_columns
+from graphtree.outcomes import Outcome, Score, Statistic, score_names, size_columns
 from graphtree.outcomes.significance import holm_significant
 from graphtree.queries.breakdown import Breakdown
 from graphtree.queries.by_group import by_group
@@ -17,9 +17,9 @@ from graphtree.queries.measuring import measure_values, recorded_measures
 from graphtree.queries.monitoring import drift_of
 from graphtree.queries.policy import WOE, Ledger, evidence
 from graphtree.queries.sample import Sample
-from graphtree.queries.summaries import chosen_class, leaf_guesses, leaf_outputs, leaf_table, ranked_class
+from graphtree.queries.summaries import chosen_class, leaf_guesses, leaf_table, ranked_class
 from graphtree.table import Roles, Value, as_frame, tidy_amounts
-from graphtree.tree import Tree, labelled_rows, recorded_tally
+from graphtree.tree import Tree, labelled_rows
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -106,6 +106,12 @@ class Evaluation:
         """Whether any leaf or column differs from training beyond chance."""
         tables = (self.leaves.filter(["flagged", "shifted"]), self.columns[["gaps_flagged", "new_flagged"]])
         return any(table.to_numpy().any() for table in tables)
+
+    def leaves_with_gains(self) -> pd.DataFrame:
+        """`leaves`, with the columns that only `gains` has."""
+        if self.gains is None:
+            return self.leaves
+        return self.leaves.join(self.gains.drop(columns=self.leaves.columns, errors="ignore"))
 
     def __repr__(self) -> str:
         return self.text(rest=".leaves")
@@ -197,11 +203,3 @@ def leaf_outcomes(sample: Sample, positive: Value | None) -> dict[str, Any]:
         "low": low,
         "high": high,
     }
-
-
-def training_score(tree: Tree, event: Value | None) -> Score:
-    """From the figures in the leaves, so each part of a divided row is scored by itself. Empty if they have none."""
-    sums = recorded_tally(tree, tree.leaves).sums
-    if np.isnan(sums).any() or not sums[:, WEIGHT].any():
-        return Score()
-    return tree.outcome.about(event).scores(sums, leaf_outputs(tree), leaf_guesses(tree))

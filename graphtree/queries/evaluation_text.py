@@ -20,7 +20,7 @@ _share = partial(percent, decimals=1)
 
 
 def evaluation_text(evaluation: "Evaluation", rest: str, cutoffs: bool) -> str:
-    """`rest` names the place that has the leaves for which there is no room."""
+    """The printed report. `rest` names the place that has the leaves for which there is no room."""
     tr = find_language(evaluation.language)
     if "flagged" in evaluation.leaves:
         paragraphs = [*_scores(evaluation, tr), *_outcomes(evaluation, rest, tr)]
@@ -135,7 +135,7 @@ def _decimals(evaluation: "Evaluation", leaves: pd.DataFrame) -> int:
 
 
 def _population(evaluation: "Evaluation", rest: str, tr: Language) -> Iterator[str]:
-    """Beside scores, the shares are listed only if some have moved."""
+    """The paragraphs on the leaves' shares. Beside scores, the shares are listed only if some have moved."""
     leaves = evaluation.leaves
     moved = int(leaves["shifted"].sum())
     if evaluation.psi is not None:

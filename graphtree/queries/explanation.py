@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import Any
 
 from graphtree.language import Language
-from graphtree.outcomes import TIE
 from graphtree.queries.summaries import event_decimals
 from graphtree.table import Feature, Value, plain
 from graphtree.text import exact, percent, printable, rounded, visible
@@ -16,6 +15,7 @@ from graphtree.tree import (
     Tree,
     blended_outputs,
     encode_cell,
+    heaviest_leaf,
     leaves_reached,
     prediction_from,
     reach,
@@ -58,8 +58,7 @@ def explain(tree: Tree, row: Any) -> Explanation:
     leaves = leaves_reached(tree, reach(tree, cells))
     prediction = prediction_from(tree, leaves)
     probabilities = dict(zip(tree.classes, blended_outputs(tree, leaves), strict=False)) or None
-    most = max(leaves.values())
-    path = tree.path(min(leaf for leaf, share in leaves.items() if share >= most * (1 - TIE)))
+    path = tree.path(heaviest_leaf(leaves))
     shown = ShownBranches(tree)
     is_overruled = not leaves.keys().isdisjoint(tree.overruled)
     sentences = [

@@ -12,7 +12,7 @@ from graphtree.tree import Tree, recorded_tally
 
 
 def sample_gains(sample: Sample, event: Value | None) -> pd.DataFrame:
-    """`event` is None unless the tree predicts classes."""
+    """The gains on a sample's rows. `event` is None unless the tree predicts classes."""
     sums = sample.tally(sample.tree.leaves).sums
     return _gains(sample.tree, event, sample.outcome.about(event), sums, sample.is_weighted)
 

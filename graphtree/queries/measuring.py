@@ -59,7 +59,7 @@ class Measured:
         return numbers
 
     def terms(self, measure: Measure) -> list[Floats]:
-        """For each of a measure's sums, what each row adds to it. As in pandas, a missing value adds nothing."""
+        """What each row adds to each of a measure's sums. As in pandas, a missing value adds nothing."""
         if measure not in self._terms:
             with prefixing_errors(f"Measure {measure.name!r}"):
                 # With no column, it counts the rows.
@@ -110,7 +110,7 @@ def recorded_measures(tree: TreeView, nodes: Iterable[int]) -> dict[Measure, Flo
 
 
 def default_name(measure: Measure, tr: Language) -> str:
-    """For one that a person did not name."""
+    """The name of a measure that a person did not name."""
     first = measure.columns[0] if measure.label is None else f"{measure.columns[0]} ({exact(measure.label)})"
     if measure.how == "ratio":
         return f"{first}/{measure.columns[1]}"
@@ -118,10 +118,10 @@ def default_name(measure: Measure, tr: Language) -> str:
 
 
 def measure_values(sums: Mapping[Measure, Floats], prefix: str = "") -> dict[str, Floats]:
-    """As the columns of a table."""
+    """The measures' values, as the columns of a table."""
     return {prefix + measure.name: measure.values(own) for measure, own in sums.items()}
 
 
-def measure_words(sums: Mapping[Measure, Floats], place: int = 0) -> list[str]:
+def measure_words(sums: Mapping[Measure, Floats]) -> list[str]:
     """One group's measures, as in `balance 1,200`."""
-    return [f"{visible(each.name)} {each.statistic.text(float(each.values(own[place])))}" for each, own in sums.items()]
+    return [f"{visible(each.name)} {each.statistic.text(float(each.values(own[0])))}" for each, own in sums.items()]

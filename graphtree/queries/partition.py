@@ -11,9 +11,7 @@ import pandas as pd
 from graphtree.arrays import Flags, Floats, Ints
 from graphtree.errors import GraphtreeError, listing
 from graphtree.table import Feature, Kind, Value, distinct, encode_column, in_order
-from graphtree.tree import Condition, Split, Tree
-
-Route = tuple[tuple[int, float], ...]
+from graphtree.tree import Condition, Route, Split, Tree
 
 
 class Partition:
@@ -96,12 +94,7 @@ class Partition:
 
     def routes(self, side: int, split: Split) -> dict[Route, Flags]:
         """The ways that rows go at a decision of one of the trees, each with the cells that go that way."""
-        listed = split.listing(self._values[side])
-        routes: dict[Route, Flags] = {((child, 1.0),): cells for child, cells in listed.items()}
-        unlisted = ~np.any(list(listed.values()), axis=0)
-        route = tuple(split.missing_route)
-        routes[route] = routes.get(route, False) | unlisted
-        return routes
+        return split.routes(self._values[side])
 
     def holds(self, mask: int, rows: Ints) -> Flags:
         """Whether each of these rows is in one of the cells."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from graphtree.arrays import Floats, ratio
+from graphtree.arrays import Floats, Ints, ratio
 from graphtree.language import phrase
 from graphtree.outcomes import ROWS, WEIGHT, Outcome, Statistic, weights_of_evidence
 from graphtree.queries.breakdown import SHARE, Breakdown, Figures, size_figures, worded
@@ -38,21 +38,25 @@ class Ledger:
 
     @classmethod
     def of_training(cls, tree: Tree, event: Value | None) -> "Ledger":
-        """From the nodes, in which a divided row counts by its shares."""
+        """Training's ledger, from the nodes, in which a divided row counts by its shares."""
         sums, measures = recorded_tally(tree, tree.leaves).sums, recorded_measures(tree, tree.leaves)
         return cls(tree, event, tree.outcome.about(event), sums, measures, tree.is_weighted)
 
     @classmethod
     def of_sample(cls, sample: Sample, event: Value | None) -> "Ledger":
-        """A divided row gets one action, so it counts wholly in the leaf that gives it that."""
-        leaves, count, design = sample.heaviest_leaves, len(sample.tree.leaves), sample.design
-        sums = sample.outcome.sums(sample.actual, leaves, count, design.frequency, design.weights)
+        """A sample's ledger. A divided row gets one action, so it counts wholly in the leaf that gives it that."""
+        return cls.of_groups(sample, event, sample.heaviest_leaves, len(sample.tree.leaves))
+
+    @classmethod
+    def of_groups(cls, sample: Sample, event: Value | None, groups: Ints, count: int) -> "Ledger":
+        """The ledger of any `count` groups of a sample's rows."""
+        sums = sample.outcome.sums(sample.actual, groups, count, sample.design.frequency, sample.design.weights)
         outcome = sample.outcome.about(event) if sample.has_target else None
-        measures = sample.measured.by_group(sample.measures, leaves, count)
+        measures = sample.measured.by_group(sample.measures, groups, count)
         return cls(sample.tree, event, outcome, sums, measures, sample.is_weighted)
 
     def cutoffs(self) -> Breakdown | None:
-        """For a cut just under each leaf, from the highest training level down. None if the leaves have no order."""
+        """The figures of a cut under each leaf, from the highest training level down. None if they have no order."""
         tree, tr = self.tree, self.tree.language
         if not (shown := tree.outcome.about(self.event)).is_ranked:
             return None
@@ -69,7 +73,7 @@ class Ledger:
         return Breakdown(pd.Index(leaves, name="leaf"), tr("down to leaf"), [*map(str, leaves)], figures)
 
     def actions(self) -> Breakdown | None:
-        """For each action, and last for the leaves that have none. None if no leaf has one."""
+        """The figures of each action, and last of the leaves that have none. None if no leaf has one."""
         tree, tr = self.tree, self.tree.language
         if not (actions := ordered_actions(tree)):
             return None
@@ -136,7 +140,7 @@ def charted(cutoffs: Breakdown) -> tuple[Floats, Figures]:
 
 
 def ordered_actions(tree: Tree) -> list[str | None]:
-    """From that of the highest leaf down, and then None if some leaf lacks one. Empty if all do."""
+    """The actions from the highest leaf's down, and then None if some leaf lacks one. Empty if all do."""
     if not tree.has_actions:
         return []
     order = ranking(tree, ranked_class(tree, tree.positive))

@@ -72,7 +72,7 @@ class Sample:
         return self.tree.is_weighted and not self.is_weighted
 
     def tally(self, nodes: Sequence[int]) -> Tally:
-        """These rows at some nodes. If they lack training's groups, they are taken to be grouped as those were."""
+        """The tally at some nodes. If they lack training's groups, they are taken to be grouped as those were."""
         now = self.census.tally[self.places(nodes)]
         if self.design.groups is not None or "groups" not in self.tree.roles:
             return now
@@ -90,11 +90,11 @@ class Sample:
         return self._ids.get_indexer(pd.Index(nodes))
 
     def score(self, outcome: Outcome) -> Score:
-        """`outcome` is this sample's, about some event."""
+        """The rows' scores. `outcome` is this sample's, about some event."""
         return self.routed.score(outcome, self.actual, self.design)
 
     def row_figures(self) -> dict[Statistic, Floats]:
-        """By leaf, in preorder, the figures that need the rows. A divided row counts in its heaviest leaf."""
+        """The figures that need the rows, by leaf in preorder. A divided row counts in its heaviest leaf."""
         ones = np.ones(len(self))
         amounts = (ones if each is None else each for each in (self.design.frequency, self.design.weights))
         return self.outcome.row_figures(self.actual, self.heaviest_leaves, len(self.tree.leaves), *amounts)

@@ -21,7 +21,7 @@ _STEPS_BETWEEN_SIGNALS = 200_000_000
 
 
 def shap_values(tree: Tree, X: Any) -> Floats:
-    """By row, column and class; for regression, by row and column."""
+    """The values by row, column and class; for regression, by row and column."""
     cover = _cover(tree)
     frame = as_frame(X)
     rows = frame.shape[0]
@@ -64,7 +64,7 @@ def _cover(tree: Tree) -> Floats:
 
 
 def _game(tree: Tree, cover: Floats, tested: Ints) -> Game:
-    """Its columns are positions among the `tested` ones."""
+    """The tree as the kernel takes it. Its columns are positions among the `tested` ones."""
     arrays = tree.flat.arrays
     columns = np.where(arrays.column == LEAF, LEAF, np.searchsorted(tested, arrays.column))
     # With d columns on a path the polynomial has degree d - 1, and n points are exact up to degree 2n - 1.

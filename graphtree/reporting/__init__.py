@@ -38,7 +38,7 @@ def check_report_path(path: PathLike) -> str:
 
 
 def write_report(tree: Tree, parameters: Mapping[str, Any], path: PathLike, **options: Any) -> None:
-    """`parameters` are the estimator's. The options are those of `Findings`."""
+    """Write a report, with the estimator's `parameters`. The options are those of `Findings`."""
     write_atomically(path, report_content(tree, parameters, check_report_path(path), **options))
 
 

@@ -120,7 +120,7 @@ Block = Text | Table | Charts | Picture
 
 @dataclass(frozen=True)
 class Section:
-    """In a workbook, a sheet. Its title is never a user's text."""
+    """A part of a report, which in a workbook is a sheet. Its title is never a user's text."""
 
     title: str
     blocks: Sequence[Block] = field(default_factory=list)
@@ -132,7 +132,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Document:
-    """Its text holds no control characters but the line breaks of code."""
+    """A whole report. Its text holds no control characters but the line breaks of code."""
 
     title: str
     subtitle: str

@@ -37,7 +37,7 @@ class Sources(NamedTuple):
 
 
 class Findings:
-    """Everything by leaf is in the order of `segments`."""
+    """The figures of one report. Everything by leaf is in the order of `segments`."""
 
     def __init__(
         self,
@@ -94,7 +94,7 @@ class Findings:
 
     @cached_property
     def edited_nodes(self) -> list[int]:
-        """Those whose split or prediction was set by hand."""
+        """The nodes whose split or prediction was set by hand."""
         tree = self.tree
         return [node for node, _ in tree.walk() if tree.node(node).forced or tree.node(node).pinned]
 
@@ -114,8 +114,7 @@ class Findings:
     def validated(self) -> pd.DataFrame:
         """The same leaves on the validation rows."""
         assert self.evaluation is not None
-        leaves, gains = self.evaluation.leaves.loc[self.leaves], self.evaluation.gains
-        return leaves if gains is None else leaves.join(gains.drop(columns=leaves.columns, errors="ignore"))
+        return self.evaluation.leaves_with_gains().loc[self.leaves]
 
     def overall(self, tally: Tally) -> float:
         """The level of all the segments together. If they are not ranked, each counts its own class."""
@@ -126,7 +125,7 @@ class Findings:
 
     @cached_property
     def training_score(self) -> Score:
-        """From the figures in the leaves, so each part of a divided row is scored by itself."""
+        """The score by the figures in the leaves, in which each part of a divided row is scored by itself."""
         sums = self.earlier.sums
         is_known = self.training_rows and not np.isnan(sums).any()
         return self.outcome.scores(sums, self.outputs, self.guesses) if is_known else Score()
@@ -162,7 +161,7 @@ class Findings:
 
     @cached_property
     def importances(self) -> dict[str, float]:
-        """Of the columns that have some, largest first."""
+        """The importance of each column that has some, largest first."""
         shares = zip(self.tree.features, importances(self.tree).tolist(), strict=True)
         return dict(sorted(((name, share) for name, share in shares if share), key=lambda pair: -pair[1]))
 

@@ -212,7 +212,7 @@ class _ChartData:
 
     @cached_property
     def _sheet(self) -> Any:
-        """It is added with the first chart, and so comes last."""
+        """The worksheet, which is added with the first chart, and so comes last."""
         sheet = self._book.add_worksheet(self._title)
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)

@@ -152,21 +152,12 @@ def _profiled(features: list[Feature], values: Floats) -> list[Feature]:
         if whole:
             column = column / DAY if feature.kind == "date" else column
             whole = bool((column == np.floor(column)).all())
-        if feature.float32:
+        utc, single = feature.utc, feature.float32
+        if single:
             low, high = narrowed(low), narrowed(high)
         ends = (low + 0.0, high + 0.0) if low <= high else None
         profiled.append(
-            Feature(
-                feature.name,
-                feature.kind,
-                (),
-                ends,
-                has_missing,
-                whole,
-                feature.utc,
-                feature.float32,
-                gap_share=gap_share,
-            )
+            Feature(feature.name, feature.kind, (), ends, has_missing, whole, utc, single, gap_share=gap_share)
         )
     return profiled
 
@@ -254,7 +245,7 @@ def check_same_type(feature: Feature, unseen: list[Value]) -> None:
 
 
 def warn_of_unseen(unseen: Sequence[tuple[Feature, list[Value]]]) -> None:
-    """Of a column whose categories the tree does not all name, it cannot tell which are new."""
+    """Warn of new categories. A tree that does not name all of a column's cannot tell which are new."""
     if unseen := [(feature, values) for feature, values in unseen if not feature.has_others]:
         found = "; ".join(f"{listing(values, 5)} in column {feature.name!r}" for feature, values in unseen)
         warn(f"Categories that the tree never met go where missing values go: {found}.")

@@ -71,7 +71,7 @@ def name_of(label: object) -> str:
 
 @contextmanager
 def _refusing_unwritable() -> Iterator[None]:
-    """As pandas types the cells, it trips on those that `check_writable` would refuse."""
+    """Refuse the cells that pandas trips on as it types them, as `check_writable` would."""
     try:
         yield
     except OverflowError:

@@ -39,7 +39,7 @@ def _count(counter: str) -> Decimal:
 
 
 def _skipped(grades: list[Value]) -> dict[str, Value]:
-    """Of grades that share a pattern.
+    """The grades that are skipped among some that share a pattern.
 
     They must run upward or downward, and fill over half of their scale. S, M and L run downward by chance, and P has
     no place among them.

@@ -98,7 +98,7 @@ def recast_roles(
     remembered: Mapping[str, str | None],
     features: Container[str],
 ) -> Cast:
-    """As `cast_roles`, for the rows of an existing tree. A role that is not given is found by its `remembered` name."""
+    """Take the roles out of rows for an existing tree. A role that is not given is found by its `remembered` name."""
     given = {role: value for role, value in given.items() if value is not None}
     free = set(frame.names if frame.named else ()) - {value for value in given.values() if isinstance(value, str)}
     roles = {role: name for role, name in remembered.items() if name in free} | given
@@ -160,7 +160,7 @@ def _group_codes(column: "pd.Series[Any]", may_be_missing: bool) -> Ints:
 
 
 def group_codes(column: "pd.Series[Any]") -> Ints:
-    """In the order of the groups' names, so that the order of the rows does not show. A missing one is by itself."""
+    """Number the groups by name, so that the order of the rows does not show. A missing one is by itself."""
     codes, found = pd.factorize(column, sort=True)
     return np.where(codes < 0, len(found) + np.cumsum(codes < 0) - 1, codes).astype(np.int64)
 

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
-from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
@@ -17,7 +16,7 @@ from graphtree.language import ENGLISH, Language
 from graphtree.table import float32
 from graphtree.table.grades import skipped_grades
 from graphtree.table.retyping import retyped
-from graphtree.table.values import Value, date_number, date_text, is_missing, plain, spelling
+from graphtree.table.values import Value, date_number, date_text, is_integer, is_missing, plain, spelling
 from graphtree.text import exact, is_plain, quoted
 
 Kind = Literal["number", "date", "category", "ordered category", "text"]
@@ -245,6 +244,6 @@ def find_column(column: Any, names: Sequence[str]) -> str:
     """The name of a column that a user gave by name or position."""
     if str(column) in names:
         return str(column)
-    if isinstance(column, Integral) and not isinstance(column, bool) and -len(names) <= int(column) < len(names):
-        return names[int(column)]
+    if is_integer(column) and -len(names) <= column < len(names):
+        return names[column]
     raise unknown("column", column, names)

@@ -98,7 +98,7 @@ def _are_decimals(column: Floats) -> bool:
 
 
 def tidying_attributes(tidying: dict[str, Any], target: str, classes: Sequence[Value]) -> dict[str, Any]:
-    """For the graph: the missing codes of every column and of the target alone, and the ignored columns."""
+    """The graph's record of the missing codes, of all columns and of the target alone, and of ignored columns."""
     everywhere = tidying.get("missing_markers", [])
     own = tidying.get("columns", {}).get(target, {}).get("missing_markers", [])
     others = {*everywhere, *map(exact, classes)}

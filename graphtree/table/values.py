@@ -5,7 +5,8 @@ import re
 import sys
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Any
+from numbers import Integral
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,11 @@ def is_missing(value: Any) -> bool:
     if isinstance(value, str | int):
         return False
     return value is None or value is pd.NA or (pd.api.types.is_scalar(value) and bool(value != value))
+
+
+def is_integer(value: object) -> TypeGuard[int]:
+    """Whether a value is an integer of Python's or NumPy's. A bool is not."""
+    return isinstance(value, Integral) and not isinstance(value, bool)
 
 
 def plain(value: Any, column: str) -> Value:
@@ -68,11 +74,6 @@ def wrong_type(value: object, column: str) -> GraphtreeTypeError:
 def tidy_amounts(weights: NDArray[np.float64]) -> NDArray[Any]:
     """Numbers of rows as integers, if all are whole."""
     return weights.astype(np.int64) if ((weights == np.floor(weights)) & (weights < 2**53)).all() else weights
-
-
-def per_weight(sums: NDArray[np.float64], weights: NDArray[np.float64]) -> NDArray[np.float64]:
-    """0 where there is no weight. A difference of two sums may keep a rounding error where its weight has none."""
-    return np.asarray(sums / np.where(weights > 0, weights, np.inf))
 
 
 def in_order(values: Iterable[Value]) -> list[Value]:

@@ -38,7 +38,7 @@ def merging_lines(node_stats: NodeStats, node: int, made: SplitTest, every_stage
 
 
 def _by_top(branch: Branch) -> Branch:
-    """In a row of intervals, each starts where the last one ends, so its top says enough."""
+    """A branch known by its top alone, as in a row of intervals each starts where the last one ends."""
     top = branch.interval[1] if branch.interval else math.inf
     return branch._replace(interval=(-math.inf, top)) if top < math.inf else branch
 

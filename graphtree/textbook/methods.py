@@ -178,7 +178,7 @@ class TextbookMethods:
 
 
 class RegressionMethods(TextbookMethods):
-    """Those of `RegressionTree`."""
+    """The textbook's methods for `RegressionTree`."""
 
     def createDataSet(self) -> pd.DataFrame:
         """Make the ten points of exercise 5.2 in Li Hang's *Statistical Learning Methods*.
@@ -192,7 +192,7 @@ class RegressionMethods(TextbookMethods):
 
 
 class ClassMethods(TextbookMethods):
-    """Those of `DecisionTree`.
+    """The textbook's methods for `DecisionTree`.
 
     In a list of rows, an integer column of at most 10 values is category codes. The scores are those of the split
     that ID3 would make: a branch for each category, or the best threshold.
@@ -361,7 +361,7 @@ def _among(columns: Any, names: Sequence[str]) -> Any:
 
 
 def _for_part(settings: Settings, table: Table) -> Settings:
-    """Without the columns and classes that a part of the table lacks."""
+    """The settings without the columns and classes that a part of the table lacks."""
     names, costs = [feature.name for feature in table.features], settings.costs
     if isinstance(costs, Mapping):
         present = {str(label) for label in table.classes}
@@ -381,7 +381,7 @@ def _warn_of_absent(feature: str | int, column: "pd.Series[Any]", value: Any) ->
 
 
 def _id3_scores(table: Table) -> dict[int, dict[str, float]]:
-    """By position, for each column that varies."""
+    """The scores of each column that varies, by its position."""
     problem = make_problem(table, ID3, None, Workers(), [])
     found = candidates(Frontier.of_table(problem, table))[0]
     return {

@@ -22,7 +22,7 @@ _RULES = {
 
 
 class AttributeSelection:
-    """`best` has the scores of each column's best split that the grower may make, by the column's position."""
+    """The choice among columns. `best` has the scores of each one's best allowed split, by its position."""
 
     def __init__(self, problem: Problem, rows: NodeRows, stats: Floats, best: Mapping[int, Scores]) -> None:
         self._problem = problem
@@ -72,7 +72,7 @@ class AttributeSelection:
         return tr("{reason}, first of equals" if column == self._leaders[0] else "{reason}, in a tie", reason=reason)
 
     def why_lost(self, column: int, is_winner_in_tree: bool, tr: Language) -> str:
-        """Nothing, for a split that simply scores less."""
+        """Why a column was not chosen. Empty for a split that simply scores less."""
         if not self.leads(column):
             return tr(self._why_ruled_out(column)) if column in self._ruled_out else ""
         return tr("ties with the chosen split" if is_winner_in_tree else "scores best, but is not in the tree")

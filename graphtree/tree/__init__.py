@@ -2,13 +2,7 @@
 
 from graphtree.tree.attributes import checked_action, number, plain_copy
 from graphtree.tree.checks import checked_tree
-from graphtree.tree.conditions import (
-    DIVIDED_NOTE,
-    Condition,
-    conditions_at,
-    path_conditions,
-    rule_text,
-)
+from graphtree.tree.conditions import DIVIDED_NOTE, Condition, conditions_at, path_conditions, rule_text
 from graphtree.tree.edits import OWN_VALIDATION, Edit, arguments_of, edit_of, is_edit, line_of
 from graphtree.tree.hand_changes import given_tree, lend_graph
 from graphtree.tree.measures import Measure, record_measures
@@ -16,77 +10,17 @@ from graphtree.tree.model import ROOT, TEST_FIGURES, Attributes, Graph, Node, Re
 from graphtree.tree.monotonicity import crossed_leaves, violations
 from graphtree.tree.other_categories import list_others
 from graphtree.tree.predicting import Routed, Scored, find_columns, labelled_rows
-from graphtree.tree.routing import RowParts, flatten, route_to_leaves, route_undivided
+from graphtree.tree.routing import RowParts, flatten, route_table, route_to_leaves, route_undivided
 from graphtree.tree.single_row import (
     blended_outputs,
     classify,
     encode_cell,
+    heaviest_leaf,
     leaves_reached,
     prediction_from,
     reach,
     row_cells,
 )
-from graphtree.tree.split import Branch, Split, branches_at, threshold_text
+from graphtree.tree.split import Branch, Route, Split, branches_at, threshold_text
 from graphtree.tree.tally import DESIGN_FIGURES, Census, Scatter, Tally, design_attributes, recorded_tally
 from graphtree.tree.wording import ShownBranch, ShownBranches, significance_words
-
-__all__ = [
-    "DESIGN_FIGURES",
-    "DIVIDED_NOTE",
-    "OWN_VALIDATION",
-    "ROOT",
-    "TEST_FIGURES",
-    "Attributes",
-    "Branch",
-    "Census",
-    "Condition",
-    "Edit",
-    "Graph",
-    "Measure",
-    "Node",
-    "Records",
-    "Routed",
-    "RowParts",
-    "Scatter",
-    "Scored",
-    "ShownBranch",
-    "ShownBranches",
-    "Split",
-    "Tally",
-    "Tree",
-    "TreeView",
-    "arguments_of",
-    "blended_outputs",
-    "branches_at",
-    "checked_action",
-    "checked_tree",
-    "classify",
-    "conditions_at",
-    "crossed_leaves",
-    "design_attributes",
-    "edit_of",
-    "encode_cell",
-    "find_columns",
-    "flatten",
-    "given_tree",
-    "is_edit",
-    "labelled_rows",
-    "leaves_reached",
-    "lend_graph",
-    "line_of",
-    "list_others",
-    "number",
-    "path_conditions",
-    "plain_copy",
-    "prediction_from",
-    "reach",
-    "record_measures",
-    "recorded_tally",
-    "route_to_leaves",
-    "route_undivided",
-    "row_cells",
-    "rule_text",
-    "significance_words",
-    "threshold_text",
-    "violations",
-]

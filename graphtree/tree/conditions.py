@@ -126,7 +126,7 @@ def path_conditions(tree: Tree) -> Iterator[tuple[int, dict[str, Condition]]]:
 
 
 def conditions_at(tree: Tree, node: int) -> list[Condition]:
-    """Those of one node, without a walk of the whole tree."""
+    """The conditions of one node, without a walk of the whole tree."""
     above: dict[str, Condition] = {}
     for parent, child in pairwise(tree.path(node)):
         above = narrowed(above, branch_conditions(tree.split(parent))[child])

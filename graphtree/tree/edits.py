@@ -50,7 +50,7 @@ def arguments_of(edit: Edit, validation: Any) -> tuple[list[Any], dict[str, Any]
 
 
 def without_untested_values(edits: Iterable[Edit], tested: Container[Any]) -> list[Edit]:
-    """Only a split's `at` holds values of a column."""
+    """The edits, less the values of columns that are no longer tested. Only a split's `at` holds any."""
     return [
         edit | {"options": edit["options"] | {"at": WITHHELD}}
         if edit.get("method") == "split" and "at" in edit["options"] and str(edit["args"][1:][0]) not in tested

@@ -129,7 +129,7 @@ def _routes_gaps(edge: Attributes) -> bool:
 
 
 def _kind_shown(edges: list[Attributes]) -> Attributes:
-    """By the first threshold. A decision that only asks whether there is a value shows no kind."""
+    """The column's kind, by its first threshold. A decision that only asks whether there is a value shows no kind."""
     for edge in edges:
         for end in (edge.get("low"), edge.get("high")):
             if is_number(end):

@@ -30,7 +30,7 @@ def lend_graph(tree: Tree) -> Graph:
 
 
 def given_tree(given: Any, task: str, earlier: Tree | None, positive: Any = None) -> Tree:
-    """From a graph, a nested dict, or a lone leaf's prediction. `earlier` is the tree that it replaces."""
+    """A tree from a graph, a nested dict, or a lone leaf's prediction. `earlier` is the tree that it replaces."""
     if isinstance(given, str) and given.lower().endswith((".json", ".graphml")):
         raise GraphtreeTypeError(f"A tree is a networkx.DiGraph or a nested dict. Open {given!r} with graphtree.load.")
     if isinstance(given, Mapping | str | bool) or is_number(given):
@@ -123,7 +123,7 @@ def _is_same(one: Any, other: Any) -> bool:
 
 
 def _is_against_its_figures(leaf: Attributes) -> bool:
-    """For a graph of unknown origin: the counts and the probabilities both vouch for the prediction, not the label."""
+    """Whether a leaf's counts and probabilities both vouch for its prediction, and not for its label."""
     label, prediction = leaf.get("label"), exact(leaf.get("prediction"))
     if label is None or "feature" in leaf or leaf.get("kind") != "leaf" or exact(label) == prediction:
         return False
@@ -196,7 +196,7 @@ def _close_gaps(edges: list[Attributes]) -> None:
 
 
 def _reshare(edges: list[Attributes]) -> None:
-    """In the same proportions. If the branch that is gone took every gap, the check shares them out by rows."""
+    """Scale the shares of missing values up to 1. If the lost branch took all, the check shares them out by rows."""
     shares: list[Any] = [edge.get("missing_share") for edge in edges]
     if all(map(is_number, shares)):
         for edge, share in zip(edges, shares, strict=True):

@@ -27,7 +27,7 @@ _TAKEN = re.compile(
 
 
 class Measure(NamedTuple):
-    """Its sums are a total and, unless it is a sum, what that is divided by."""
+    """A user's figure. Its sums are a total and, unless it is a sum, what that is divided by."""
 
     name: str
     how: str
@@ -36,7 +36,7 @@ class Measure(NamedTuple):
 
     @classmethod
     def checked(cls, name: Any, given: Any, outcome: Outcome, beside: Iterable[Statistic] = ()) -> "Measure":
-        """From `(column, how)`, as pandas' `agg` takes it, perhaps with a class. Its name is none of `beside`."""
+        """A measure from `(column, how)`, as pandas' `agg` takes it, and any class. Its name is none of `beside`."""
         with prefixing_errors(f"Measure {name!r}"):
             if not isinstance(name, str) or not name.strip():
                 raise GraphtreeError("its name must be text.")
@@ -85,7 +85,7 @@ class Measure(NamedTuple):
 
 
 def measures_of(definitions: Any, outcome: Outcome) -> list[Measure]:
-    """From a graph's `measures`."""
+    """The measures that a graph's `measures` define."""
     if not isinstance(definitions or {}, Mapping):
         raise GraphtreeError(f"`measures` must be a dict, not {definitions!r:.60}.")
     return [Measure.checked(name, given, outcome) for name, given in (definitions or {}).items()]
@@ -104,7 +104,7 @@ def record_measures(graph: Any, nodes: Iterable[int], sums: Mapping[Measure, Flo
 
 
 def drop_measures(graph: Any, reason: str) -> None:
-    """For a graph whose sums no longer hold."""
+    """Remove the measures of a graph whose sums no longer hold, with a warning."""
     if names := list(graph.graph.get("measures", ())):
         warn(f"Dropped the measure {listing(names)}, as {reason}. To count it again, use edit() and measure().")
     record_measures(graph, list(graph), {})

@@ -30,7 +30,7 @@ class Violation(NamedTuple):
 def violations(
     arrays: NodeArrays, features: Sequence[Feature], outputs: Sequence[float], directions: Mapping[int, int]
 ) -> Iterator[Violation]:
-    """`outputs` are the leaves' rates or means by node, and `directions` are 1 or -1 by a feature's position."""
+    """Each pair of leaves out of order. `outputs` are by node, and `directions` 1 or -1 by a feature's position."""
     columns, children = arrays.column.tolist(), {}
     nodes = [0]
     for node in nodes:  # It grows during the loop.
@@ -71,7 +71,7 @@ def violations(
 
 
 def crossed_leaves(tree: Tree) -> dict[str, list[int]]:
-    """By column, one pair of leaves between which its constraint is broken."""
+    """One pair of leaves between which each column's constraint is broken, if it is."""
     if not (constraints := tree.attribute("monotonic_cst")) or len(tree.classes) > 2:
         return {}
     names, flat = list(tree.features), tree.flat
@@ -86,7 +86,7 @@ def crossed_leaves(tree: Tree) -> dict[str, list[int]]:
 def _regions(
     arrays: NodeArrays, features: Sequence[Feature], children: Mapping[int, range]
 ) -> dict[int, dict[int, int]]:
-    """By node and column, the set of values that reach it. `children` has parents first."""
+    """The set of values that reach each node, by column. `children` has parents first."""
     highs, cuts = arrays.high.tolist(), defaultdict[int, set[float]](set)
     for node, below in children.items():
         cuts[int(arrays.column[node])].update(highs[child] for child in below if not math.isnan(highs[child]))

@@ -63,7 +63,7 @@ def _listing(key: Any) -> Attributes:
 
 
 def _intervals(branches: Mapping[Any, Any]) -> list[Attributes] | None:
-    """None unless every key reads as one, or stands for the missing values."""
+    """The keys as edges with intervals. None unless each reads as one, or stands for the missing values."""
     edges = []
     for key in branches:
         if is_missing(key):

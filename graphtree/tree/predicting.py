@@ -62,15 +62,18 @@ class Routed:
         return (np.cumsum(is_occupied) - 1)[places], outputs[is_occupied], guesses[is_occupied]
 
     def scored(self, outcome: Outcome, y: Targets, design: Design) -> "Scored":
-        """With the rows' targets, as `outcome` encodes them."""
+        """The sums of each group that is predicted alike, from the rows' targets as `outcome` encodes them."""
         groups, outputs, guesses = self.groups
         return Scored(outcome.sums(y, groups, len(outputs), design.frequency, design.weights), outputs, guesses)
 
-    def score(self, outcome: Outcome, y: Targets, design: Design) -> Score:
-        """A divided row is scored by its one prediction."""
-        groups, outputs, _ = self.groups
-        from_rows = outcome.row_scores(y, design.weights, groups, outputs)
-        return Score(self.scored(outcome, y, design).score(outcome) | from_rows)
+    def score(self, outcome: Outcome, y: Targets, design: Design, rows: Ints | None = None) -> Score:
+        """The score of all the rows, or of some. A divided row is scored by its one prediction."""
+        groups, outputs, guesses = self.groups
+        if rows is not None:
+            present, groups = np.unique(groups[rows], return_inverse=True)
+            outputs, guesses, y, design = outputs[present], guesses[present], y[rows], design.take(rows)
+        sums = outcome.sums(y, groups, len(outputs), design.frequency, design.weights)
+        return Score(outcome.scores(sums, outputs, guesses) | outcome.row_scores(y, design.weights, groups, outputs))
 
     def outputs(self) -> Floats:
         """Each row's class probabilities, or its number as the only column."""
@@ -108,7 +111,7 @@ class Routed:
         return route_to_leaves(self._cells, self.arrays, rows, self._stops[rows], self.compiled)
 
     def _blend(self, outputs: Floats) -> Floats:
-        """For each divided row, the sum of its leaves' `outputs`, by its share in each."""
+        """The sum of each divided row's leaves' `outputs`, by its share in each."""
         blend = np.zeros((len(self._divided), outputs.shape[1]))
         for rows, nodes, shares in self._parts_of(self._divided) if len(self._divided) else ():
             places = np.searchsorted(self._divided, rows)

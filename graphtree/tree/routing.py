@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from graphtree.arrays import Floats, Ints, ranges
-from graphtree.kernels.cells import Cells
+from graphtree.kernels.cells import Cells, cells_of
 from graphtree.kernels.routing import LEAF, NodeArrays, descend
 from graphtree.outcomes import Guesses
 
@@ -87,6 +87,11 @@ def route_undivided(cells: Cells, arrays: NodeArrays, rows: Ints, nodes: Ints, c
         batch = slice(start, start + _BATCH)
         descend[compiled](cells, arrays, rows[batch], nodes[batch], np.empty(_BLOCK_ROWS, np.int64))
     return nodes
+
+
+def route_table(values: Floats, arrays: NodeArrays, compiled: bool) -> Iterator[RowParts]:
+    """Every part of every row of a table at its leaf, from the root down."""
+    return route_to_leaves(cells_of(values), arrays, np.arange(len(values)), np.zeros(len(values), np.int64), compiled)
 
 
 def route_to_leaves(cells: Cells, arrays: NodeArrays, rows: Ints, nodes: Ints, compiled: bool) -> Iterator[RowParts]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graphtree.errors import GraphtreeError, GraphtreeTypeError, Hint, listing
+from graphtree.outcomes import TIE
 from graphtree.table import Feature, Value, check_same_type, is_float32, plain, warn_of_gaps, warn_of_unseen
 from graphtree.tree.model import ROOT, Tree
 
@@ -79,6 +80,12 @@ def reach(tree: Tree, cells: Mapping[str, Any]) -> dict[int, float]:
 
 def leaves_reached(tree: Tree, reached: Mapping[int, float]) -> dict[int, float]:
     return {node: share for node, share in reached.items() if node not in tree.decisions}
+
+
+def heaviest_leaf(leaves: Mapping[int, float]) -> int:
+    """The leaf that has most of a row. Of equals, the lowest id."""
+    enough = max(leaves.values()) * (1 - TIE)
+    return min(leaf for leaf, share in leaves.items() if share >= enough)
 
 
 def blended_outputs(tree: Tree, leaves: Mapping[int, float]) -> list[float]:

@@ -18,6 +18,7 @@ from graphtree.text import exact
 
 # Thresholds are finite, so this is the one that parts minus infinity from every other number.
 LOWEST = -sys.float_info.max
+Route = tuple[tuple[int, float], ...]  # children, each with its share of a row
 
 
 class Branch(NamedTuple):
@@ -53,7 +54,7 @@ class Branch(NamedTuple):
         return [None if math.isinf(end) else self.feature.decode(end) for end in self.interval or ()]
 
     def as_shown(self) -> "Branch":
-        """In a column of whole numbers, `≤ 4` in place of `≤ 4.5`. The same whole numbers pass."""
+        """The branch as it reads: among whole numbers, `≤ 4` in place of `≤ 4.5`. The same whole numbers pass."""
         if self.interval is None or not self.feature.is_discrete:
             return self
         low, high = (end // 1 if math.isfinite(end) else end for end in self.interval)
@@ -61,7 +62,7 @@ class Branch(NamedTuple):
 
     @property
     def flag_value(self) -> int | None:
-        """In a column of 0 and 1, the one of them that the interval holds, if it holds just one."""
+        """The one of 0 and 1 that the interval holds, if it holds just one and the column has only those."""
         if self.interval is None or not self.feature.is_flag:
             return None
         held = [value for value in (0, 1) if self.interval[0] < value <= self.interval[1]]
@@ -141,9 +142,17 @@ class Split:
         return ((self.child_by_code[value], 1.0),) if value in self.child_by_code else self.missing_route
 
     def listing(self, values: Floats) -> dict[int, Flags]:
-        """For each child, which of many encoded values its branch lists."""
+        """Which of many encoded values each child's branch lists."""
         if self.feature.has_categories:
             children = np.array([self.child_by_code.get(value, -1) for value in values.tolist()])
         else:  # NaN sorts past the last interval.
             children = np.array([*self.upper_ends, -1])[np.searchsorted(list(self.upper_ends.values()), values)]
         return {child: children == child for child in self.branches}
+
+    def routes(self, values: Floats) -> dict[Route, Flags]:
+        """Each way past the decision, with which of many encoded values go that way."""
+        listed = self.listing(values)
+        routes: dict[Route, Flags] = {((child, 1.0),): own for child, own in listed.items()}
+        missing = tuple(self.missing_route)
+        routes[missing] = routes.get(missing, False) | ~np.any(list(listed.values()), axis=0)
+        return routes

@@ -74,10 +74,8 @@ class SplitPanel:
                 raise GraphtreeError(self._counted.words.say("best_range", most=MOST_BRANCHES))
             found = self._draft_of(plan(self._counted.snapshot, self.node, self.feature.name, most=best).branches)
             if "groups" in draft and "cuts" in found:
-                found = {
-                    "groups": self._groups(self._plan(found | {"missing": "auto"}).branches),
-                    "missing": found["missing"],
-                }
+                groups = self._groups(self._plan(found | {"missing": "auto"}).branches)
+                found = {"groups": groups, "missing": found["missing"]}
             # CHAID merges missing values as it does any category.
             is_merged = self._view.recipe.merges and isinstance(draft["missing"], str)
             draft = found if is_merged else found | {"missing": draft["missing"]}
@@ -87,9 +85,8 @@ class SplitPanel:
             if not len(free):
                 raise GraphtreeError(self._counted.words.say("no_more_cuts"))
             active = len(cuts)
-            draft = draft | {
-                "cuts": [*draft["cuts"], self._spelling.rounded(self._axis.stops[free[gains[free].argmax()]])]
-            }
+            cut = self._spelling.rounded(self._axis.stops[free[gains[free].argmax()]])
+            draft = draft | {"cuts": [*draft["cuts"], cut]}
         if isinstance(draft["missing"], int) and (best or _size(draft) != _size(before)):
             draft = draft | {"missing": self._heir(before, draft)}
         return self.preview(draft, active)
@@ -164,11 +161,8 @@ class SplitPanel:
             draft = self._draft_of(self._present)
             takers = [position for position, branch in enumerate(self._present) if branch.missing_share]
             is_chosen = self._view.is_missing_forced(self.node) or self._view.algorithm is None
-            return (
-                draft | {"missing": takers[0]}
-                if is_chosen and len(takers) == 1 and draft["missing"] == "auto"
-                else draft
-            )
+            has_taker = is_chosen and len(takers) == 1 and draft["missing"] == "auto"
+            return draft | {"missing": takers[0]} if has_taker else draft
         if any(each.feature.name == self.feature.name for each in self._counted.snapshot.candidates(self.node)):
             branches = plan(self._counted.snapshot, self.node, self.feature.name).branches
             if self.feature.kind == "category":  # Numbered from the top of their list.
@@ -319,22 +313,16 @@ class SplitPanel:
         return gain_text(self._counted, self.node, gain)
 
     def _effect(self, split: Plan) -> Json:
-        view = self._view
+        view, words = self._view, self._counted.words
         if view.is_leaf(self.node):
-            return {"action": self._counted.words.say("apply"), "effect": ""}
+            return {"action": words.say("apply"), "effect": ""}
         if not split.kept:
-            leaves = self._counted.words.count("n_leaves", self._counted.subject.leaves_under[self.node])
-            return {
-                "action": self._counted.words.say("apply"),
-                "effect": self._counted.words.say("replaces", leaves=leaves),
-            }
+            leaves = words.count("n_leaves", self._counted.subject.leaves_under[self.node])
+            return {"action": words.say("apply"), "effect": words.say("replaces", leaves=leaves)}
         if self._plan(self._first_draft()) == split:
-            return {"action": self._counted.words.say("applied"), "effect": "", "isInPlace": True}
+            return {"action": words.say("applied"), "effect": "", "isInPlace": True}
         has_subtrees = not all(map(view.is_leaf, view.children(self.node)))
-        return {
-            "action": self._counted.words.say("apply_move"),
-            "effect": self._counted.words.say("keeps_subtrees") if has_subtrees else "",
-        }
+        return {"action": words.say("apply_move"), "effect": words.say("keeps_subtrees") if has_subtrees else ""}
 
 
 def _size(draft: Json) -> int:

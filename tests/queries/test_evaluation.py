@@ -6,7 +6,7 @@ from sklearn.metrics import confusion_matrix, log_loss, mean_absolute_error, roc
 
 from graphtree import DecisionTree, GraphtreeError, GraphtreeWarning, RegressionTree
 from graphtree.outcomes.significance import holm_significant, mean_p_values, rate_p_values
-from graphtree.queries.evaluation import training_score
+from graphtree.reporting.findings import Findings
 from tests.editing.naive import KINDS, counts_of, estimator, flowchart, mean_of, random_table, rows_at_nodes, weight_of
 
 
@@ -171,6 +171,6 @@ def test_the_leaves_own_figures_give_the_score_on_the_training_rows(kind):
     X, y = random_table(0, kind)
     tree = estimator(kind).fit(X, y)
     event = "a" if kind == "cart" else None
-    recorded, counted = training_score(tree.tree_, event), tree.evaluate(X, y, event)
+    recorded, counted = Findings(tree.tree_, {}, positive=event).training_score, tree.evaluate(X, y, event)
     for name in ("accuracy", "auc", "ks", "log_loss", "r2", "rmse"):
         assert getattr(recorded, name) == pytest.approx(getattr(counted, name))

@@ -14,7 +14,7 @@ _PROGRAMS = {"python": Python, "javascript": JavaScript}
 
 
 def to_code(tree: Tree, language: str, cells: Mapping[Any, str] | None = None, probability: Any = None) -> str:
-    """For a formula, `cells` says which cell holds each column, and `probability` is a class whose own it gives."""
+    """The tree's source. A formula may take the `cells` of the columns, and give one class's `probability`."""
     name = str(language).lower()
     if name not in get_args(CodeLanguage):
         raise unknown("language", language, get_args(CodeLanguage))

@@ -31,7 +31,7 @@ _AMOUNT = re.compile(rf"(?i)(?:[-+.,:/%()' \d$€£¥￥年月日]|\de(?=[-+\d])
 
 
 def rounded(number: float) -> str:
-    """To the 15 digits that a sheet keeps."""
+    """A number, to the 15 digits that a sheet keeps."""
     return f"{number:.15G}" if abs(number) > 1e-307 else "0"
 
 
@@ -76,7 +76,7 @@ class Cell:
 
     @cached_property
     def is_gap(self) -> str:
-        """For a column that has no categories."""
+        """The test for a missing value, in a column that has no categories."""
         feature = self._feature
         tests = [f'{self._cell}=""', *self._is_text([marker for marker in feature.missing_markers if marker])]
         for number in feature.marked_numbers:
@@ -105,7 +105,7 @@ class Cell:
         return f"IF(OR(ISNONTEXT({cell}),{self.is_gap}),TRUE,{form})"
 
     def is_at_most(self, limit: float) -> str:
-        """For a cell that is no gap."""
+        """The test against a threshold, for a cell that is not missing."""
         if self._feature.kind == "date":
             moment = _moment(limit)
             if moment < _FIRST_DATE or moment.microsecond % 1000:
@@ -234,7 +234,7 @@ class Cell:
         return [f"IF(ISNUMBER({self._cell}),{self._against(moment, '=')})"] if moment >= _FIRST_DATE else []
 
     def _against(self, moment: dt.datetime, sign: str) -> str:
-        """DATE serves a workbook that counts from 1904 too."""
+        """The cell, compared with a moment. DATE serves a workbook that counts from 1904 too."""
         day = f"DATE({moment.year},{moment.month},{moment.day})"
         return f"ROUND(({self._cell}-{day})*86400,3){sign}{_seconds(moment.time())}"
 

@@ -77,7 +77,7 @@ class Program(ABC):
         return [self._say("yield", _call(place))]
 
     def _whole(self, decision: Decision, below: list[Lines]) -> Lines:
-        """Past two ways each has an `if` of its own, as a parser takes a chain of `else if` for nesting."""
+        """A decision that divides no row. Past two ways each has its own `if`, as parsers nest each `else if`."""
         ways = decision.ways
         if len(ways) > 2:
             tests = [self._test(decision, way, self._unlisted(decision)) for way in ways]

@@ -103,5 +103,5 @@ def aliases(feature: Feature, more: Iterable[Value] = ()) -> list[tuple[Value, V
 
 
 def _identity(cell: Value) -> tuple[bool, Value]:
-    """To Python, True is 1."""
+    """A key that tells True from 1, as Python's own equality does not."""
     return isinstance(cell, bool), cell

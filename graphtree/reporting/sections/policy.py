@@ -19,7 +19,7 @@ _MOST_CUTOFFS = 30
 
 class BreakdownAuthor(SegmentTableAuthor):
     def ledgers(self) -> dict[str, Ledger]:
-        """By the name of their rows: training's if the tree has their figures, and then validation's."""
+        """The ledgers by the name of their rows: training's if the tree has their figures, and then validation's."""
         findings, tr = self.findings, self.tr
         found = {tr("Training"): Ledger.of_training(self.tree, findings.event)} if findings.training_rows else {}
         sample = findings.sample
@@ -82,7 +82,7 @@ class PolicyAuthor(BreakdownAuthor):
 
 
 class CutoffAuthor(BreakdownAuthor):
-    """On the validation rows if there are any, as a cut-off looks better on the rows that the tree has learnt from."""
+    """The cut-offs, on the validation rows if there are any: one looks better on the rows that were learnt from."""
 
     title = phrase("Cut-offs")
 

@@ -40,15 +40,13 @@ class OutlineAuthor(Author):
     def blocks(self) -> Iterator[Block]:
         subject, tr = self.findings.subject, self.tr
         items = unfolded(subject, MOST_OUTLINED)
+        ids = [Cell("" if item.is_bundle else f"#{item.node}", fill=_fill(subject, item)) for item in items]
+        branches = [Cell(_branch(subject, item), depth=item.depth) for item in items]
+        training = [Cell(_figures(subject, item), fill=_fill(subject, item)) for item in items]
         columns = [
-            Column(
-                tr("Node"),
-                [Cell("" if item.is_bundle else f"#{item.node}", fill=_fill(subject, item)) for item in items],
-            ),
-            Column(tr("Branch"), [Cell(_branch(subject, item), depth=item.depth) for item in items], wraps=True),
-            Column(
-                tr("Training"), [Cell(_figures(subject, item), fill=_fill(subject, item)) for item in items], wraps=True
-            ),
+            Column(tr("Node"), ids),
+            Column(tr("Branch"), branches, wraps=True),
+            Column(tr("Training"), training, wraps=True),
         ]
         if self.evaluation:
             # The heading says what a card must.
@@ -60,12 +58,8 @@ class OutlineAuthor(Author):
         yield Text(tr.sentences([*notes, *footnotes(subject, items)]), "note")
 
 
-def _is_leaf(subject: Subject, item: Item) -> bool:
-    return not item.is_bundle and subject.tree.is_leaf(item.node)
-
-
 def _fill(subject: Subject, item: Item) -> str | None:
-    return subject.palette.leaf_fill(item.node) if _is_leaf(subject, item) else None
+    return subject.palette.leaf_fill(item.node) if item.is_leaf else None
 
 
 def _branch(subject: Subject, item: Item) -> str:
@@ -76,6 +70,6 @@ def _branch(subject: Subject, item: Item) -> str:
 
 def _figures(subject: Subject, item: Item) -> str:
     words = node_words(subject, item)
-    lead = [words.headline] if _is_leaf(subject, item) else []
+    lead = [words.headline] if item.is_leaf else []
     folded = [subject.language.leaves(item.folded_leaves)] if item.folded_leaves else []
     return " · ".join([*lead, *words.figures, *words.working, *words.notes, *folded])
