@@ -29,7 +29,7 @@ from graphtree.text import counted, exact
 from graphtree.tree import ROOT, Tree, recorded_tally
 
 _PLAN = Plan(folds=5, rounds=1)
-_PARTITION_BYTES = 64 * 2**20
+_PARTITION_BYTES = 64 * 2**20  # unpacked. A worker holds several partitions at once, and copies of each.
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ from graphtree.learning.pruning import best_first
 # The numbers in one pass's summary, 24 MB, unless a single node needs more.
 SUMMARY_SIZE = 3_000_000
 _NONE = np.empty(0)
+_Batch = tuple[Ints, Callable[[], "DaskFrontier"]]  # as learning/frontier.py's
 
 
 def grow_on_dask(problem: Problem, histograms: Histograms, root: Floats, least_risk: float) -> ArrayTree:
@@ -67,16 +68,14 @@ class DaskFrontier:
             choices.append(choice._replace(node=first + choice.node))
         return Choice(*map(np.concatenate, zip(*choices, strict=True)))
 
-    def split(
-        self, choice: Choice
-    ) -> tuple[Branches, Callable[[Flags, Floats, Floats], list[tuple[Ints, Callable[[], "DaskFrontier"]]]]]:
+    def split(self, choice: Choice) -> tuple[Branches, Callable[[Flags, Floats, Floats], list[_Batch]]]:
         """Carry out the choice that `choose` made."""
         branches = _joined(self._outcomes)
         return branches, partial(self._advance, self.nodes[choice.node], self.problem.columns[choice.column], branches)
 
     def _advance(
         self, parents: Ints, columns: Ints, branches: Branches, opened: Flags, shares: Floats, stats: Floats
-    ) -> list[tuple[Ints, Callable[[], "DaskFrontier"]]]:
+    ) -> list[_Batch]:
         problem = self.problem
         count = len(self.tree)
         levels = [*self.levels, Level(parents, columns, branches, shares, stats)]

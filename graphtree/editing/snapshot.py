@@ -12,7 +12,7 @@ from graphtree.table import Feature
 from graphtree.tree import Tree
 
 T = TypeVar("T")
-_ANSWERS_KEPT = 12
+_ANSWERS_KEPT = 12  # Each may hold a column of the rows.
 
 
 class Snapshot:

@@ -12,8 +12,8 @@ from graphtree.outcomes import TIE, least_costly
 from graphtree.table import Feature, Value, is_missing, plain
 from graphtree.tree import Attributes, Branch, Graph, Node, Tree, branches_at, checked_tree
 
-_NO_CHILD = -1
-_BY_BITSET = 1
+_NO_CHILD = -1  # scikit-learn's TREE_LEAF
+_BY_BITSET = 1  # the `split_kind` of a split that lists its categories
 _CRITERIA = {"log_loss": "entropy", "squared_error": "variance", "friedman_mse": "variance"}
 
 

@@ -18,7 +18,7 @@ from graphtree.io.options import Kind, Options, keeping_text, option, quoted
 from graphtree.table import date_text
 from graphtree.text import counted, exact
 
-_PROBE = 200
+_PROBE = 200  # cells that show a column's likely kind, before all are parsed
 _SAMPLE = 10_000  # rows in which to find an example
 _FEW = 10  # different values that a column of categories usually stays within
 _MEASURES = rf"%|{CURRENCY}|[mck]?[mg]|°[CF]?|万?元|岁|公斤|厘米|米"

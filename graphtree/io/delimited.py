@@ -28,7 +28,7 @@ NAME_IT = f"name the encoding, as in {option('encoding', 'gbk')}."
 _SEPARATORS = ",;\t|，"
 _SAMPLE = 8_000  # characters in which to look for the separator
 _HEAD = 65_536  # bytes, enough for any title, that are parsed row by row
-_BATCH = 20_000
+_BATCH = 20_000  # rows that are held as Python strings at once
 _REGULAR = r'"(?:[^"\r\n]|"")*"|[^"ENDS]*'
 _WRAPPED = r"'((?:[^'\r\n]|'')*)'"
 

@@ -30,11 +30,11 @@ class ArrayTree:
         return len(self.stats)
 
     def keeping(self, decisions: Flags) -> "ArrayTree":
-        """With every other node made a leaf."""
+        """The tree with only these decisions. Every other node is made a leaf."""
         return replace(self, arrays=self.arrays._replace(column=np.where(decisions, self.arrays.column, LEAF)))
 
     def without(self, decisions: list[int]) -> "ArrayTree":
-        """With these made leaves."""
+        """The tree with these decisions made leaves."""
         return self.keeping(~np.isin(np.arange(len(self)), decisions))
 
     def preorder(self, compiled: bool) -> Ints:

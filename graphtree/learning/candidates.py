@@ -33,7 +33,7 @@ class Candidate:
 
 
 def candidates(frontier: Frontier) -> list[list[Candidate]]:
-    """For each node, the best split on each column that has one, in column order."""
+    """Each node's best split on each column that has one, in column order."""
     problem = frontier.problem
     frontier = replace(frontier, problem=replace(problem, every_column=True))
     scores = frontier.search()

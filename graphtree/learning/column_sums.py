@@ -13,7 +13,7 @@ from graphtree.tree import Branch, Split
 
 
 class ColumnSums:
-    """Sums are in the outcome's one layout, and in the user's own weights."""
+    """A column's values at a node. Sums are in the outcome's one layout, and in the user's own weights."""
 
     def __init__(self, node_stats: NodeStats, node: int, feature: Feature) -> None:
         table = node_stats.given
@@ -34,7 +34,7 @@ class ColumnSums:
         return not len(self.values) and bool(np.isnan(self._table.values[:, self._place]).all())
 
     def sums(self, groups: Ints, count: int) -> Floats:
-        """`groups` has one of `count` for each of `values`. Missing values, and the group -1, are a last row."""
+        """The sums of `count` groups, given one for each of `values`. Missing values, and group -1, are a last row."""
         by_row = np.append(np.where(groups < 0, count, groups), count)[self._ranks]
         return self.outcome.sums(self._y, by_row, count + 1, *self._amounts)
 

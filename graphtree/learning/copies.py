@@ -85,5 +85,5 @@ def _in_blocks(equals: Ints, size: Ints | int) -> Ints:
 
 
 def occurrences(codes: Ints) -> Ints:
-    """For each place, how many earlier ones have its code."""
+    """How many earlier places have each place's code."""
     return pd.Series(codes).groupby(codes).cumcount().to_numpy(np.int64)

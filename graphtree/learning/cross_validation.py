@@ -137,7 +137,7 @@ def roots_of(tree: ArrayTree, roots: int) -> Ints:
     return above
 
 
-FOLDS = 10
+FOLDS = 10  # as in Breiman and others, and in rpart
 _CANDIDATES = np.append(0.8 ** np.arange(62), 0.0)  # from 1 down to a millionth
 
 

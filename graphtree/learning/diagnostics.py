@@ -111,11 +111,9 @@ def _runs_one_way(tree: Tree, nodes: list[Node]) -> bool:
 
 def _risk(node: Node) -> float:
     """The node's errors as a leaf, or its sum of squares."""
-    return (
-        sum(node.counts.values()) - max(node.counts.values())
-        if node.counts
-        else (node.mass or 0) * (node.impurity or 0)
-    )
+    if node.counts:
+        return sum(node.counts.values()) - max(node.counts.values())
+    return (node.mass or 0) * (node.impurity or 0)
 
 
 def warn_of_outliers(problem: Problem, tree: ArrayTree, table: Table) -> None:

@@ -81,7 +81,7 @@ def _without_garbage_collection() -> Iterator[None]:
 
 
 def node_attributes(problem: Problem, tree: ArrayTree, nodes: Ints) -> list[Attributes]:
-    """For nodes in preorder. One without rows predicts as its parent does."""
+    """The attributes of nodes that are in preorder. One without rows predicts as its parent does."""
     stats = tree.stats[nodes]
     outcome = problem.outcome
     weights = problem.weights(stats)
@@ -93,14 +93,8 @@ def node_attributes(problem: Problem, tree: ArrayTree, nodes: Ints) -> list[Attr
     predictions = outcome.predictions(outcome.decide(outputs)).tolist()
     names = [feature.name for feature in problem.features]
     described = []
-    for column, prediction, rows, impurity, gain in zip(
-        tree.arrays.column[nodes].tolist(),
-        predictions,
-        tidy_amounts(weights * problem.unit).tolist(),
-        impurities.tolist(),
-        gains.tolist(),
-        strict=True,
-    ):
+    figures = tree.arrays.column[nodes], tidy_amounts(weights * problem.unit), impurities, gains
+    for prediction, column, rows, impurity, gain in zip(predictions, *(each.tolist() for each in figures), strict=True):
         if column == LEAF:
             node: Attributes = {"kind": "leaf", "label": outcome.label(prediction)}
         else:
@@ -127,12 +121,9 @@ def add_census(described: list[Attributes], census: Census, problem: Problem, no
     estimates = np.ascontiguousarray(np.nan_to_num(outcome.estimates(sums)))
     shrink_to_ancestors[problem.compiled](arrays, sums[:, WEIGHT].copy(), estimates, 0.0)  # for nodes without rows
     losses = outcome.impurities(sums, problem.rules, problem.compiled)
-    figures = np.nan_to_num(
-        ratio(np.array([losses[nodes], drops_at_splits(arrays, losses, nodes)]), sums[nodes, WEIGHT])
-    )
-    for node, estimate, (impurity, gain) in zip(
-        described, estimates[nodes, 0].tolist(), figures.T.tolist(), strict=True
-    ):
+    totals = np.array([losses[nodes], drops_at_splits(arrays, losses, nodes)])
+    impurities, gains = np.nan_to_num(ratio(totals, sums[nodes, WEIGHT])).tolist()
+    for node, estimate, impurity, gain in zip(described, estimates[nodes, 0].tolist(), impurities, gains, strict=True):
         for name in ("counts", "probabilities"):  # those of a pseudo-outcome
             node.pop(name, None)
         node.update(

@@ -174,7 +174,7 @@ def _above_average(problem: Problem, gain: Floats) -> Flags:
 
 
 def average_gain(problem: Problem, gain: Floats) -> Floats:
-    """At each node, or NaN. Columns of very many categories stay out of it."""
+    """The columns' average gain at each node, or NaN. Columns of very many categories stay out of it."""
     many = problem.categories >= _MANY_CATEGORIES * problem.weight
     averaged = _is_valid(problem, gain) & (many.all() | ~many)
     return ratio(np.where(averaged, gain, 0).sum(axis=1), averaged.sum(axis=1))

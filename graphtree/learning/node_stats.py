@@ -55,7 +55,7 @@ class NodeStats:
         self.array_tree = ArrayTree(arrays, counts)
 
     def children(self, node: int) -> slice:
-        """Their places."""
+        """The places of a node's children."""
         arrays = self._flat.arrays
         place = self.place[node]
         return slice(arrays.first_child[place], arrays.first_child[place] + arrays.children[place])

@@ -37,7 +37,7 @@ def by_cost_complexity(problem: Problem, tree: ArrayTree, alpha: float) -> Array
 
 
 def collapsed(problem: Problem, tree: ArrayTree) -> ArrayTree:
-    """Without the subtrees that make as many training errors as a leaf would."""
+    """The tree without the subtrees that make as many training errors as a leaf would."""
     risks = problem.risks(tree.stats)
     return tree.keeping(optimal_subtree(problem, tree, risks, np.zeros(len(risks)))[1] < risks - 1e-3)
 

@@ -24,7 +24,7 @@ _SAME = 1e-10  # Links whose strengths differ by less than this share are cut to
 
 
 class PruningPath(NamedTuple):
-    """From the largest tree to a lone leaf."""
+    """The trees that cost-complexity pruning can give, from the largest to a lone leaf."""
 
     ccp_alphas: Floats  # the price of a leaf, in risk per row
     impurities: Floats  # the leaves' risk per row
@@ -54,7 +54,7 @@ def pruning_path(table: Table, settings: Settings) -> PruningPath:
 
 
 def _strengths(problem: Problem, tree: ArrayTree) -> Floats:
-    """By node, the least alpha at which it is no longer a decision of the pruned tree."""
+    """The least alpha at which each node is no longer a decision of the pruned tree."""
     decisions = {node: _children(tree, node) for node in _decisions(problem, tree).tolist()}
     own = link_strengths(decisions, problem.risks(tree.stats).tolist(), (problem.weights(tree.stats) > 0).tolist())
     strengths = np.zeros(len(tree))

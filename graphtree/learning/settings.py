@@ -17,7 +17,7 @@ ALGORITHMS, PRUNINGS = get_args(Algorithm), get_args(Pruning)
 
 @dataclass(frozen=True)
 class Settings:
-    """None leaves a choice to the algorithm. `DecisionTree` documents each one."""
+    """A fit's parameters. None leaves a choice to the algorithm. `DecisionTree` documents each one."""
 
     algorithm: str = "auto"
     criterion: str | None = None

@@ -20,7 +20,7 @@ _MOST_TYPED = 10  # digits; a value with more was computed
 
 
 def thresholds_between(problem: "Problem", values: Floats, columns: Ints, neighbours: Floats) -> Floats:
-    """For each pair, a threshold with `low <= threshold < high`; infinity if `high` is NaN, for the missing values.
+    """A threshold for each pair, with `low <= threshold < high`; infinity if `high` is NaN, for the missing values.
 
     The recipe asks for the `midpoint`; the `observed` value below that; a `round` number near it; or, for a tree
     that nobody reads, a `rough` one, which is quick.

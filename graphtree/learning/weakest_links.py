@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 def link_strengths(
     decisions: Mapping[int, Sequence[int]], risks: Sequence[float], has_rows: Sequence[bool]
 ) -> dict[int, float]:
-    """For each decision, the least price at which the best subtree from it down is a lone leaf.
+    """Each decision's strength: the least price at which the best subtree from it down is a lone leaf.
 
     `decisions` gives their children, parents first. A leaf without rows is free.
 

@@ -51,7 +51,7 @@ class ClassCells:
         """Refuse a table whose statistics no tree can be grown on."""
 
     def occupied(self, table: Floats, stats: Floats) -> Occupied:
-        """`table` is node by bin, and `stats` are those nodes'."""
+        """The cells that hold rows. `table` is node by bin, and `stats` are those nodes'."""
         node, bins, label = np.nonzero(table)
         return Occupied(node, bins, label, Samples(table[node, bins, label], _NONE, _NONE))
 
@@ -91,7 +91,7 @@ class MomentCells:
         return Occupied(node, bins, np.zeros_like(bins), samples)
 
     def regrouped(self, table: Floats, occupied: Occupied, groups: Ints, count: int) -> Floats:
-        """From the cells themselves, as a sample leaves out the spread inside its cell."""
+        """The groups' statistics, from the cells themselves, as a sample leaves out the spread inside its cell."""
         pooled = np.zeros((count + 1, self.size))
         self.pool(table[occupied.node, occupied.bin], groups, pooled)
         return self.statistics(pooled[:count])

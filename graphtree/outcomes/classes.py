@@ -52,7 +52,7 @@ _MOST_NAMED = 5  # by the command, as it reads a table
 
 @dataclass(frozen=True)
 class Classes(Outcome):
-    """Its sums are the classes' weights. Rows of a class that it does not know add only to the whole weight."""
+    """Classes, whose weights are the sums. Rows of a class that the tree does not know add only to the whole weight."""
 
     task = "classification"
     estimator = "DecisionTree"
@@ -159,11 +159,11 @@ class Classes(Outcome):
         return np.asarray(np.append(self.costs, 1.0)[np.minimum(y, self.width)] * (self.decide(outputs) != y))
 
     def baseline_loss(self, sums: Floats) -> float:
-        """That of getting every row wrong, so that the score is the accuracy with classes weighed by their costs."""
+        """The loss if every row were wrong, so that the score is the accuracy with classes weighed by their costs."""
         return float(self._counts(sums) @ [*self.costs, 1.0])
 
     def impurities(self, sums: Floats, rules: SplitRules, compiled: bool) -> Floats:
-        """With each class weighed by its cost. The kernel scores the groups as so many leaves."""
+        """The impurities, with each class weighed by its cost. The kernel scores the groups as so many leaves."""
         costed = self.stats_of_sums(sums) * rules.class_costs
         integers, floats = np.zeros(len(costed), np.int64), np.zeros(len(costed))
         arrays = NodeArrays(integers + LEAF, integers, integers, floats, floats, *[integers] * 4)
@@ -173,7 +173,7 @@ class Classes(Outcome):
         return np.asarray(scores[:, 0] * costed.sum(axis=1))
 
     def residuals(self, y: Targets, sums: Floats, groups: Ints) -> Floats:
-        """For the commonest class of each group."""
+        """Each row's residual about the share of its group's commonest class."""
         commonest = sums[:, OWN:].argmax(axis=1)
         return np.asarray((y == commonest[groups]) - self.about(None).levels(sums, commonest)[groups])
 
@@ -203,7 +203,7 @@ class Classes(Outcome):
         return table.take([*shown, *range(self.width, len(actual))]).take(shown, axis=1)
 
     def _counts(self, sums: Floats) -> Floats:
-        """With the weight of the unknown classes last."""
+        """The weight of each class, and last that of the unknown ones."""
         rest = sums[..., [WEIGHT]] - sums[..., OWN:].sum(axis=-1, keepdims=True)
         return np.concatenate([sums[..., OWN:], rest * (rest > 1e-9 * sums[..., [WEIGHT]])], axis=-1)
 
@@ -350,30 +350,22 @@ class Classes(Outcome):
 
     def level_words(self, level: float, tr: Language, label: Value | None = None) -> str:
         label = self.event if label is None else label
-        return (
-            self.spelt(level)
-            if label is None
-            else tr("{share} {label}", share=self.spelt(level), label=tr.class_name(label))
-        )
+        share = self.spelt(level)
+        return share if label is None else tr("{share} {label}", share=share, label=tr.class_name(label))
 
     def line(self, node: "Node", is_leaf: bool, tr: Language) -> Words:
-        """With an event, a leaf leads with its rate."""
+        """A node's words in text. With an event, a leaf leads with its rate."""
         name, sizes = visible(node.label), size_words(node.rows, node.weight, tr)
         if self.event is not None and node.counts and node.mass:
             rate, sizes = self.level_words(node.counts[self.event] / node.mass, tr), _part_of(node, self.event, tr)
             return Words(rate, sizes if is_leaf else [rate, *sizes])
         if node.counts and (weight := node.weight):
-            return Words(
-                name,
-                sizes
-                + _by_class(self.shown_classes, node.counts, lambda part: percent(part / weight, self.decimals), tr),
-            )
-        if node.counts:
-            return Words(name, sizes + _by_class(self.shown_classes, node.counts, amount, tr))
-        is_unsure = node.probabilities and max(node.outputs) < 1
-        return Words(
-            name, sizes + _by_class(self.shown_classes, node.probabilities or {}, percent, tr) if is_unsure else sizes
-        )
+            sizes += _by_class(self.shown_classes, node.counts, lambda part: percent(part / weight, self.decimals), tr)
+        elif node.counts:
+            sizes += _by_class(self.shown_classes, node.counts, amount, tr)
+        elif node.probabilities and max(node.outputs) < 1:
+            sizes += _by_class(self.shown_classes, node.probabilities, percent, tr)
+        return Words(name, sizes)
 
     def card(self, node: "Node", is_leaf: bool, tr: Language, leads_with_level: bool = False) -> Words:
         name = visible(node.label)
@@ -386,9 +378,8 @@ class Classes(Outcome):
         share = node.counts[label] / total
         rate = self.spelt(share) if is_leaf and self.event is None else self.level_words(share, tr, label)
         notes = [tr("by smoothed shares")] if is_leaf and not node.pinned and self._is_against_counts(node) else []
-        if not (is_leaf and leads_with_level):
-            return Words(name, [rate, *_part_of(node, label, tr)], notes)
-        return Words(rate, _part_of(node, label, tr), notes)
+        sizes = _part_of(node, label, tr)
+        return Words(rate, sizes, notes) if is_leaf and leads_with_level else Words(name, [rate, *sizes], notes)
 
     def shown_guesses(self, nodes: Sequence["Node"]) -> Guesses:
         return self.guesses([self._shown_class(node) for node in nodes])
@@ -473,5 +464,5 @@ def _by_class(
 
 
 def _accuracy(share: float | None) -> str:
-    """Only a perfect score reads 100%."""
+    """An accuracy as text. Only a perfect score reads 100%."""
     return percent(share) if share and 0.999 < share < 1 else f"{share:.1%}"

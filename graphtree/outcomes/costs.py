@@ -17,10 +17,8 @@ TIE = 1e-9
 def least_costly(probabilities: NDArray[np.float64], costs: Sequence[float]) -> NDArray[np.intp]:
     """The position of each row's class: the first whose probability × cost is within `TIE` of the most."""
     costed_shares = probabilities * np.asarray(costs)
-    positions: NDArray[np.intp] = np.argmax(
-        costed_shares >= costed_shares.max(axis=-1, keepdims=True) * (1 - TIE), axis=-1
-    )
-    return positions
+    enough = costed_shares.max(axis=-1, keepdims=True) * (1 - TIE)
+    return np.argmax(costed_shares >= enough, axis=-1)  # type: ignore[no-any-return]
 
 
 def favouring(costs: Sequence[float], classes: Sequence[Value], positive: Value | None) -> list[float]:

@@ -35,7 +35,7 @@ _QUARTILES = {
 
 @dataclass(frozen=True)
 class Mean(Outcome):
-    """Its sums are of deviations from `centre`, and of their squares. That keeps the digits of a target far from 0."""
+    """A mean. Its sums are of deviations from `centre`, which keeps the digits of a far target, and their squares."""
 
     task = "regression"
     estimator = "RegressionTree"

@@ -23,7 +23,7 @@ def rate_p_values(hits: Floats, rows: Floats, earlier_hits: Floats, earlier_rows
 
 
 def _smaller_tail(hit: float, missed: float, earlier_hit: float, earlier_missed: float) -> float:
-    """Of the hypergeometric distribution. SciPy's would double the time of a command, just to be imported."""
+    """The smaller hypergeometric tail. SciPy's would double the time of a command, just to be imported."""
     from scipy.special import gammaln
 
     # The tables with the same margins, as far as a float can hold their probability.

@@ -24,7 +24,7 @@ class Statistic(NamedTuple):
     lower_is_better: bool = False
 
     def text(self, value: float | None, decimals: int = 1) -> str:
-        """`decimals` are those of a per cent."""
+        """A value as it reads. `decimals` are those of a per cent."""
         if value is None or value != value:
             return "-"
         if self.unit == "rate":
@@ -32,7 +32,7 @@ class Statistic(NamedTuple):
         return _SPELLINGS[self.unit](value)
 
     def words(self, value: float | None, tr: Language, decimals: int = 1) -> str:
-        """As in `mean 3.2`."""
+        """A value with its name, as in `mean 3.2`."""
         return f"{tr(self.heading)} {self.text(value, decimals)}"
 
 

@@ -17,7 +17,7 @@ from graphtree.tree import Tree, find_columns
 
 _BLOCK_ROWS = 128  # Enough to vectorise, and few enough for a path to stay in the cache.
 _PATH_CELLS = 4_000_000  # A deep tree of many classes takes fewer rows at a time, to stay within this.
-_STEPS_BETWEEN_SIGNALS = 200_000_000
+_STEPS_BETWEEN_SIGNALS = 200_000_000  # Ctrl-C is heard only between calls of the kernel.
 
 
 def shap_values(tree: Tree, X: Any) -> Floats:

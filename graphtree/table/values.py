@@ -32,7 +32,7 @@ def is_missing(value: Any) -> bool:
 
 def is_integer(value: object) -> TypeGuard[int]:
     """Whether a value is an integer of Python's or NumPy's. A bool is not."""
-    return isinstance(value, Integral) and not isinstance(value, bool)
+    return isinstance(value, int | Integral) and not isinstance(value, bool)
 
 
 def plain(value: Any, column: str) -> Value:

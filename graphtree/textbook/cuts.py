@@ -82,11 +82,8 @@ class NodeRows:
         least = recipe.min_leaf if feature.kind == "category" else self._least_side(total[WEIGHT])
 
         def cut(left: Floats, threshold: float | None, inside: Flags | None, only_missing: bool) -> Cut:
-            groups = (
-                None
-                if inside is None
-                else [[feature.decode(code) for code in values[side]] for side in (inside, ~inside)]
-            )
+            masks = () if inside is None else (inside, ~inside)
+            groups = [[feature.decode(code) for code in values[mask]] for mask in masks] or None
             sides = [[left, total - left]]
             if places_missing:
                 sides = [[left, total - left + missing], [left + missing, total - left]][: 1 if only_missing else 2]
@@ -97,9 +94,8 @@ class NodeRows:
                     obstacle = Obstacle.TOO_SMALL
                 elif not only_missing and self._runs_against(column, pair):
                     obstacle = Obstacle.NOT_MONOTONE
-                ways.append(
-                    (Candidate(feature, threshold, groups, self._outcome.stats_of_sums(pair), self._stats), obstacle)
-                )
+                branches = self._outcome.stats_of_sums(pair)
+                ways.append((Candidate(feature, threshold, groups, branches, self._stats), obstacle))
             return ways
 
         if feature.kind == "category":

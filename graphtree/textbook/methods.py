@@ -21,15 +21,7 @@ from graphtree.learning.recipes import ID3, recipe_for
 from graphtree.learning.settings import Settings
 from graphtree.learning.workers import Workers
 from graphtree.outcomes.accumulators import ClassWeights
-from graphtree.table import (
-    Table,
-    Value,
-    as_column,
-    as_frame,
-    check_complete,
-    class_target,
-    is_missing,
-)
+from graphtree.table import Table, Value, as_column, as_frame, check_complete, class_target, is_missing
 from graphtree.textbook.book_calls import OURS, instead_of
 from graphtree.textbook.data_sets import data_set_frame, data_set_table, feature_position
 from graphtree.tree import ROOT, Graph, Tree
@@ -80,12 +72,8 @@ class TextbookMethods:
         position = feature_position(frame, feature)
         column = frame.column(position)
         matches = (column.isna() if is_missing(value) else column == value).to_numpy(np.bool_, na_value=False)
-        if (
-            not matches.any()
-            and len(column)
-            and not is_missing(value)
-            and not getattr(dataSet, "attrs", {}).get(_IS_PART)
-        ):
+        is_whole_table = len(column) and not getattr(dataSet, "attrs", {}).get(_IS_PART)
+        if is_whole_table and not matches.any() and not is_missing(value):
             _warn_of_absent(frame.names[position] if frame.named else position, column, value)
         if isinstance(dataSet, list | tuple):
             return [[*row[:position], *row[position + 1 :]] for row in itertools.compress(dataSet, matches)]

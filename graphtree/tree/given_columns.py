@@ -12,15 +12,7 @@ from graphtree.errors import GraphtreeError, listing, prefixing_errors, unknown
 from graphtree.limits import MAX_COLUMNS, check_limit
 from graphtree.table import FLAGS, PROFILE, Feature, Kind, Value, date_number, date_text, in_order
 from graphtree.text import exact
-from graphtree.tree.attributes import (
-    extras,
-    flag,
-    is_number,
-    is_sequence,
-    number,
-    scalar,
-    scalars,
-)
+from graphtree.tree.attributes import extras, flag, is_number, is_sequence, number, scalar, scalars
 from graphtree.tree.model import Attributes
 
 _FEATURE_KEYS = frozenset({"name", "kind", *PROFILE})
@@ -63,9 +55,8 @@ class Columns:
         if name in self._undescribed and any(map(_routes_gaps, edges)):
             entry["has_missing"] = True
         if entry["kind"] in ("category", "ordered category") and not entry["categories"]:
-            for edge in edges:
-                if edge.get("values") is not None:
-                    self._listed.setdefault(name, {}).update(dict.fromkeys(scalars(edge["values"], "`values`")))
+            listed = (value for edge in edges for value in _values(edge) or ())
+            self._listed.setdefault(name, {}).update(dict.fromkeys(listed))
         return name
 
     def finish(self) -> tuple[dict[str, Feature], list[Attributes]]:
@@ -123,9 +114,12 @@ def _checked_entry(entry: Attributes) -> Attributes:
     }
 
 
+def _values(edge: Attributes) -> list[Value] | None:
+    return None if edge.get("values") is None else scalars(edge["values"], "`values`")
+
+
 def _routes_gaps(edge: Attributes) -> bool:
-    values = edge.get("values")
-    return edge.get("missing_share") is not None or (values is not None and not scalars(values, "`values`"))
+    return edge.get("missing_share") is not None or _values(edge) == []
 
 
 def _kind_shown(edges: list[Attributes]) -> Attributes:
@@ -137,8 +131,7 @@ def _kind_shown(edges: list[Attributes]) -> Attributes:
             if end is not None:
                 checked_bound(Feature("", "date"), end, "a threshold that is not a number")
                 return {"kind": "date", "utc": getattr(pd.Timestamp(end), "tzinfo", None) is not None}
-    listed = any(edge.get("values") is not None and scalars(edge["values"], "`values`") for edge in edges)
-    return {"kind": "category"} if listed else {}
+    return {"kind": "category"} if any(map(_values, edges)) else {}
 
 
 def _range(feature: Feature, ends: Any) -> tuple[float, float] | None:

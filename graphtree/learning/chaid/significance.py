@@ -21,7 +21,7 @@ _ROUNDING = 1e-12  # the share of a sum of squares that rounding may leave where
 
 
 class Tests(NamedTuple):
-    """By table. Where there is nothing to compare, p is 1."""
+    """The test of each of some tables. Where there is nothing to compare, p is 1."""
 
     statistic: Floats
     df: Floats
