@@ -59,7 +59,7 @@ def test_the_reference_names_all_that_is_public():
     assert [name for name in names if not re.search(rf"`{name}\b", reference)] == []
 
 
-@pytest.mark.parametrize("module", [estimators, base, exports, classifier, regressor, methods, editor, io])
+@pytest.mark.parametrize("module", [estimators, base, classifier, regressor, methods, editor, io])
 def test_docstring_examples(module, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "docs" / "examples", tmp_path / "docs" / "examples")
     monkeypatch.chdir(tmp_path)

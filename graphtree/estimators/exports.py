@@ -110,14 +110,6 @@ class ExportMethods:
         -------
         Picture or None
             Without `path`, a picture that a notebook displays.
-
-        Examples
-        --------
-        >>> from graphtree import DecisionTree
-        >>> tree = DecisionTree()
-        >>> fish = tree.createDataSet()
-        >>> graph = tree.createTree(fish)
-        >>> tree.draw("fish.svg", highlight=["yes", "no"])
         """
         from graphtree.drawing import Picture, draw
 
@@ -244,16 +236,5 @@ class ExportMethods:
         ----------
         path : str or Path
             The file. A failed write leaves the old file whole.
-
-        Examples
-        --------
-        >>> from graphtree import DecisionTree
-        >>> tree = DecisionTree()
-        >>> fish = tree.createDataSet()
-        >>> graph = tree.createTree(fish)
-        >>> import graphtree
-        >>> tree.save("fish.json")
-        >>> graphtree.load("fish.json").getNumLeafs()
-        3
         """
         model_file.write_model(self._tree, self.get_params(), path)

@@ -61,9 +61,7 @@ class TextbookMethods:
         Examples
         --------
         >>> from graphtree import DecisionTree
-        >>> tree = DecisionTree()
-        >>> fish = tree.createDataSet()
-        >>> tree.splitDataSet([[1, 1, "yes"], [0, 1, "no"]], 0, 1)
+        >>> DecisionTree().splitDataSet([[1, 1, "yes"], [0, 1, "no"]], 0, 1)
         [[1, 'yes']]
         """
         if isinstance(dataSet, list | tuple) and not dataSet:
@@ -139,14 +137,6 @@ class TextbookMethods:
         -------
         networkx.DiGraph
             What `getTree` returns.
-
-        Examples
-        --------
-        >>> from graphtree import DecisionTree
-        >>> tree = DecisionTree()
-        >>> fish = tree.createDataSet()
-        >>> tree.createTree(fish).number_of_nodes()
-        5
         """
         settings = self._settings()
         self.tree_ = fit_tree(data_set_table(dataSet, self._task, settings.categorical_features, labels), settings)
@@ -193,6 +183,16 @@ class ClassMethods(TextbookMethods):
         -------
         DataFrame
             `canLiveInWater`, `hasFlipper`, and the class `isFish`.
+
+        Examples
+        --------
+        >>> from graphtree import DecisionTree
+        >>> tree = DecisionTree()
+        >>> fish = tree.createDataSet()
+        >>> round(tree.calcShannonEnt(fish), 3), round(tree.calcInfoGain(fish, "canLiveInWater"), 3)
+        (0.971, 0.42)
+        >>> tree.createTree(fish).number_of_nodes()
+        5
         """
         return pd.DataFrame(
             {
@@ -214,14 +214,6 @@ class ClassMethods(TextbookMethods):
         -------
         float
             In bits.
-
-        Examples
-        --------
-        >>> from graphtree import DecisionTree
-        >>> tree = DecisionTree()
-        >>> fish = tree.createDataSet()
-        >>> round(tree.calcShannonEnt(fish), 3)
-        0.971
         """
         return _impurity(ENTROPY, dataSet)
 
@@ -271,14 +263,6 @@ class ClassMethods(TextbookMethods):
         -------
         float
             The entropy less the conditional entropy, in bits.
-
-        Examples
-        --------
-        >>> from graphtree import DecisionTree
-        >>> tree = DecisionTree()
-        >>> fish = tree.createDataSet()
-        >>> round(tree.calcInfoGain(fish, "canLiveInWater"), 3)
-        0.42
         """
         return self._scores(dataSet, feature)["gain"]
 
