@@ -38,7 +38,7 @@ _HEADINGS = {
 
 
 def columns_report(table: Table) -> list[str]:
-    """Each column's kind, gaps and values, as the tree will see them."""
+    """Each column's kind, missing cells and values, as the tree will see them."""
     rows = [["column", "kind", "missing", "values"]]
     for place, feature in enumerate(table.features[:_MOST_COLUMNS]):
         missing = int(np.isnan(table.values[:, place]).sum())

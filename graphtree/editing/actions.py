@@ -82,8 +82,8 @@ def best_actions(
     for action, name in payoffs.items():
         if isinstance(name, str):
             with prefixing_errors(f"The payoff of {action!r}"):
-                if gaps := int(np.isnan(measurer.rows.numbers(name)).sum()):
-                    warn(f"Column {name!r} is missing in {counted(gaps)}, where {action!r} is taken to pay 0.")
+                if missing := int(np.isnan(measurer.rows.numbers(name)).sum()):
+                    warn(f"Column {name!r} is missing in {counted(missing)}, where {action!r} is taken to pay 0.")
             columns[action] = Measure(name, "sum", (name,))
     sums = measurer.sums(stats, columns.values())
     totals = [

@@ -23,7 +23,7 @@ def tree_from_sklearn(fitted: Any) -> Tree:
         fitted = fitted[-1]
     _check_convertible(fitted)
     inner = fitted.tree_
-    features = _with_gaps(inner, _features(fitted))
+    features = _with_missing(inner, _features(fitted))
     classes = [plain(label, "class") for label in getattr(fitted, "classes_", ())]
     graph = Graph(
         **({"task": "classification", "classes": classes} if classes else {"task": "regression"}),
@@ -100,13 +100,13 @@ def _features(fitted: Any) -> list[Feature]:
     return features
 
 
-def _with_gaps(inner: Any, features: list[Feature]) -> list[Feature]:
-    """scikit-learn records no gaps, but without any it sends them to the branch of more rows."""
+def _with_missing(inner: Any, features: list[Feature]) -> list[Feature]:
+    """scikit-learn records no missing values, but without any it sends them to the branch of more rows."""
     decisions = np.flatnonzero(inner.children_left != _NO_CHILD)
     left, right = (inner.n_node_samples[side[decisions]] for side in (inner.children_left, inner.children_right))
     learnt = (inner.missing_go_to_left[decisions] != (left > right)) | (inner.threshold[decisions] == np.inf)
-    gappy = set(inner.feature[decisions[learnt]].tolist())
-    return [replace(each, has_missing=True) if at in gappy else each for at, each in enumerate(features)]
+    incomplete = set(inner.feature[decisions[learnt]].tolist())
+    return [replace(each, has_missing=True) if at in incomplete else each for at, each in enumerate(features)]
 
 
 def _nodes(inner: Any, classes: list[Value]) -> list[Attributes]:

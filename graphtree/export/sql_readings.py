@@ -1,4 +1,4 @@
-"""A column as SQL reads it, once for each row: the value that `Feature.encode` sees, NULL for a gap, or an error."""
+"""A column as SQL reads it, once for each row: the value that `Feature.encode` sees, NULL if missing, or an error."""
 
 from functools import cached_property
 

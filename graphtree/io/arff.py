@@ -57,7 +57,7 @@ def read_arff(text: str) -> tuple[Any, Ints, str | None]:
                 raise ValueError("is not valid ARFF")
         except ValueError as fault:
             raise GraphtreeError(f"Line {number}, {quoted(line.strip())}, {fault}.") from None
-    # A column of gaps alone takes its type from the omitted value.
+    # A column that is all missing takes its type from the omitted value.
     arrays = [pa.array([*(row[at] for row in rows), each.omitted])[:-1] for at, each in enumerate(attributes)]
     names = [attribute.name for attribute in attributes]
     if weights:  # They come first, as the command's target is the last column.

@@ -98,7 +98,7 @@ def ordered(name: str, column: "pd.Series[Any]", order: Sequence[Value] | None, 
     if column.dtype.kind == "M":
         raise GraphtreeError(f"Column {name!r} holds dates, which are in order already. Leave it out of order.")
     if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all() and not column.abs().max() >= 2**53:
-        column = column.astype("Int64")  # A gap had made floats of them.
+        column = column.astype("Int64")  # A missing value had made floats of them.
     found = column.dropna().unique().tolist()
     if order is None and isinstance(column.dtype, pd.CategoricalDtype):
         return column

@@ -120,7 +120,7 @@ def _typed_columns(body: Body, places: list[int], sep: str | None, options: Opti
     shown = {(each.kind, *each.readings) for each in parsed if len(each.readings) == 1}
     shown |= {("number", ".") for each in body.bare.values() if each.has_point}
     marked = [Column(texts([marker for each in body.bare.values() for marker in each.markers]))]
-    gaps_in = partial(missing_words, numbers=[each.column for each in parsed] + marked)
+    missing_in = partial(missing_words, numbers=[each.column for each in parsed] + marked)
     typed = {}
     for at, (result, told) in zip(places, results, strict=True):
         name, column = body.names[at], body.columns[at]
@@ -131,7 +131,7 @@ def _typed_columns(body: Body, places: list[int], sep: str | None, options: Opti
                 if options.uses(name):
                     raise
                 result = read_text(name, column, told, merge=False)
-        elif not options.categories(name) and name not in options.text_columns and (words := gaps_in(column)):
+        elif not options.categories(name) and name not in options.text_columns and (words := missing_in(column)):
             result = result.mask(column.holds(words))
             told.append(f"Column {name!r}: read {listing(words)} as missing. {keeping_text(name)}")
         typed[at] = result

@@ -55,7 +55,7 @@ def read_statistical(data: bytes, mark: bytes, options: Options, notes: list[str
         frame, facts = _decoded(function, data, options.encoding, notes)
         for key, values in frame.items():
             name, stored = tidy(key), facts.readstat_variable_types[key]
-            # Stata's own missing values, .a to .z, are gaps already, but may have labels.
+            # Stata's own missing values, .a to .z, are NaN already, but may have labels.
             labels = facts.variable_value_labels.get(key, {}).items()
             labels = {code: tidy(word) for code, word in labels if isinstance(code, str) == (stored == "string")}
             values, labels = _without_missing(name, values, labels, facts.missing_ranges.get(key, []), options)

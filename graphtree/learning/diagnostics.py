@@ -17,7 +17,7 @@ from graphtree.tree import ROOT, Node, Tree
 
 # The share of the target's errors, or variance, that one column removes. Real predictors reach the lower figure,
 # but seldom by having a value or not.
-_LEAK, _LEAK_BY_GAPS = 0.97, 0.8
+_LEAK, _LEAK_BY_MISSING = 0.97, 0.8
 _ONE_WAY = 0.9  # A target that follows a column less steadily than this rises and falls with it, as with a season.
 # An outlier is told of if a tail like that of the furthest few rows gives it so seldom, and if the tree does not put
 # it with another among so few rows.
@@ -86,7 +86,7 @@ def _warn_of_leak(tree: Tree) -> None:
         else:
             parts.append(tree.node(node))
     removed = 1 - sum(map(_risk, parts)) / _risk(tree.node(ROOT))
-    if removed < (_LEAK_BY_GAPS if split.has_missing_branch else _LEAK):
+    if removed < (_LEAK_BY_MISSING if split.has_missing_branch else _LEAK):
         return
     if split.has_missing_branch or split.feature.kind == "category" or _runs_one_way(tree, parts):
         how = "Whether it has a value" if split.has_missing_branch else "It"

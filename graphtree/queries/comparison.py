@@ -69,13 +69,13 @@ def compare(tree: Tree, other: Tree, X: Any = None) -> pd.DataFrame:
         )
     overlay = _Overlay((tree, other), X)
     try:
-        regions, names_gaps = overlay.regions()
+        regions, names_missing = overlay.regions()
     except _TooManyStepsError:
         if X is None:
             raise
         warn("The trees overlap in too many regions to list them all, so only those that hold rows are listed.")
-        regions, names_gaps = overlay.regions(only_with_rows=True)
-    columns: dict[str, Any] = {"rule": pd.array([overlay.rule(region, names_gaps) for region in regions], object)}
+        regions, names_missing = overlay.regions(only_with_rows=True)
+    columns: dict[str, Any] = {"rule": pd.array([overlay.rule(region, names_missing) for region in regions], object)}
     for side, (name, each) in enumerate({"prediction": tree, "other_prediction": other}.items()):
         predictions = [region.answers[side].prediction for region in regions]
         columns[name] = each.outcome.predictions(each.outcome.guesses(predictions))
@@ -123,8 +123,10 @@ class _Overlay:
         found = self._differences(every, only_with_rows) if every != expected else []
         return _merged(found, self._partitions, every), True
 
-    def rule(self, region: _Region, names_gaps: bool) -> str:
-        conditions = {name: self._partitions[name].condition(mask, names_gaps) for name, mask in region.masks.items()}
+    def rule(self, region: _Region, names_missing: bool) -> str:
+        conditions = {
+            name: self._partitions[name].condition(mask, names_missing) for name, mask in region.masks.items()
+        }
         return rule_text(conditions, self._trees[0].language)
 
     def _differences(self, whole: dict[str, int], only_with_rows: bool) -> list[_Region]:

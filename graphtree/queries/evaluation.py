@@ -70,7 +70,7 @@ class Evaluation:
     psi : float or None
         The population stability index of the leaves' shares, against training.
     columns : DataFrame
-        Each tested column's gaps and new categories.
+        Each tested column's missing values and new categories.
     language : str
         The language in which it prints.
     """

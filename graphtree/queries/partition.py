@@ -35,14 +35,14 @@ class Partition:
             self._part_categories(column)
         else:
             self._part_numbers(trees, column)
-        self._gap = len(next(iter(self._values.values()))) - 1
+        self._missing_cell = len(next(iter(self._values.values()))) - 1
         has_others = self._feature.has_others  # They share the cell of the missing values.
-        has_gaps = any(feature.has_missing for feature in features)
-        has_gaps |= not has_others and bool((self.cell_of_row == self._gap).any())
-        self._feature = replace(self._feature, has_missing=has_gaps)
-        self.every = (2 << self._gap) - 1
-        # Gaps are spoken of only where there were some.
-        self.expected = self.every if has_gaps or has_others else self.every >> 1
+        has_missing = any(feature.has_missing for feature in features)
+        has_missing |= not has_others and bool((self.cell_of_row == self._missing_cell).any())
+        self._feature = replace(self._feature, has_missing=has_missing)
+        self.every = (2 << self._missing_cell) - 1
+        # Missing values are spoken of only where there were some.
+        self.expected = self.every if has_missing or has_others else self.every >> 1
 
     def _part_categories(self, column: "pd.Series[Any] | None") -> None:
         features = self._features.values()
@@ -80,7 +80,7 @@ class Partition:
                 if split.feature.name == feature.name:
                     highs = (branch.interval[1] for branch in split.branches.values() if branch.interval)
                     thresholds |= {feature.limit(high): high for high in highs}
-        # A number such as -99 that means a gap to just one of the trees needs a cell to itself.
+        # A number such as -99 that is missing to just one of the trees needs a cell to itself.
         marked = [set(feature.marked_numbers) for feature in self._features.values()]
         for number in set.union(*marked) - set.intersection(*marked):
             thresholds |= {end: end for end in (math.nextafter(number, -math.inf), number)}
@@ -98,7 +98,7 @@ class Partition:
 
     def holds(self, mask: int, rows: Ints) -> Flags:
         """Whether each of these rows is in one of the cells."""
-        packed = np.frombuffer(mask.to_bytes(self._gap // 8 + 1, "little"), np.uint8)
+        packed = np.frombuffer(mask.to_bytes(self._missing_cell // 8 + 1, "little"), np.uint8)
         return np.unpackbits(packed, bitorder="little").astype(np.bool_)[self.cell_of_row[rows]]
 
     def joined(self, masks: Iterable[int]) -> list[int]:
@@ -106,18 +106,18 @@ class Partition:
         whole = sum(masks)
         if self._feature.has_categories:
             return [whole]
-        gap = whole & 1 << self._gap
-        rest = whole - gap
+        missing = whole & 1 << self._missing_cell
+        rest = whole - missing
         runs = []
         while rest:
             # Adding the lowest bit carries through its run of ones.
             runs.append(rest & ~(rest + (rest & -rest)))
             rest -= runs[-1]
-        return [runs[0] | gap, *runs[1:]] if runs else [gap]
+        return [runs[0] | missing, *runs[1:]] if runs else [missing]
 
-    def condition(self, mask: int, names_gaps: bool) -> Condition:
-        feature = replace(self._feature, has_missing=True) if names_gaps else self._feature
-        missing, values = divmod(mask, 1 << self._gap)
+    def condition(self, mask: int, names_missing: bool) -> Condition:
+        feature = replace(self._feature, has_missing=True) if names_missing else self._feature
+        missing, values = divmod(mask, 1 << self._missing_cell)
         if feature.has_categories:
             passing = {value: 1.0 for cell, value in enumerate(feature.categories) if values >> cell & 1}
             return Condition(feature, passing, math.inf, -math.inf, missing)

@@ -46,7 +46,7 @@ class Feature:
     utc: bool = False  # training dates had a time zone
     float32: bool = False  # training numbers had single precision; they are encoded as they come, widened or not
     spellings: tuple[tuple[str, Value], ...] = ()  # cells as they were typed, each with the category that it means
-    missing_markers: tuple[str, ...] = ()  # cells that mean a gap
+    missing_markers: tuple[str, ...] = ()  # cells that mean a missing value
     gap_share: float = 0.0  # of the training rows; 0 also where it is not known
     has_others: bool = False  # training had more categories, which go where new ones go and are not named
     rows: float = field(default=math.inf, compare=False)  # in training; the tree knows them, and not the column's entry
@@ -73,7 +73,7 @@ class Feature:
 
     @property
     def was_complete(self) -> bool:
-        """Whether training is known to have had no gaps. Of a column that it never profiled, nothing is known."""
+        """Whether training is known to have had no missing values, which takes a profile of the column."""
         return not self.has_missing and bool(self.range or self.categories)
 
     @cached_property
@@ -103,7 +103,7 @@ class Feature:
 
     @cached_property
     def marked_numbers(self) -> list[float]:
-        """The numbers, such as -99, or the encoded dates, that mean a gap."""
+        """The numbers, such as -99, or the encoded dates, that mean a missing value."""
         numbers = marked_numbers(self.missing_markers, self.kind)
         return list(dict.fromkeys([*numbers, *map(float32.widened, numbers)])) if self.float32 else numbers
 

@@ -40,8 +40,8 @@ def record_tidying(
         tidied: dict[str, Any] = {"spellings": {}, "missing_markers": codes, "float32": False}
         if name in cells:
             typed, read = cells[name], table.iloc[:, position]
-            gaps = typed[read.isna().to_numpy()].dropna().unique() if read.hasnans else ()
-            met = [cell for cell in gaps if isinstance(cell, str) and cell.strip() in {*usual_markers, *codes}]
+            emptied = typed[read.isna().to_numpy()].dropna().unique() if read.hasnans else ()
+            met = [cell for cell in emptied if isinstance(cell, str) and cell.strip() in {*usual_markers, *codes}]
             tidied["spellings"], tidied["float32"] = _respelt(typed, read), is_float32(typed.dtype)
             tidied["missing_markers"] = list(dict.fromkeys([*codes, *sorted(met)]))
         if any(tidied.values()):

@@ -15,7 +15,7 @@ from graphtree.tree.split import Branch, Split, interval_label, threshold_text, 
 def missing_note(feature: Feature, share: float, tr: Language = ENGLISH) -> str:
     """What to add to a condition that takes this share of a row with a missing value.
 
-    Nothing, for a column that had no gaps in training.
+    Nothing, for a column that had no missing values in training.
     """
     if not share or not feature.has_missing:
         return ""

@@ -51,8 +51,8 @@ class Columns:
             entry.update(_kind_shown(edges))
         elif entry["kind"] == "date" and entry["range"] is None:
             entry["utc"] |= _kind_shown(edges).get("utc", False)
-        # A writer who says where gaps go expects some.
-        if name in self._undescribed and any(map(_routes_gaps, edges)):
+        # A writer who says where missing values go expects some.
+        if name in self._undescribed and any(map(_routes_missing, edges)):
             entry["has_missing"] = True
         if entry["kind"] in ("category", "ordered category") and not entry["categories"]:
             listed = (value for edge in edges for value in _values(edge) or ())
@@ -118,7 +118,7 @@ def _values(edge: Attributes) -> list[Value] | None:
     return None if edge.get("values") is None else scalars(edge["values"], "`values`")
 
 
-def _routes_gaps(edge: Attributes) -> bool:
+def _routes_missing(edge: Attributes) -> bool:
     return edge.get("missing_share") is not None or _values(edge) == []
 
 

@@ -56,7 +56,7 @@ def reach(tree: Tree, cells: Mapping[str, Any]) -> dict[int, float]:
     """The share of a row that reaches each node on its way, in preorder. Only the columns asked are read."""
     reached: dict[int, float] = {}
     unseen = {}
-    gaps = {}
+    missing = {}
     stack = [(ROOT, 1.0)]
     while stack:
         node, share = stack.pop()
@@ -72,9 +72,9 @@ def reach(tree: Tree, cells: Mapping[str, Any]) -> dict[int, float]:
             unseen[feature.name] = (feature, [plain(cells[feature.name], feature.name)])
             check_same_type(*unseen[feature.name])
         elif value != value and feature.was_complete and tree.algorithm is not None:
-            gaps[feature.name] = (feature, 1)
+            missing[feature.name] = (feature, 1)
     warn_of_unseen(list(unseen.values()))
-    warn_of_gaps(list(gaps.values()))
+    warn_of_gaps(list(missing.values()))
     return reached
 
 

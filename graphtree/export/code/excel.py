@@ -84,8 +84,8 @@ class Excel:
     def _whole(self, decision: Decision, below: list[str]) -> str:
         first = decision.ways[0]
         if len(below) == 2 and first.is_interval:
-            gap = int(first.missing_share)
-            return f"IF(IF({self._unlisted(decision)},{gap},{self._lists(decision, first)}),{below[0]},{below[1]})"
+            missing = int(first.missing_share)
+            return f"IF(IF({self._unlisted(decision)},{missing},{self._lists(decision, first)}),{below[0]},{below[1]})"
         cases = [(way, text) for way, text in zip(decision.ways, below, strict=True) if not way.missing_share]
         [rest] = [text for way, text in zip(decision.ways, below, strict=True) if way.missing_share]
         cases = [(way, text) for way, text in cases if way.lists_values]
@@ -112,7 +112,7 @@ class Excel:
         return f"({'+'.join(terms)})"
 
     def _lists(self, decision: Decision, way: Way) -> str:
-        """Whether a way lists the cell's value. In a column without categories, the cell must be no gap."""
+        """Whether a way lists the cell's value. In a column without categories, the cell must not be missing."""
         cell = self._cells[decision.feature.name]
         if not way.is_interval:
             return cell.is_among(way.categories) if way.categories else "FALSE"
@@ -122,7 +122,7 @@ class Excel:
 
     def _unlisted(self, decision: Decision) -> str:
         cell = self._cells[decision.feature.name]
-        return f"NOT({cell.is_among(decision.listed)})" if decision.feature.has_categories else cell.is_gap
+        return f"NOT({cell.is_among(decision.listed)})" if decision.feature.has_categories else cell.is_missing
 
     def _least_costly(self, blend: str) -> str:
         with prefixing_errors("The classes"):

@@ -75,7 +75,7 @@ class Cell:
         self._cell = reference
 
     @cached_property
-    def is_gap(self) -> str:
+    def is_missing(self) -> str:
         """The test for a missing value, in a column that has no categories."""
         feature = self._feature
         tests = [f'{self._cell}=""', *self._is_text([marker for marker in feature.missing_markers if marker])]
@@ -102,7 +102,7 @@ class Cell:
             form = f'AND(MID({cell},5,1)&MID({cell},8,1)="--",LEN({cell})<20)'
         else:
             return None
-        return f"IF(OR(ISNONTEXT({cell}),{self.is_gap}),TRUE,{form})"
+        return f"IF(OR(ISNONTEXT({cell}),{self.is_missing}),TRUE,{form})"
 
     def is_at_most(self, limit: float) -> str:
         """The test against a threshold, for a cell that is not missing."""

@@ -137,8 +137,8 @@ class Program(ABC):
             if feature.has_categories:
                 pairs = ", ".join(self._list(pair) for pair in aliases(feature))
                 reader = f"category({self._list(feature.categories)}, [{pairs}])"
-            gaps = self._list([*feature.missing_markers, *feature.marked_numbers])
-            entries.append(f"[{self.literal(feature.name)}, {reader}, {gaps}],")
+            markers = self._list([*feature.missing_markers, *feature.marked_numbers])
+            entries.append(f"[{self.literal(feature.name)}, {reader}, {markers}],")
         comment = self._say("comment", "Each column that the tree tests, how to read it, and what marks a gap in it.")
         return [comment, self._say("let", "COLUMNS", "\n".join(["[", *self._indented(entries), "]"]))]
 
