@@ -62,8 +62,11 @@ def challenge(root: Frontier, table: Table, champion: ArrayTree, seed: int) -> C
 
     def winner(growth: _Growth, errors: float, allowance: float = 0) -> Challenger | None:
         """The smallest tree near the best, if with the `allowance` it gains enough, and so many standard `errors`."""
-        if (lead := standing.sum() + allowance - growth.losses.min()) <= CONFIG.clear_share * whole:
-            return None
+        lead = standing.sum() + allowance - growth.losses.min()
+        if lead <= CONFIG.clear_share * whole:
+            if lead <= 0 or leaves > 1:
+                return None
+            errors = CONFIG.sure_errors  # A lone leaf says that there is nothing to learn, so any sure gain counts.
         alpha = float(growth.alphas[np.argmax(growth.losses <= growth.losses.min() + min(near, lead / 4))])
         gains = np.bincount(folds.held_units, standing - growth.losses_by_row(alpha)) / whole
         # A gain that a few rows hold is never many standard errors, though it be nearly all that there is to gain.

@@ -82,7 +82,8 @@ class SearchConfig:
     plain_nats: float = 0.2  # errors that a nat is worth to a challenger, which keeps the leaves that only rank
     brier_weight: float = 0.25  # beside an error, in a held-out row's loss, for the same reason
     clear_share: float = 0.005  # A challenger must gain this share,
-    clear_errors: float = 2  # and this many standard errors over a lone leaf.
+    clear_errors: float = 2  # and this many standard errors.
+    sure_errors: float = 3  # With this many over a lone leaf, any share will do.
     near_share: float = 0.003  # It is pruned for as long as that loses no more.
     optimism: float = 1.3  # Choosing a split takes the loss of this many rows off a tree's training loss,
     most_optimism: float = 0.035  # but a tree of soft labels is allowed no more than this share of its gain.
