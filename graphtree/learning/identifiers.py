@@ -47,7 +47,7 @@ def may_be_identifier(feature: Feature) -> bool:
 
 
 def is_identifier(feature: Feature, different: float, known: float, features: list[Feature]) -> bool:
-    """`known` rows have a value in the column, and `different` of those values are distinct."""
+    """Whether a column names its rows, if `known` of them have a value and `different` of those are distinct."""
     if not may_be_identifier(feature) or different < max(_DISTINCT * known, _LEAST_ROWS):
         return False
     if _is_plainly_no_quantity(feature):
@@ -125,7 +125,7 @@ def free_text(feature: Feature) -> Feature | None:
 
 
 def with_free_text(table: Table, texts: Mapping[int, Feature]) -> Table:
-    """`texts` take the place of the features at their positions."""
+    """The table with `texts` in place of the features at their positions."""
     if not texts:
         return table
     values = table.values.copy(order="F")
@@ -135,7 +135,7 @@ def with_free_text(table: Table, texts: Mapping[int, Feature]) -> Table:
 
 
 def _most_values(feature: Feature) -> float:
-    """At least as many as it has, if they are whole."""
+    """An upper bound on a column's distinct values, if they are categories or whole numbers."""
     return feature.range[1] - feature.range[0] + 1 if feature.range else len(feature.categories)
 
 
@@ -147,7 +147,7 @@ class Treatment(NamedTuple):
 
 
 def treatment(identifiers: list[int], features: list[Feature], recipe: Recipe, keep_features: Any) -> Treatment:
-    """The user is told of every identifier, except those named in `keep_features`."""
+    """Settle what becomes of each identifier that `keep_features` does not name, and tell the user."""
     kept = _kept_names(keep_features, features)
     found = {position: features[position] for position in identifiers if features[position].name not in kept}
     if found and recipe.keeps_identifiers:

@@ -53,7 +53,7 @@ class Boxes:
         return np.where((columns[:, None] == along)[:, None], (high > low)[:, :, None], meets)
 
     def split(self, leaf: int, arrays: NodeArrays, stump: int) -> None:
-        """The leaf becomes its first branch, and its second is added."""
+        """Part a leaf's region as the stump does. The first branch takes its place, and the second comes last."""
         column, parts = arrays.column[stump], self._parts(leaf, arrays, np.array([stump]))
         self._regions = _Regions._make(np.concatenate([each, each[leaf : leaf + 1]]) for each in self._regions)
         low, high, takes = self._regions

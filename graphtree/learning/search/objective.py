@@ -63,7 +63,7 @@ class Objective(ABC):
 
     @property
     def least_risk(self) -> float:
-        """A node with no more of `problem.risks` than this cannot pay for a split."""
+        """The most of `problem.risks` with which a node cannot pay for a split."""
         return self.alpha
 
     @property
@@ -106,6 +106,8 @@ class Objective(ABC):
 
 @dataclass(frozen=True)
 class SquaredErrors(Objective):
+    """The objective for regression, in which a leaf's risk is its sum of squares."""
+
     small_leaf_alphas: float = 0  # what a leaf of few rows costs besides
 
     def risks(self, stats: Floats) -> Floats:
@@ -128,7 +130,7 @@ class SquaredErrors(Objective):
 
 @dataclass(frozen=True)
 class ClassLosses(Objective):
-    """A leaf's risk is a blend of its `errors` and its log loss in `nats`."""
+    """The objective for classes, in which a leaf's risk blends its `errors` and its log loss in `nats`."""
 
     errors: float = 1
     nats: float = CONFIG.plain_nats
@@ -158,7 +160,7 @@ class ClassLosses(Objective):
         return self.errors * errors + self.nats * np.maximum(nats - self._log_losses(stats), 0)  # type: ignore[no-any-return]
 
     def row_loss(self, estimates: Floats) -> RowLoss:
-        """Any error, and some of the Brier score. The log loss is infinite for a class that the node has not seen."""
+        """A row's error plus some of its Brier score, as its log loss is infinite where its class is unseen."""
         costs = self.problem.class_costs
         wrong = np.arange(len(costs)) != least_costly(estimates, self.problem.decision_costs)[:, None]
         chances = estimates * costs / np.maximum(estimates @ costs, 1e-300)[:, None]
