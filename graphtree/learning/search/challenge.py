@@ -74,7 +74,7 @@ def challenge(root: Frontier, table: Table, champion: ArrayTree, seed: int) -> C
         return growth.on_all_rows(alpha) if gains.sum() + allowance / whole > margin else None
 
     # Unlike CART's, the champion's splits have seen the held-out rows. The more it has, the greater that head start.
-    most = CONFIG.most_optimism * max(whole - standing.sum(), 0)
+    most = CONFIG.most_optimism * whole * max(1 - standing.sum() / whole, 0) ** 2
     head_start = min(optimism(leaves, standing, len(table)), most)
     if cart.losses.min() - head_start <= further.losses.min() + near:
         errors = CONFIG.clear_errors / leaves

@@ -86,7 +86,9 @@ class SearchConfig:
     sure_errors: float = 3  # With this many over a lone leaf, any share will do.
     near_share: float = 0.003  # It is pruned for as long as that loses no more.
     optimism: float = 1.3  # Choosing a split takes the loss of this many rows off a tree's training loss,
-    most_optimism: float = 0.035  # but a tree of soft labels is allowed no more than this share of its gain.
+    most_optimism: float = (
+        0.04  # up to this share, times the square of what it explains: in noise, small trees hold up.
+    )
 
     # Alternating optimisation, of tables too large for the teacher. A second pass would gain a third as much.
     least_stake: float = 0.5  # of the mean. Rows that lose nearly the same on either side are passed over, for speed.
