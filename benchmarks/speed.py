@@ -23,7 +23,7 @@ import pandas as pd
 from sklearn.datasets import make_classification
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from graphtree import DecisionTree, RegressionTree, read_table
+from graphtree import DecisionTree, RegressionTree
 
 PENGUINS = Path(__file__).parent.parent / "docs" / "examples" / "penguins.csv"
 
@@ -34,11 +34,19 @@ def seconds(call, repeats=5, number=1):
 
 
 def show(work, ours, peer, theirs, note=""):
-    print(f"| {work} | {duration(ours)} | {peer} {duration(theirs)} | {theirs / ours:.2f}× | {note} |", flush=True)
+    print(
+        f"| {work} | {duration(ours)} | {peer} {duration(theirs)} | {rounded(theirs / ours):g} | {note} |", flush=True
+    )
+
+
+def rounded(figure):
+    """Runs differ by about a tenth, so a third digit would be noise."""
+    return float(f"{figure:.2g}")
 
 
 def duration(time):
-    return f"{time:.3g} s" if time >= 1 else f"{time * 1e3:.3g} ms" if time >= 1e-3 else f"{time * 1e6:.3g} µs"
+    time = rounded(time)
+    return f"{time:g} s" if time >= 1 else f"{time * 1e3:g} ms" if time >= 1e-3 else f"{time * 1e6:g} µs"
 
 
 def cart(kind=DecisionTree, **parameters):
@@ -63,21 +71,21 @@ def against_sklearn(work, ours, theirs, X, y, weights=None, their_X=None):
         tree.fit(table[:cut], y[:cut], None if weights is None else weights[:cut]).score(table[cut:], y[cut:])
         for tree, table in ((ours, X), (theirs, their_X))
     ]
-    note = f"{same:.2%} of predictions equal; held out {scores[0]:.4f} and {scores[1]:.4f}"
+    note = f"{100 * same:.4g}%; {scores[0]:.3f}, {scores[1]:.3f}"
     show(work, times[0], "scikit-learn", times[1], note)
     return times[0]
 
 
-def against_boosters(work, ours, X, y):
+def against_boosters(ours, X, y):
     import lightgbm
     import ydf
 
     options = {"objective": "binary", "num_leaves": 256, "max_depth": 8, "num_threads": 1, "verbose": -1}
-    show(work, ours, "LightGBM", seconds(lambda: lightgbm.train(options, lightgbm.Dataset(as_categories(X), y), 1)))
+    show("", ours, "LightGBM", seconds(lambda: lightgbm.train(options, lightgbm.Dataset(as_categories(X), y), 1)))
     table = pd.DataFrame(X).rename(columns=str).assign(target=y)
     # YDF counts the root as depth 1.
     learner = ydf.CartLearner(label="target", max_depth=9, min_examples=1, validation_ratio=0.0, num_threads=1)
-    show(work, ours, "YDF", seconds(lambda: learner.train(table, verbose=0), 3))
+    show("", ours, "YDF", seconds(lambda: learner.train(table, verbose=0), 3))
 
 
 def as_categories(X):
@@ -88,7 +96,7 @@ def as_categories(X):
 
 def depth_8():
     work = "200,000 × 20, depth 8"
-    against_boosters(work, against_sklearn(work, cart(), DecisionTreeClassifier(max_depth=8), *numbers()), *numbers())
+    against_boosters(against_sklearn(work, cart(), DecisionTreeClassifier(max_depth=8), *numbers()), *numbers())
 
 
 def variants():
@@ -115,7 +123,7 @@ def flights():
     codes = X.apply(lambda column: column if column.dtype.kind in "if" else column.factorize(sort=True)[0])
     work = f"Flights, {len(X):,} × 10 with text, depth 8"
     ours = against_sklearn(work, cart(), DecisionTreeClassifier(max_depth=8), X, y, their_X=codes)
-    against_boosters(work, ours, X, y)
+    against_boosters(ours, X, y)
 
 
 def threads():
@@ -155,13 +163,7 @@ def scaling():
     X, y = numbers(2_000_000)
     large, tenth = seconds(partial(cart().fit, X, y), 3), seconds(partial(cart().fit, *numbers()))
     extra = peak_memory(partial(cart().fit, X, y)) / X.nbytes
-    show(
-        "2,000,000 × 20",
-        large,
-        "200,000 rows",
-        tenth,
-        f"{large / tenth:.1f}× the time; extra memory {extra:.2f}× the table",
-    )
+    show("2,000,000 × 20", large, "200,000 rows", tenth, f"extra memory {extra:.1f}× the table")
 
 
 def default():
@@ -169,7 +171,7 @@ def default():
     ours, theirs = DecisionTree(n_jobs=1), DecisionTreeClassifier()
     times = [seconds(partial(tree.fit, X[:-50_000], y[:-50_000]), 1) for tree in (ours, theirs)]
     scores = [tree.score(X[-50_000:], y[-50_000:]) for tree in (ours, theirs)]
-    note = f"held out {scores[0]:.4f} and {scores[1]:.4f}; {ours.getNumLeafs():,} and {theirs.get_n_leaves():,} leaves"
+    note = f"{scores[0]:.3f}, {scores[1]:.3f}; {ours.getNumLeafs():,} and {theirs.get_n_leaves():,} leaves"
     show("`DecisionTree()`, 950,000 × 20", times[0], "unpruned scikit-learn", times[1], note)
 
 
@@ -193,33 +195,25 @@ def j48():
     show("C4.5, pruned, 100,000 × 20, 5% missing", time, "J48", theirs, note)
 
 
-def wide():
-    table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 5_000)).round(4)).add_prefix("gene")
-    with tempfile.TemporaryDirectory() as folder:
-        table.to_csv(path := Path(folder) / "wide.csv", index=False)
-        ours, theirs = (seconds(partial(read, path)) for read in (read_table, pd.read_csv))
-    show("`read_table`, 200 × 5,000", ours, "pandas", theirs)
-
-
 def starting():
     def run(*arguments, **options):
         subprocess.run([sys.executable, *arguments], capture_output=True, check=True, **options)
 
     fit = partial(run, "-m", "graphtree", "fit")
-    imports = "importing pandas and scikit-learn", seconds(partial(run, "-c", "import pandas, sklearn.tree"), 7)
-    show("`graphtree fit` on penguins, with its score", seconds(partial(fit, PENGUINS), 7), *imports)
+    imports = "imports", seconds(partial(run, "-c", "import pandas, sklearn.tree"), 7)
+    show("`graphtree fit` on penguins", seconds(partial(fit, PENGUINS), 7), *imports)
     with tempfile.TemporaryDirectory() as folder:
         X, y = flights_table()
         X.assign(late=y)[:10_000].to_csv(path := Path(folder) / "flights.csv", index=False)
-        show("The same on 10,000 flights", seconds(partial(fit, path), 7), *imports)
+        show("On 10,000 flights", seconds(partial(fit, path), 7), *imports)
         package = Path(find_spec("graphtree").origin).parent
         shutil.copytree(package, Path(folder) / "graphtree", ignore=shutil.ignore_patterns("machine_code"))
         empty = os.environ | {"NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": folder}
         first = seconds(partial(fit, PENGUINS, cwd=folder, env=empty), 1)
-    show("Penguins with no machine code, which compiles", first, *imports)
+    show("On penguins, compiling first", first, *imports)
 
 
-PARTS = [depth_8, variants, flights, threads, predicting, small, scaling, default, j48, wide, starting]
+PARTS = [depth_8, variants, flights, threads, predicting, small, scaling, default, j48, starting]
 
 if __name__ == "__main__":
     by_name = {part.__name__: part for part in PARTS}
