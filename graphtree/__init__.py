@@ -6,11 +6,30 @@ from typing import TYPE_CHECKING, Any
 from graphtree.errors import GraphtreeError, GraphtreeWarning
 
 if TYPE_CHECKING:
-    from graphtree.estimators import DecisionTree, RegressionTree, from_sklearn, load
+    from graphtree.estimators import (
+        DecisionTree,
+        PoissonTree,
+        RegressionTree,
+        SurvivalTree,
+        UpliftTree,
+        from_sklearn,
+        load,
+    )
     from graphtree.io import read_table
 
 __version__ = "0.2.0"
-__all__ = ["DecisionTree", "GraphtreeError", "GraphtreeWarning", "RegressionTree", "from_sklearn", "load", "read_table"]
+__all__ = [
+    "DecisionTree",
+    "GraphtreeError",
+    "GraphtreeWarning",
+    "PoissonTree",
+    "RegressionTree",
+    "SurvivalTree",
+    "UpliftTree",
+    "from_sklearn",
+    "load",
+    "read_table",
+]
 
 
 def __getattr__(name: str) -> Any:

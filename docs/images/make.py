@@ -1,5 +1,7 @@
 """Remakes the pictures in this folder: `python docs/images/make.py`."""
 
+import contextlib
+import re
 from pathlib import Path
 
 import networkx as nx
@@ -45,6 +47,9 @@ def main():
     melons = DecisionTree("id3", language="zh").fit(*example("watermelon2", "好瓜"))
     melons.draw(HERE / "watermelon.zh.png", impurity=True)
     written_tree().draw(HERE / "written.svg", title="What shall we do?")
+    for page in ("rates", "survival", "uplift"):  # Each one's example draws its picture.
+        with contextlib.chdir(HERE):
+            exec(re.search(r"```python\n(.*?)```", (HERE.parent / f"{page}.md").read_text("utf-8"), re.DOTALL)[1], {})
 
 
 if __name__ == "__main__":

@@ -110,7 +110,11 @@ def preamble(data: str, options: Options, training: TrainingData, model: str | N
     if model:
         lines += [f"tree = graphtree.load({model!r})", *[_call("tree.set_params", [], limits)] * bool(limits)]
     else:
-        lines += [_call(f"tree = graphtree.{training.table.outcome.estimator}", [], limits)]
+        lines += [
+            _call(
+                f"tree = graphtree.{training.table.outcome.estimator}", [], limits | training.table.outcome.parameters()
+            )
+        ]
     lines += [_call("rows, validation = read_rows", [repr(data), *like], of_rows)]
     lines += [f"X, y = rows.drop(columns={target!r}), rows[{target!r}]"]
     if not model and "one_leaf" not in options:

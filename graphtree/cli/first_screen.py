@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphtree.cli.edit_options import Options, command_line, flag_of, group_of, options_in
-from graphtree.cli.inputs import as_classes, task_of
-from graphtree.cli.options import FileOptions, RoleOptions
+from graphtree.cli.inputs import as_classes, outcome_asked, task_of
+from graphtree.cli.options import FileOptions, RoleOptions, TargetOptions
 from graphtree.cli.wording import values_of
 from graphtree.errors import GraphtreeError, unknown
 from graphtree.io import Reading, read_file
@@ -35,12 +35,14 @@ _KINDS = {"number": "number_columns", "category": "categorical_features", "order
 # A role is a field whose choices are columns. A new option of `RoleOptions` is one, and needs only its phrases.
 ROLES = tuple(vars(RoleOptions()))
 _OF_THE_TASK = ("positive", "costs", "criterion", "confidence")
+_OF_THE_KIND = ("exposure", "event", "treatment", "poisson")  # One of these at most chooses the outcome.
 _OF_CHAID = ("alpha", "alpha_merge")
 _OF_THE_TARGET = ("regression", *_OF_THE_TASK)
 _OF_THE_COLUMNS = (
     "target",
     *_OF_THE_TARGET,
     *ROLES,
+    "control",
     "ignore",
     "keep_features",
     "monotonic_cst",
@@ -54,6 +56,7 @@ _STALE_AFTER = {
     "target": _OF_THE_TARGET,
     "regression": _OF_THE_TASK,
     "holdout": ("validation",),
+    **dict.fromkeys(_OF_THE_KIND, (*_OF_THE_KIND, *_OF_THE_TARGET, "control")),
     "algorithm": _OF_CHAID,
 }
 
@@ -105,8 +108,10 @@ FIELDS: dict[str, Field] = {
     "sheet": Field("file", lambda screen: screen.sheets()),
     "target": Field("target", lambda screen: screen.columns()),
     "regression": Field("target", lambda screen: screen.tasks()),
+    "poisson": Field("target", lambda screen: screen.counts()),
     "positive": Field("target", lambda screen: screen.events()),
     **dict.fromkeys(ROLES, Field("rows", lambda screen: screen.columns("none"))),
+    "control": Field("rows", lambda screen: screen.arms()),
     "holdout": Field("rows", read=_share),
     "algorithm": Field("tree", lambda screen: screen.algorithms()),
     **{name: Field("tree", partial(_levels, name)) for name in _OF_CHAID},
@@ -150,7 +155,11 @@ class FirstScreen:
     @property
     def _outcome(self) -> Outcome:
         """The kind that the options ask for."""
-        return Mean() if self.options.get("regression") else Classes()
+        return self._asked or (Mean() if self.options.get("regression") else Classes())
+
+    @property
+    def _asked(self) -> Outcome | None:
+        return outcome_asked(group_of(TargetOptions, self.options))
 
     def check(self) -> None:
         """Refuse to start from a field that still holds a slip."""
@@ -288,7 +297,7 @@ class FirstScreen:
 
     def tasks(self) -> Choices:
         target = self._found and self._found.reading.frame.get(self.options.get("target"))
-        if target is None or target.dtype.kind not in "if":
+        if target is None or target.dtype.kind not in "if" or self._asked:
             return {}
         return {False: self.words.say("task_classes"), True: self.words.say("task_number")}
 
@@ -299,6 +308,17 @@ class FirstScreen:
         shares = as_classes(target.dropna()).value_counts(normalize=True)
         named = {exact(label): f"{visible(label)} ({percent(shares.loc[label])})" for label in in_order(shares.index)}
         return {None: self.words.say("no_event"), **named}
+
+    def arms(self) -> Choices:
+        column = self._found and self._found.reading.frame.get(self.options.get("treatment"))
+        arms = (
+            [] if column is None or column.nunique() != 2 else in_order(as_classes(column.dropna()).unique().tolist())
+        )
+        return {None: self.words.say("as_found"), **{exact(arm): visible(arm) for arm in arms}} if arms else {}
+
+    def counts(self) -> Choices:
+        is_open = self.options.get("poisson") or (self.options.get("regression") and not self._asked)
+        return {None: self.words.say("not_counts"), True: self.words.say("are_counts")} if is_open else {}
 
     def algorithms(self) -> Choices:
         names = self._outcome.algorithms[1:]

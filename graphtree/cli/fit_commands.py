@@ -121,6 +121,7 @@ def _present(
     if settings.pruning == "cv" and (cp := tree.attribute("cp")) is not None:
         tell(f"Cross-validation chose --cp {cp}.")
     parameters = {name: value for name, value in asdict(settings).items() if name not in tree.outcome.unused_settings}
+    parameters |= tree.outcome.parameters()
     # The files come first, so that neither a closed pipe nor Ctrl-C during the scoring loses them.
     if outputs.model is not None:
         from graphtree.export.model_file import write_model

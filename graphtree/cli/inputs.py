@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from graphtree.cli.options import CellOptions, FileOptions, TargetOptions
+from graphtree.cli.options import CellOptions, FileOptions, TargetOptions, refuse_unused
 from graphtree.cli.policy import columns_of
 from graphtree.cli.terminal import tell, working
 from graphtree.cli.wording import columns_report, roles_report, target_report
@@ -15,7 +15,7 @@ from graphtree.errors import GraphtreeError, listing, prefixing_errors, warn
 from graphtree.io import Reading, read_file, read_row
 from graphtree.io.spellings import tidy
 from graphtree.learning.settings import Settings
-from graphtree.outcomes import find_class, find_positive, training_table
+from graphtree.outcomes import Counts, Outcome, Survival, Uplift, find_class, find_positive, training_table
 from graphtree.queries.sample import Sample
 from graphtree.table import Table, as_frame, find_column
 from graphtree.text import amount, counted, exact
@@ -49,6 +49,7 @@ def with_target(reading: Reading, target: str) -> pd.DataFrame:
 def read_for(tree: Tree, data: str, options: FileOptions, *unused: str, roles: Iterable[str] = ()) -> Reading:
     """The file as the tree knows it, with every column that the tree tests, and any of its own or these `roles`."""
     needed = {*(feature.name for feature in tree.tested), *tree.roles.values(), *roles, *columns_of(tree.measures)}
+    needed.update(tree.outcome.needs)
     reading = read_data(data, options, tree, [name for name in (*unused, *tree.features) if name not in needed])
     absent = [feature.name for feature in tree.tested if feature.name not in reading.frame]
     if absent and not tree.positional:
@@ -160,8 +161,8 @@ def read_training_data(path: str, goal: TargetOptions, settings: Settings, optio
     tell(f"Read {counted(len(reading.frame))} and {len(names) + len(ignored):,} columns from {source}.")
     target = choose_target(goal, [name for name in names if goal.target or name not in roles.values()], ignored)
     frame = with_target(reading, target)
-    task = task_of(frame[target], len(frame), goal.regression)
-    X, y = frame.drop(columns=target), frame[target] if task == "regression" else as_classes(frame[target])
+    task = outcome_asked(goal, settings.positive) or task_of(frame[target], len(frame), goal.regression)
+    X, y = frame.drop(columns=target), as_classes(frame[target]) if task == "classification" else frame[target]
     categorical = [find_column(tidy(name), list(X.columns)) for name in settings.categorical_features or ()] or None
     table = training_table(X, y, task, roles, categorical)
     if len(table) < len(X):
@@ -178,7 +179,8 @@ def read_training_data(path: str, goal: TargetOptions, settings: Settings, optio
         X, roles = X.assign(**{str(name): table.groups}), roles | {"groups": str(name)}
     if len(table.classes) > max(_MOST_NUMBER_CLASSES, len(table) / 2):
         warn(f"Most rows have a class of their own in {target!r}. Is it the right --target?")
-    positive = find_positive(settings.positive and tidy(settings.positive), table.classes)
+    is_taken = "positive" in table.outcome.parameters()
+    positive = None if is_taken else find_positive(settings.positive and tidy(settings.positive), table.classes)
     costs = settings.costs
     if isinstance(costs, dict) and "costs" not in table.outcome.unused_settings:
         costs = {find_class(tidy(label), table.classes): cost for label, cost in costs.items()}
@@ -220,6 +222,22 @@ def choose_target(goal: TargetOptions, names: list[str], ignored: list[str]) -> 
     if goal.target is None:
         tell(f"The target is the last column, {target!r}. To name another, pass --target.")
     return target
+
+
+def outcome_asked(goal: TargetOptions, positive: str | None = None) -> Outcome | None:
+    """The outcome that a role of its own, or --poisson, asks for."""
+    asked: dict[str, Outcome] = {}
+    if goal.exposure is not None or goal.poisson:
+        asked["--poisson" if goal.poisson else "--exposure"] = Counts()
+    if goal.event is not None:
+        asked["--event"] = Survival()
+    if goal.treatment is None:
+        refuse_unused("--treatment", control=goal.control)
+    else:
+        asked["--treatment"] = Uplift(goal.control and tidy(goal.control), positive and tidy(positive))
+    if len(asked) > 1:
+        raise GraphtreeError(f"{' and '.join(asked)} ask for different kinds of tree. Give one.")
+    return next(iter(asked.values()), None)
 
 
 def task_of(y: "pd.Series[Any]", rows: int, regression: bool | None) -> str:

@@ -102,6 +102,11 @@ class RoleOptions:
     weight: Annotated[str | None, _roles("COLUMN", "How much each row matters: a survey weight, or an amount.")] = None
     frequency: Annotated[str | None, _roles("COLUMN", "How many observations each row stands for.")] = None
     groups: Annotated[str | None, _roles("COLUMN", "Rows with the same value here are not independent.")] = None
+    exposure: Annotated[str | None, _roles("COLUMN", "The target is a count out of this: predict its rate.")] = None
+    event: Annotated[str | None, _roles("COLUMN", "The target is a time, and this is 1 if it ended in the event.")] = (
+        None
+    )
+    treatment: Annotated[str | None, _roles("COLUMN", "Each row's arm: predict the effect on the target.")] = None
 
     def roles(self) -> dict[str, str]:
         """The columns, by each role's name in Python."""
@@ -115,6 +120,8 @@ class TargetOptions(RoleOptions):
     regression: Annotated[
         bool | None, option("", "Predict a number, not a class. By default, if the target holds amounts.")
     ] = None
+    poisson: Annotated[bool | None, option("", "The target is a count, with no --exposure.", "--poisson")] = None
+    control: Annotated[str | None, _roles("VALUE", "The arm of --treatment that is the control. By default, 0.")] = None
 
 
 @dataclass(frozen=True)

@@ -45,10 +45,14 @@ MAX_NODE_SIZE = 20_000_000
 DEEPEST, WIDEST = 24, 2_000
 
 
+def check_task(task: str) -> None:
+    if not kind_of(task).is_native:
+        raise GraphtreeError(f"{kind_of(task).estimator} needs a table in memory, not a Dask one.")
+
+
 def check_settings(settings: Settings, task: str) -> None:
     """Refuse, before any pass, what summed cells cannot do."""
-    if not kind_of(task).is_native:
-        raise GraphtreeError(f"A {kind_of(task).estimator} needs a table in memory, not a Dask one.")
+    check_task(task)
     if (recipe := recipe_for(settings, task, SMALL_TABLE)).merges or not recipe.subsets:
         raise GraphtreeError(f"algorithm={settings.algorithm!r} needs a table in memory. On Dask use 'auto' or 'cart'.")
     if settings.pruning in ("pessimistic", "cv"):

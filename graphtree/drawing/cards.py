@@ -33,6 +33,7 @@ from graphtree.drawing.palette import (
 from graphtree.drawing.subject import Subject
 from graphtree.drawing.wording import BranchWords, branch_words, class_counts, node_words
 from graphtree.text import amount, shortened, visible
+from graphtree.tree import ROOT
 
 FADING = 0.6
 _BAR_HEIGHT = 9
@@ -159,6 +160,8 @@ def _bar(subject: Subject, item: Item, width: float) -> list[Figure]:
         if subject.cut_off:
             shapes += cut_off_mark(width * (subject.cut_off[1] - 0.5), shade)
         return [Figure(width, _BAR_HEIGHT + 7, shapes, role="bar")]
+    if subject.tree.is_leaf(item.node) and not item.is_bundle and subject.tree.node(item.node).curve:
+        return [curve_plot(subject, item.node, 1.6 * width, shade)]
     mean = subject.tree.node(item.node).prediction
     if palette.classes or palette.lowest == palette.highest or mean is None or item.is_bundle:
         return []
@@ -166,6 +169,17 @@ def _bar(subject: Subject, item: Item, width: float) -> list[Figure]:
     track = rectangle(width, 4, rx=2, fill=shade("#c3cad2"))
     dot = element("circle", cx=x, r=5, fill=shade(palette.colour(mean)), stroke=shade(INK), stroke_width=0.9)
     return [Figure(width, _BAR_HEIGHT + 7, track + dot, role="bar")]
+
+
+def curve_plot(subject: Subject, node: int, width: float, shade: Shade = str) -> Figure:
+    """A node's curve, over that of all rows in grey. The frame runs from 0 to 1, and to the last time."""
+    curves = [subject.outcome.outline(curve) for each in (ROOT, node) if (curve := subject.tree.node(each).curve)]
+    height, last = 0.5 * width, curves[0][0][-1] or 1
+    shapes = rectangle(width, height, fill=WHITE, stroke=shade(OUTLINE), stroke_width=0.6)
+    for (x, y), colour, thickness in zip(curves[-2:], ("#a9b2bc", INK), (1, 1.5), strict=False):
+        points = " ".join(f"{a:.1f},{b:.1f}" for a, b in zip(width * (x / last - 0.5), height * (0.5 - y), strict=True))
+        shapes += element("polyline", points=points, fill="none", stroke=shade(colour), stroke_width=thickness)
+    return Figure(width, height + 7, shapes, role="bar")
 
 
 def cut_off_mark(x: float, shade: Shade) -> str:

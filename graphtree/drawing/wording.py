@@ -31,6 +31,7 @@ _MEASURES = {
     "entropy": (phrase("entropy"), phrase("gain")),
     "gain_ratio": (phrase("entropy"), phrase("gain ratio")),
     "gini": (phrase("Gini"), phrase("Gini gain")),
+    **dict.fromkeys(("poisson", "deviance"), (phrase("deviance"), phrase("deviance drop"))),
     "variance": (phrase("variance"), phrase("variance drop")),
 }
 _OTHER_MEASURES = (phrase("impurity"), phrase("impurity drop"))
@@ -173,6 +174,7 @@ def role_words(tree: Tree, tr: Language) -> list[str]:
 def footnotes(subject: Subject, items: list[Item]) -> list[str]:
     tr = subject.language
     notes = [tr(DIVIDED_NOTE)] if subject.tree.divides_gaps else []
+    notes += subject.outcome.notes(subject.tree.node(ROOT), tr) + subject.outcome.picture_notes(subject.tree.target, tr)
     if (root := subject.tree.node(subject.root)).p_value is not None:
         plain = phrase("Each p-value has Bonferroni's adjustment.")
         effective = phrase("Each p-value has Bonferroni's adjustment, and rests on the effective sample size.")

@@ -37,9 +37,8 @@ class _Loss:
     """The outcome's own loss or, in a tree that is grown to rank, the squared error of the event's probability."""
 
     def __init__(self, tree: Draft, rows: Cast) -> None:
-        assert rows.target is not None
         self._outcome: Outcome
-        self._outcome, self._actual = tree.outcome.encode_like(rows.target, rows.columns, tree.target)
+        self._outcome, self._actual = tree.outcome.encode_rows(rows, tree.target)
         self._outcome.warn_of_unknown(tree.target)
         self._judged: Any = slice(None)  # of the outputs
         if tree.ranks and tree.positive is not None:

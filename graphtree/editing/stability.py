@@ -118,6 +118,7 @@ def _refits(stats: NodeStats, recipe: Recipe, settings: Settings, count: int) ->
             if dealt.table.frequency is not None and half.frequency is not None:
                 frequency = dealt.table.frequency[chosen]
                 half = replace(half, frequency=frequency, weights=half.weights * (frequency / half.frequency))
+            half = half.outcome.fitted(half, whole.columns, recipe.searches)
             problem = make_problem(half, recipe, costs, workers, left_out)
             amounts = np.zeros((2, len(table)))
             amounts[:, rows] = half.design.amounts(np.arange(len(rows)), np.ones(len(rows)))

@@ -4,11 +4,14 @@ from typing import Any
 
 from graphtree.estimators.base import ESTIMATORS
 from graphtree.estimators.classifier import DecisionTree
+from graphtree.estimators.poisson import PoissonTree
 from graphtree.estimators.regressor import RegressionTree
+from graphtree.estimators.survival import SurvivalTree
+from graphtree.estimators.uplift import UpliftTree
 from graphtree.export.model_file import read_model
 from graphtree.files import PathLike
 
-__all__ = ["DecisionTree", "RegressionTree", "from_sklearn", "load"]
+__all__ = ["DecisionTree", "PoissonTree", "RegressionTree", "SurvivalTree", "UpliftTree", "from_sklearn", "load"]
 
 
 def load(path: PathLike) -> Any:

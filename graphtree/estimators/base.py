@@ -30,7 +30,7 @@ from graphtree.queries.sample import cast_like
 from graphtree.queries.shap_values import expected_value, shap_values
 from graphtree.queries.stability import Stability
 from graphtree.queries.summaries import importances, rules
-from graphtree.table import Roles, Value, is_lazy
+from graphtree.table import ROLES, Roles, Value, is_lazy
 from graphtree.textbook.book_calls import instead_of
 from graphtree.textbook.steps import steps
 from graphtree.tree import Graph, Routed, Tree, classify, given_tree, labelled_rows, lend_graph
@@ -87,7 +87,7 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         >>> DecisionTree().fit([["sun"], ["rain"], ["sun"]], ["walk", "bus", "walk"]).to_dict()
         {'x0': {'rain': 'bus', 'sun': 'walk'}}
         """
-        return self._fit(X, y, _roles(sample_weight, frequency, groups))
+        return self._fit(X, *self._with_roles(y, sample_weight, frequency, groups))
 
     def _fit(self, X: Any, y: Any, roles: Roles) -> Self:
         settings = self._settings()
@@ -196,7 +196,14 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         return shap_values(self._tree, X)
 
     def cost_complexity_pruning_path(
-        self, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None, groups: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        frequency: Any = None,
+        groups: Any = None,
+        **roles: Any,
     ) -> Bunch:
         """List the trees that `pruning="cost-complexity"` can give with these parameters. This tree stays as it is.
 
@@ -208,6 +215,8 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
             Each row's class, or number.
         sample_weight, frequency, groups : array-like or column name, optional
             As in `fit`.
+        **roles
+            Likewise any `exposure`, `event` or `treatment` that `fit` takes.
 
         Returns
         -------
@@ -217,9 +226,8 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
             `ccp_alphas`, which is `cp` in that unit.
         """
         settings = self._settings()
-        table = training_table(
-            X, y, self._outcome(), _roles(sample_weight, frequency, groups), settings.categorical_features
-        )
+        y, given = self._with_roles(y, sample_weight, frequency, groups, **roles)
+        table = training_table(X, y, self._outcome(), given, settings.categorical_features)
         return Bunch(**pruning_path(table, settings)._asdict())
 
     @instead_of("classify(myTree, labels, row)", "tree.classify(dict(zip(labels, row)))")
@@ -363,6 +371,7 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         *,
         frequency: Any = None,
         groups: Any = None,
+        **roles: Any,
     ) -> pd.DataFrame:
         """Show the working: how each column scores at each decision, and why one was chosen.
 
@@ -374,6 +383,8 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
             Each row's target. By default, the target column of `X`.
         sample_weight, frequency, groups : array-like or column name, optional
             As in `fit`. By default, the columns of `X` that had those roles in training.
+        **roles
+            Likewise any `exposure`, `event` or `treatment` that `fit` takes.
         every_cut : bool, default False
             Give a row to each threshold or subset of a column, and not only to its best.
 
@@ -392,7 +403,9 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         >>> tree.steps(fish)["gain"].round(3).tolist()
         [0.42, 0.171, 0.918]
         """
-        return steps(self._tree, self._settings(), X, y, _roles(sample_weight, frequency, groups), every_cut)
+        return steps(
+            self._tree, self._settings(), X, *self._with_roles(y, sample_weight, frequency, groups, **roles), every_cut
+        )
 
     def rules(self, positive: Any = None) -> pd.DataFrame:
         """List the leaves as rules.
@@ -481,6 +494,7 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         sample_weight: Any = None,
         frequency: Any = None,
         groups: Any = None,
+        **roles: Any,
     ) -> Evaluation:
         """Score the tree on some rows, as a whole and leaf by leaf, and check that they still look like training's.
 
@@ -497,6 +511,8 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
             Also give the figures for each of its values, or each month of a date. It need not be a feature.
         sample_weight, frequency, groups : array-like or column name, optional
             As in `fit`. By default, the columns of `X` that had those roles in training.
+        **roles
+            Likewise any `exposure`, `event` or `treatment` that `fit` takes.
 
         Returns
         -------
@@ -512,7 +528,8 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         >>> tree.evaluate(fish).accuracy
         1.0
         """
-        return evaluate(self._tree, X, y, positive, _roles(sample_weight, frequency, groups), by)
+        y, given = self._with_roles(y, sample_weight, frequency, groups, **roles)
+        return evaluate(self._tree, X, y, positive, given, by)
 
     def stability(
         self,
@@ -523,6 +540,7 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         sample_weight: Any = None,
         frequency: Any = None,
         groups: Any = None,
+        **roles: Any,
     ) -> Stability:
         """Fit again on random halves of the rows, and count how often each split comes back. This tree stays as it is.
 
@@ -536,6 +554,8 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
             The number of refits. `random_state` seeds them.
         sample_weight, frequency, groups : array-like or column name, optional
             As in `fit`. By default, the columns of `X` that had those roles in training. A group is never parted.
+        **roles
+            Likewise any `exposure`, `event` or `treatment` that `fit` takes.
 
         Returns
         -------
@@ -545,7 +565,9 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         from graphtree.editing.stability import stability
 
         tree, settings = self._tree, self._settings()
-        table = aligned_table(tree, X, y, _roles(sample_weight, frequency, groups), settings.categorical_features)
+        table = aligned_table(
+            tree, X, *self._with_roles(y, sample_weight, frequency, groups, **roles), settings.categorical_features
+        )
         return stability(tree, table, settings, resamples)
 
     def compare(self, other: BaseTree, X: Any = None) -> pd.DataFrame:
@@ -591,6 +613,7 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         *,
         frequency: Any = None,
         groups: Any = None,
+        **roles: Any,
     ) -> InteractiveEditor:
         """Start changing this tree by hand. Before a fit, it starts from one leaf.
 
@@ -602,6 +625,8 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
             Each row's target. By default, the target column of `X`.
         sample_weight, frequency, groups : array-like or column name, optional
             As in `fit`. By default, the columns of `X` that had those roles in training.
+        **roles
+            Likewise any `exposure`, `event` or `treatment` that `fit` takes.
         validation : table, optional
             Held-out rows with the target, which the workbench shows beside the others.
 
@@ -620,7 +645,7 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         >>> tree.getNumLeafs()
         2
         """
-        return self._edit(X, y, _roles(sample_weight, frequency, groups), validation)
+        return self._edit(X, *self._with_roles(y, sample_weight, frequency, groups, **roles), validation)
 
     def _edit(self, X: Any, y: Any, roles: Roles, validation: Any) -> InteractiveEditor:
         return InteractiveEditor(
@@ -681,19 +706,19 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
 
         return lazily(answer, self._tree, X)  # type: ignore[no-any-return]
 
-    def _score(self, X: Any, y: Any, **roles: Any) -> float:
+    def _score(self, X: Any, y: Any, roles: Roles) -> float:
         """The outcome's own `score`. As in scikit-learn, rows have only the weights that are given."""
         tree = self._tree
         if is_lazy(X):
             from graphtree.distributed.predicting import score_on_dask
-            from graphtree.distributed.training import weights_of
+            from graphtree.distributed.training import check_task, weights_of
 
+            check_task(tree.task)
             X, weights = weights_of(X, y, roles)
             return score_on_dask(tree, X, y, weights)
-        frame, target, design, columns = cast_like(tree, *labelled_rows(tree, X, y), roles, tree.outcome.roles)
-        assert target is not None
-        outcome, actual = tree.outcome.encode_like(target, columns, tree.target)
-        return Routed(tree, frame).score(outcome, actual, design)[outcome.SCORE] or 0.0
+        rows = cast_like(tree, *labelled_rows(tree, X, y), roles, tree.outcome.roles)
+        outcome, actual = tree.outcome.encode_rows(rows, tree.target)
+        return Routed(tree, rows.frame).score(outcome, actual, rows.design)[outcome.SCORE] or 0.0
 
     def _outcome(self) -> Outcome:
         """What to learn, with any settings of its own."""
@@ -703,6 +728,8 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         # Not by get_params, whose look at the signature would be a tenth of a small fit.
         return Settings(**{name: value for name, value in vars(self).items() if name in Settings.__dataclass_fields__})
 
-
-def _roles(sample_weight: Any, frequency: Any, groups: Any) -> dict[str, Any]:
-    return {"sample_weight": sample_weight, "frequency": frequency, "groups": groups}
+    def _with_roles(self, y: Any, *usual: Any, **own: Any) -> tuple[Any, Roles]:
+        """The target, and the roles by name. The `usual` ones come in the order of `ROLES`."""
+        for role in own.keys() - kind_of(self._task).roles:
+            raise GraphtreeTypeError(f"A {type(self).__name__} takes no argument {role!r}.")
+        return y, dict(zip(ROLES, usual, strict=False)) | own

@@ -152,4 +152,4 @@ class DecisionTree(ClassMethods, ClassifierMixin, BaseTree):  # type: ignore[mis
         float
             The share of the rows that are predicted right.
         """
-        return self._score(X, y, sample_weight=sample_weight, frequency=frequency)
+        return self._score(X, *self._with_roles(y, sample_weight, frequency))

@@ -9,7 +9,46 @@ from graphtree.language import LanguageCode
 from graphtree.textbook.methods import RegressionMethods
 
 
-class RegressionTree(RegressionMethods, RegressorMixin, BaseTree):  # type: ignore[misc]
+class NumberTree(BaseTree):
+    """The parameters of every tree whose leaves predict a number. `RegressionTree` documents them."""
+
+    def __init__(
+        self,
+        algorithm: Literal["auto", "cart", "chaid"] = "auto",
+        *,
+        max_depth: int | None = None,
+        max_leaf_nodes: int | None = None,
+        min_samples_split: float | None = None,
+        min_samples_leaf: float | None = None,
+        pruning: Literal["default", "none", "cost-complexity", "cv"] = "default",
+        cp: float = 0.01,
+        alpha: float = 0.05,
+        alpha_merge: float = 0.05,
+        monotonic_cst: Any = None,
+        categorical_features: Any = None,
+        keep_features: Any = None,
+        random_state: int | None = 0,
+        n_jobs: int | None = -1,
+        language: LanguageCode = "en",
+    ) -> None:
+        self.algorithm = algorithm
+        self.max_depth = max_depth
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.pruning = pruning
+        self.cp = cp
+        self.alpha = alpha
+        self.alpha_merge = alpha_merge
+        self.monotonic_cst = monotonic_cst
+        self.categorical_features = categorical_features
+        self.keep_features = keep_features
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.language = language
+
+
+class RegressionTree(RegressionMethods, RegressorMixin, NumberTree):  # type: ignore[misc]
     """A regression tree: each leaf predicts a mean, and splits lower the variance.
 
     Parameters
@@ -48,41 +87,6 @@ class RegressionTree(RegressionMethods, RegressorMixin, BaseTree):  # type: igno
 
     _task = "regression"
 
-    def __init__(
-        self,
-        algorithm: Literal["auto", "cart", "chaid"] = "auto",
-        *,
-        max_depth: int | None = None,
-        max_leaf_nodes: int | None = None,
-        min_samples_split: float | None = None,
-        min_samples_leaf: float | None = None,
-        pruning: Literal["default", "none", "cost-complexity", "cv"] = "default",
-        cp: float = 0.01,
-        alpha: float = 0.05,
-        alpha_merge: float = 0.05,
-        monotonic_cst: Any = None,
-        categorical_features: Any = None,
-        keep_features: Any = None,
-        random_state: int | None = 0,
-        n_jobs: int | None = -1,
-        language: LanguageCode = "en",
-    ) -> None:
-        self.algorithm = algorithm
-        self.max_depth = max_depth
-        self.max_leaf_nodes = max_leaf_nodes
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.pruning = pruning
-        self.cp = cp
-        self.alpha = alpha
-        self.alpha_merge = alpha_merge
-        self.monotonic_cst = monotonic_cst
-        self.categorical_features = categorical_features
-        self.keep_features = keep_features
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.language = language
-
     def score(self, X: Any, y: Any, sample_weight: Any = None, *, frequency: Any = None) -> float:
         """Measure R² on some rows.
 
@@ -101,4 +105,4 @@ class RegressionTree(RegressionMethods, RegressorMixin, BaseTree):  # type: igno
         float
             The share of the targets' variance that the predictions account for.
         """
-        return self._score(X, y, sample_weight=sample_weight, frequency=frequency)
+        return self._score(X, *self._with_roles(y, sample_weight, frequency))

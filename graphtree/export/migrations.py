@@ -17,7 +17,7 @@ _NEW_ON_GRAPH = {
     3: ("class_order", "roles", "outcome", "edit_calls", "measures", "target_markers", "ignored"),
 }
 _NEW_ON_FEATURES = ("spellings", "missing_markers", "float32", "gap_share")
-_NEW_ON_NODES = ("mean", "sums", "action", "measures", *DESIGN_FIGURES, *TEST_FIGURES)
+_NEW_ON_NODES = ("mean", "sums", "curve", "action", "measures", *DESIGN_FIGURES, *TEST_FIGURES)
 
 
 def migrated(graph: Graph, number: int) -> Graph:

@@ -24,6 +24,7 @@ def to_text(tree: Tree) -> str:
         for from_last, child in enumerate(reversed(tree.children(node))):
             fork, trunk = ("├─ ", "│  ") if from_last else ("└─ ", "   ")
             stack.append((child, str(shown[child]), indent + fork, indent + trunk))
+    lines += outcome.notes(tree.node(ROOT), tree.language)
     return "\n".join([*lines, tree.language(DIVIDED_NOTE)] if tree.divides_gaps else lines)
 
 

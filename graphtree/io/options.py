@@ -58,7 +58,7 @@ class Options:
         if self.like and (feature := self.like.features.get(name)):
             return "number" if feature.kind == "number" else "date" if feature.kind == "date" else None
         if self.like and name == self.like.target:
-            return "number" if self.like.task == "regression" else None
+            return "number" if self.like.outcome.has_number_target else None
         return "number" if name in self.number_columns else None
 
     def categories(self, name: str) -> Sequence[Value]:

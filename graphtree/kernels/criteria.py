@@ -3,7 +3,8 @@
 from typing import Literal, NamedTuple
 
 # The impurities that kernels/impurity.py computes.
-GINI, ENTROPY, ERRORS = range(3)
+# The last two are one, the Poisson deviance. Under the last, a threshold must also leave events on both sides.
+GINI, ENTROPY, ERRORS, RATES, POSITIVE_RATES = range(5)
 
 
 class Criterion(NamedTuple):
@@ -23,6 +24,8 @@ CRITERIA = {
     )
 }
 
-# Users do not choose these two. On scaled targets, Gini gain is the drop in variance: see `entries.Samples`.
+# Users do not choose these. On scaled targets, Gini gain is the drop in variance: see `entries.Samples`.
 VARIANCE = Criterion("variance", GINI, "gain")
 MISCLASSIFICATION = Criterion("errors", ERRORS, "gain")
+DEVIANCE = Criterion("deviance", RATES, "gain")
+POISSON = Criterion("poisson", POSITIVE_RATES, "gain")  # scikit-learn's

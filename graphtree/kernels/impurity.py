@@ -11,7 +11,7 @@ import numpy as np
 
 from graphtree.arrays import Floats
 from graphtree.kernels.compiling import helper, inlined
-from graphtree.kernels.criteria import ENTROPY, ERRORS, GINI
+from graphtree.kernels.criteria import ENTROPY, ERRORS, GINI, RATES
 
 _SMALL_COUNTS = np.array([0.0] + [count * math.log2(count) for count in range(1, 4096)])
 
@@ -46,8 +46,16 @@ def impurity_from_terms(criterion: int, terms: float, weight: float) -> float:
     return (weight if criterion == ERRORS else term(ENTROPY, weight)) - terms
 
 
+@inlined
+def rate_impurity(events: float, others: float) -> float:
+    """The first class's part of the entropy, in nats. But for a constant, that is half the Poisson deviance."""
+    return events * math.log((events + max(others, 0.0)) / events) if events > 0 else 0.0
+
+
 @helper
 def weighted_impurity(criterion: int, counts: Floats, class_costs: Floats) -> float:
+    if criterion >= RATES:
+        return rate_impurity(counts[0], counts[1])
     terms = weight = 0.0
     for label in range(len(class_costs)):
         terms = with_term(criterion, terms, counts[label] * class_costs[label])
@@ -74,6 +82,8 @@ def costed_weight(counts: Floats, class_costs: Floats) -> float:
 @inlined
 def split_impurity(criterion: int, left: Floats, both: Floats, class_costs: Floats, classes: int) -> float:
     """The weighted impurity that remains when `left` is parted from the rest of `both`."""
+    if criterion >= RATES:
+        return rate_impurity(left[0], left[1]) + rate_impurity(both[0] - left[0], both[1] - left[1])
     left_terms = left_weight = right_terms = right_weight = 0.0
     for label in range(classes):
         on_left, on_right = left[label] * class_costs[label], (both[label] - left[label]) * class_costs[label]

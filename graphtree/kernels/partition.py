@@ -1,5 +1,6 @@
 """Carrying out the chosen splits: which branch each sample takes, and the children's entries."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,8 @@ from graphtree.kernels.split_rules import SplitRules, Workspace
 from graphtree.kernels.split_search import NodeRanges, count_known
 
 # A regression node's statistics. A classification node's are its class weights.
-WEIGHT, MEAN, SQUARES, LOWEST, HIGHEST, SCALED = range(6)
+# Only rates have the last. They are scaled from 0, as their deviance changes with a shift.
+WEIGHT, MEAN, SQUARES, LOWEST, HIGHEST, SCALED, DEVIANCE = range(7)
 MOMENTS = 6
 
 
@@ -146,6 +148,10 @@ def sum_branches(entries: Ints, samples: Samples, branch: Int32s, stats: Floats2
         sample = sample_of(entries[i])
         moments, target = stats[branch[sample]], samples.target[sample]
         moments[SQUARES] += weight_of(samples, entries[i]) * (target - moments[MEAN]) ** 2
+        if len(moments) > MOMENTS:
+            moments[LOWEST] = 0.0
+            surprise = target * math.log(target / moments[MEAN]) if min(target, moments[MEAN]) > 0 else 0.0
+            moments[DEVIANCE] += 2 * weight_of(samples, entries[i]) * max(surprise - target + moments[MEAN], 0.0)
         spread = moments[HIGHEST] - moments[LOWEST]
         samples.scaled[sample] = (target - moments[LOWEST]) / spread if spread > 0 else 0.0
         moments[SCALED] += weight_of(samples, entries[i]) * samples.scaled[sample]

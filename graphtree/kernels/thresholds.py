@@ -8,9 +8,12 @@ import math
 
 from graphtree.arrays import Floats, Ints
 from graphtree.kernels.compiling import helper, inlined
+from graphtree.kernels.criteria import POSITIVE_RATES
 from graphtree.kernels.entries import Samples, add_class_weights, end_of_run, first_of_rank, rank_of, size_of
 from graphtree.kernels.impurity import impurity_from_terms, split_impurity, with_more, with_term
 from graphtree.kernels.split_rules import SLACK, SplitRules, Workspace
+
+_ROUNDING = 1e-11  # the share of a sum that adding it up in another order may leave over
 
 
 @helper
@@ -54,8 +57,10 @@ def two_class_lower_bound(criterion: int, near: Floats, far: Floats, both: Float
 
 
 @inlined
-def _runs_in(direction: int, left: Floats, both: Floats) -> bool:
-    """Whether the first of two classes has a share on the right that a monotone constraint allows."""
+def _allows(criterion: int, direction: int, left: Floats, both: Floats) -> bool:
+    """Whether the criterion and a monotone constraint allow the first of two classes these shares of the two sides."""
+    if criterion == POSITIVE_RATES and min(left[0], both[0] - left[0]) <= _ROUNDING * both[0]:
+        return False
     return direction == 0 or direction * (both[0] * left[1] - both[1] * left[0]) >= 0
 
 
@@ -129,7 +134,7 @@ def best_cut(
             if (
                 least <= left_weight <= most
                 and allowed[0] <= ends[top] <= allowed[1]
-                and _runs_in(direction, left, both)
+                and _allows(criterion, direction, left, both)
             ):
                 ceiling = min(ceiling, impurities[top] + 4 * tie)
         else:
@@ -138,7 +143,7 @@ def best_cut(
                 impurities[top] < best - tie
                 and least <= far_weight <= most
                 and allowed[0] <= stop <= allowed[1]
-                and (stop == len(entries) or _runs_in(direction, far, both))
+                and (stop == len(entries) or _allows(criterion, direction, far, both))
             ):
                 best, best_cut = impurities[top], stop
             for label in range(classes):

@@ -46,6 +46,7 @@ def aligned_table(tree: Tree, X: Any, y: Any, roles: Roles | None = None, catego
     """
     frame, target = with_targets(tree, X, y)
     cast = recast_roles(frame, target, roles or {}, tree.roles, tree.features)
+    tree.check_roles(cast.columns)
     frame, target = cast.frame, target if cast.target is None else cast.target
     by_name = frame.named and not tree.positional
     tested = {feature.name for feature in tree.tested}
@@ -80,7 +81,8 @@ def aligned_table(tree: Tree, X: Any, y: Any, roles: Roles | None = None, catego
     if tree.classes:
         return _class_weighted(tree, _with_classes_of(tree, table))
     outcome, encoded = tree.outcome.encode_like(target, cast.columns, tree.target)
-    return replace(table, outcome=outcome, y=encoded)
+    usable = np.array([place for name, place in place_of.items() if name not in left_out], np.int64)
+    return outcome.fitted(replace(table, outcome=outcome, y=encoded), usable, tree.algorithm == "auto")
 
 
 def _matched(known: Feature, found: Feature, column: Floats, tested: bool) -> tuple[Feature, Floats]:

@@ -8,6 +8,8 @@ from typing import Protocol, cast
 import numpy as np
 
 from graphtree.arrays import Floats
+from graphtree.kernels.partition import MEAN
+from graphtree.kernels.routing import LEAF
 from graphtree.learning import pruning
 from graphtree.learning.array_tree import ArrayTree
 from graphtree.learning.chaid.frontier import grow_by_merging
@@ -21,17 +23,19 @@ from graphtree.learning.monotone import monotone, offending
 from graphtree.learning.problem import Problem, make_problem
 from graphtree.learning.recipes import recipe_for
 from graphtree.learning.search.best_tree import best_tree
+from graphtree.learning.search.modelled import modelled_tree
 from graphtree.learning.settings import Settings
 from graphtree.learning.workers import Workers
 from graphtree.outcomes import Mean
 from graphtree.table import Table
-from graphtree.tree import Tree
+from graphtree.tree import Census, Tree
 
 
 def fit_tree(table: Table, settings: Settings) -> Tree:
     with Workers(settings.n_jobs) as workers:
         table = with_groups(table, settings)
         problem, rows = prepared(table, settings, workers)
+        table = table if rows.given is None else replace(table, outcome=rows.given.outcome, y=rows.given.y)
         learnt = learn(problem, rows, settings.random_state or 0)
     tree = tree_of(problem, learnt, table)
     warn_of_tree(tree, problem, rows)
@@ -48,6 +52,7 @@ def prepared(table: Table, settings: Settings, workers: Workers) -> tuple[Proble
     left_out, texts = treatment(identifiers, table.features, recipe, settings.keep_features)
     left_out += [] if recipe.keeps_identifiers else naming_groups
     table = with_free_text(table, texts)
+    table = table.outcome.fitted(table, np.delete(np.arange(len(table.features)), left_out), recipe.searches)
     problem = make_problem(table, recipe, settings.costs, workers, left_out)
     return problem, problem.in_units(table)
 
@@ -57,7 +62,26 @@ def learn(problem: Problem, table: Table, seed: int) -> ArrayTree:
     if problem.recipe.merges and len(problem.columns):
         tree = grow_by_merging(problem, table)
         return pruning.best_first(problem, tree, problem.recipe.max_leaves) if problem.recipe.max_leaves else tree
+    if table.given is not None:
+        return _learn_through(problem, table, replace(table.given, values=table.values), seed)
     return grow_and_prune(problem, partial(_InMemory, table, seed))
+
+
+def _learn_through(problem: Problem, table: Table, given: Table, seed: int) -> ArrayTree:
+    """The tree of a pseudo-outcome, cut back to what the `given` outcome allows of a leaf, by its own estimates."""
+    outcome, least = given.outcome, given.outcome.least_leaf(given)
+    if problem.recipe.min_leaf <= 1 < least:
+        problem = problem.with_recipe(min_leaf=least, min_split=max(problem.recipe.min_split, 2 * least))
+    tree = grow_and_prune(problem, partial(_InMemory, table, seed))
+    if least <= 1 and not problem.directions:
+        return tree
+    arrays, stats = tree.arrays, tree.stats.copy()
+    sums = Census.of_table(outcome, given, arrays, problem.compiled).sums()
+    decisions = np.flatnonzero(arrays.column != LEAF)
+    allowed = outcome.may_be_leaf(sums[arrays.first_child[decisions] + np.arange(2)[:, None]]).all(axis=0)
+    stats[:, MEAN] = np.nan_to_num(outcome.estimates(sums)[:, 0])
+    own = replace(tree.without(decisions[~allowed].tolist()), counts=tree.counts._replace(stats=stats))
+    return replace(monotone(problem, own), counts=tree.counts)
 
 
 class Rows(Protocol):
@@ -109,4 +133,5 @@ class _InMemory:
         return grow(self.__dict__.pop("root"), least_risk)  # Growing uses it up, and pruning needs the memory.
 
     def search(self) -> ArrayTree:
-        return best_tree(self.root, self.table, self.seed)
+        is_modelled = self.table.given is not None and self.table.given.outcome.LEAF_PRICE
+        return (modelled_tree if is_modelled else best_tree)(self.root, self.table, self.seed)

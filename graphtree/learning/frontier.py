@@ -276,7 +276,8 @@ class Frontier:
 def _counted_observations(problem: Problem, table: Table) -> Floats:
     """By row, what the least size of a leaf counts. Empty if that is the weight."""
     recipe = problem.recipe
-    if not recipe.relative_weights or recipe.divide_missing or (recipe.min_leaf <= 1 and recipe.min_split <= 2):
+    is_limited = recipe.min_leaf > 1 or recipe.min_split > 2 or table.given is not None  # A tiny exposure is a row too.
+    if not recipe.relative_weights or recipe.divide_missing or not is_limited:
         return _NONE
     if table.frequency is None:
         return _NONE if table.weights is None else np.ones(len(table))

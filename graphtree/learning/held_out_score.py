@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from graphtree.arrays import Flags, Floats
 from graphtree.errors import GraphtreeError, GraphtreeWarning
@@ -81,15 +82,18 @@ def cross_validate(given: Cast, table: Table, tree: Tree, settings: Settings, pl
         if progress:
             progress.update(0)
 
-        def score(fold: int) -> Scored:
+        def score(fold: int) -> tuple[Scored, Score]:
             scored = procedure.scored(dealt, dealt.folds == fold)
             if progress:
                 progress.update(next(finished) / plan.rounds)
             return scored
 
         with Workers(settings.n_jobs if together else 1) as workers:
-            held = Scored.joined(workers.run(score, np.unique(dealt.folds)[: plan.rounds].tolist()))
-    return Validation.of(plan, tree, held, recorded_tally(tree, [ROOT]).sums[0])
+            held, scores = zip(*workers.run(score, np.unique(dealt.folds)[: plan.rounds].tolist()), strict=True)
+    validation = Validation.of(plan, tree, Scored.joined(held), recorded_tally(tree, [ROOT]).sums[0])
+    # Two folds' predictions cannot be ranked together, so a score of ranks is the mean of the folds' own.
+    known = pd.DataFrame([*map(dict, scores)], dtype=float).filter(list(tree.outcome.SCORES_OF_RANKS)).mean().dropna()
+    return replace(validation, score=Score(validation.score | {str(name): mean for name, mean in known.items()}))
 
 
 class Procedure:
@@ -99,6 +103,9 @@ class Procedure:
         self._given, self._table, self._tree, self._settings = given, table, tree, settings
         self._recipe = recipe_for(settings, table.task, table.observations)
         self._left_out = [place for place, feature in enumerate(table.features) if feature.name in tree.left_out]
+        self._columns = np.delete(np.arange(len(table.features)), self._left_out)
+        if not table.outcome.is_native:
+            self._table = tree.outcome.fitted(table, self._columns, False)
         self._texts = {place: each for place, each in enumerate(tree.features.values()) if each.kind == "text"}
         self._categorical = [each.name for each in tree.features.values() if each.kind in ("category", "text")]
 
@@ -110,15 +117,17 @@ class Procedure:
             root = Frontier.of_table(make_problem(table, self._recipe, None, workers, left_out), table)
             return deal(root, table, folds, self._settings.random_state or 0)
 
-    def scored(self, dealt: Dealt, is_held: Flags) -> Scored:
-        """The held rows, with what a tree of the others predicts for them."""
+    def scored(self, dealt: Dealt, is_held: Flags) -> tuple[Scored, Score]:
+        """The held rows, with what a tree of the others predicts for them, and the scores that need the rows."""
         outcome, tree = self._tree.outcome, self._fit(dealt, ~is_held)
         rows = dealt.rows[is_held]
         routed = Routed(tree, self._given.frame.take(rows))
-        sums, own_outputs, guesses = routed.scored(outcome, self._table.y[rows], self._design(dealt, is_held))
+        y, design = self._table.y[rows], self._design(dealt, is_held)
+        sums, own_outputs, guesses = routed.scored(outcome, y, design)
         outputs = np.zeros((len(sums), outcome.width))
         outputs[:, [*map(outcome.classes.index, tree.classes)] or [0]] = own_outputs  # A fold may lack a class.
-        return Scored(sums, outputs, outcome.guesses(tree.outcome.predictions(guesses).tolist()))
+        scored = Scored(sums, outputs, outcome.guesses(tree.outcome.predictions(guesses).tolist()))
+        return scored, Score() if outcome.is_native else routed.score(outcome, y, design)
 
     def _design(self, dealt: Dealt, part: Flags) -> Design:
         own = self._table.design.take(dealt.rows[part])
@@ -133,7 +142,7 @@ class Procedure:
         table = training_table(given.frame.take(rows), given.target.iloc[rows], whole.outcome, roles, self._categorical)
         costs = {label: cost for label, cost in zip(whole.classes, whole.costs, strict=True) if label in table.classes}
         recipe = replace(self._recipe, positive=whole.positive if len(table.classes) == 2 else None)
-        table = with_free_text(table, self._texts)
+        table = table.outcome.fitted(with_free_text(table, self._texts), self._columns, recipe.searches)
         with Workers(self._settings.n_jobs) as workers:
             problem = make_problem(table, recipe, costs, workers, self._left_out)
             return tree_of(problem, learn(problem, problem.in_units(table), self._settings.random_state or 0), table)

@@ -76,6 +76,7 @@ def _is_plainly_no_quantity(feature: Feature) -> bool:
 
 def identifier_columns(table: Table) -> list[int]:
     """Columns of categories, codes or row numbers that hardly ever repeat a value, except in copies of a row."""
+    table = table.outcome.for_kernels(table)
     found = []
     for position, feature in enumerate(table.features):
         may_be_sparse = feature.has_missing or "" in feature.codes
@@ -207,7 +208,9 @@ def with_groups(table: Table, settings: Settings, ignored: "Mapping[str, pd.Seri
     found = {name: groups for name in columns if (groups := _groups_in(name, columns[name])) is not None}
     if not found:
         return table
-    name = max(found, key=lambda name: (design_effect(table, found[name]), found[name].max()))
+    name = max(
+        found, key=lambda name: (design_effect(table.outcome.for_kernels(table), found[name]), found[name].max())
+    )
     cause = f"Rows with the same {name!r} are taken for one group, which is learnt from or held out whole."
     if name in (ignored or {}):
         warn(cause)

@@ -10,14 +10,14 @@ import numpy as np
 
 from graphtree.arrays import Floats, Ints
 from graphtree.errors import GraphtreeError, Hint
-from graphtree.kernels.criteria import GINI
+from graphtree.kernels.criteria import ENTROPY, RATES
 from graphtree.kernels.split_rules import SplitRules, Workspace, workspace
 from graphtree.kernels.split_search import search
 from graphtree.learning.chaid.bands import Bands
 from graphtree.learning.recipes import Recipe
 from graphtree.learning.workers import Workers
 from graphtree.limits import MAX_NODE_COUNTS, MAX_NODES, check_limit
-from graphtree.outcomes import Classes, Mean, favouring, find_class, find_positive
+from graphtree.outcomes import Classes, Mean, Rates, favouring, find_class, find_positive
 from graphtree.outcomes.accumulators import Accumulator
 from graphtree.table import Feature, Table, Totals, Value, find_column
 
@@ -60,6 +60,8 @@ class Problem:
     @cached_property
     def outcome(self) -> Classes | Mean:
         """What the kernels sum."""
+        if self.recipe.criterion.impurity >= RATES:
+            return Rates()
         return Classes(self.classes, self.costs.tolist(), self.positive, self.positive) if self.classes else Mean()
 
     @cached_property
@@ -141,7 +143,8 @@ class Problem:
 
     def bits(self, stats: Floats) -> Floats:
         """The gain that is worth one bit at each node. Gini gain is about 4 × variance × the gain in nats."""
-        if self.recipe.criterion.impurity != GINI or not (self.recipe.threshold_penalty or self.recipe.subset_penalty):
+        recipe = self.recipe
+        if recipe.criterion.impurity == ENTROPY or not (recipe.threshold_penalty or recipe.subset_penalty):
             return np.ones(len(stats))
         return 4 * math.log(2) * self.accumulator.variances(stats)
 

@@ -131,6 +131,12 @@ def recipe_for(settings: Settings, task: str, rows: float) -> Recipe:
     else:
         recipe = RECIPES[settings.algorithm]
 
+    if not kind.is_native:  # The weights are those of a pseudo-outcome, so the least sizes count observations.
+        is_pruned_by_default = not recipe.searches and settings.cp == Settings.cp
+        recipe = replace(
+            recipe, relative_weights=True, pruning=kind.pruning if is_pruned_by_default else recipe.pruning
+        )
+
     if constrained and (recipe.merges or not recipe.subsets):
         raise GraphtreeError(f"monotonic_cst is for 'auto' and 'cart', not for algorithm {settings.algorithm!r}.")
 
@@ -158,7 +164,7 @@ def recipe_for(settings: Settings, task: str, rows: float) -> Recipe:
         cp=float(settings.cp),
         alpha=float(settings.alpha),
         alpha_merge=float(settings.alpha_merge),
-        positive=settings.positive,
+        positive=settings.positive if kind.is_native else None,
     )
 
 

@@ -2,6 +2,7 @@
 
 from graphtree.outcomes.classes import Classes, class_array
 from graphtree.outcomes.costs import TIE, favouring, find_class, find_positive, least_costly
+from graphtree.outcomes.counts import Counts, Rates
 from graphtree.outcomes.means import Mean
 from graphtree.outcomes.outcome import (
     OWN,
@@ -18,7 +19,9 @@ from graphtree.outcomes.outcome import (
 )
 from graphtree.outcomes.scores import Score, auc_of, explained, ks_of, psi_of, roc_curve, weights_of_evidence
 from graphtree.outcomes.statistic import HIGH, LIFT, LOW, Statistic, size_words
+from graphtree.outcomes.survival import Survival
 from graphtree.outcomes.training import Task, training_table
+from graphtree.outcomes.uplift import Uplift
 
 __all__ = [
     "HIGH",
@@ -30,13 +33,17 @@ __all__ = [
     "WEIGHT",
     "Classes",
     "Columns",
+    "Counts",
     "Guesses",
     "Mean",
     "Outcome",
+    "Rates",
     "Score",
     "Statistic",
+    "Survival",
     "Targets",
     "Task",
+    "Uplift",
     "Words",
     "auc_of",
     "class_array",

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from graphtree.arrays import Floats, Ints, ranges
 from graphtree.kernels.criteria import CRITERIA, ENTROPY
 from graphtree.kernels.impurity import score_branches, weighted_impurity
-from graphtree.kernels.partition import HIGHEST, LOWEST, MEAN, MOMENTS, SCALED, SQUARES, WEIGHT
+from graphtree.kernels.partition import DEVIANCE, HIGHEST, LOWEST, MEAN, MOMENTS, SCALED, SQUARES, WEIGHT
 from graphtree.kernels.recounting import NodeCounts
 from graphtree.kernels.routing import LEAF, NodeArrays
 from graphtree.kernels.split_rules import SLACK
@@ -152,6 +152,23 @@ class Moments:
     def split_scores(self, branches: Floats, node: Floats) -> dict[str, float]:
         variance, remaining = float(node[SQUARES] / node[WEIGHT]), float(branches[:, SQUARES].sum() / node[WEIGHT])
         return {"variance": variance, "conditional_variance": remaining, "gain": max(variance - remaining, 0.0)}
+
+
+class Deviances(Moments):
+    """Moments of rates, whose risk is their Poisson deviance."""
+
+    size = MOMENTS + 1
+
+    def risks(self, stats: Floats) -> Floats:
+        return np.ascontiguousarray(stats[:, DEVIANCE])
+
+    def variances(self, stats: Floats) -> Floats:
+        """Over four times the mean, as the search's gain in deviance is that much less than Gini's would be."""
+        return np.asarray(super().variances(stats) * stats[:, WEIGHT] / np.maximum(4 * stats[:, SCALED], _TINY))
+
+    def split_scores(self, branches: Floats, node: Floats) -> dict[str, float]:
+        whole, remaining = float(node[DEVIANCE] / node[WEIGHT]), float(branches[:, DEVIANCE].sum() / node[WEIGHT])
+        return {"deviance": whole, "conditional_deviance": remaining, "gain": max(whole - remaining, 0.0)}
 
 
 def drops_at_splits(arrays: NodeArrays, losses: Floats, nodes: Ints) -> Floats:

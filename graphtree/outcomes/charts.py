@@ -1,13 +1,16 @@
 """Charts as plain data, so that an outcome can give a report its own. The report draws them."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from graphtree.arrays import Floats
 from graphtree.language import Language
 
 TRAINING_COLOUR, VALIDATION_COLOUR, REFERENCE_COLOUR = "#8c9fb4", "#1f74b5", "#9aa3ad"
+# For curves that must be told apart: Okabe and Ito's colours, and then two darker ones.
+CURVE_COLOURS = ("#d55e00", "#e69f00", "#cc79a7", "#8c6d31", "#7a8691", "#009e73", "#56b4e9", "#0072b2", "#332288")
 
 
 @dataclass(frozen=True)
@@ -18,11 +21,13 @@ class Series:
     x: Sequence[float] | Floats  # for bars, positions in the chart's `categories`
     y: Sequence[float] | Floats  # NaN where there is none
     whiskers: tuple[Floats, Floats] | None = None  # each one's low and high end
+    counts: Sequence[float] = ()  # at each of the places that the x axis has `counted`
 
 
 class Axis(NamedTuple):
     title: str
     is_share: bool = False
+    counted: tuple[str, Sequence[float]] | None = None  # the title of a table of the series' `counts`, and its places
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,13 @@ class Segments(NamedTuple):
     row_figures: Mapping[str, Floats]  # by name. Only validation rows have any.
     # The sums and outputs of the groups that the scores are of. A row that is divided among segments is in one.
     scored: tuple[Floats, Floats]
+    curves: Sequence[Mapping[str, Any] | None]  # as the outcome's `curves` gives them
+
+
+def round_step(span: float, most: int) -> float:
+    """The least of 1, 2 or 5 times a power of ten that crosses a span in at `most` so many steps."""
+    unit = 10.0 ** math.floor(math.log10(span / most))
+    return next(factor * unit for factor in (1, 2, 5, 10) if factor * unit * most >= span)
 
 
 def share_curves(title: str, x: str, y: str, curves: Sequence[Series], tr: Language) -> list[Chart]:

@@ -6,16 +6,16 @@ is `ROWS`, `WEIGHT`, and from `OWN` on the outcome's weighted `row_sums`. docs/a
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from graphtree.arrays import Floats, Ints, ratio
+from graphtree.arrays import Flags, Floats, Ints, ratio
 from graphtree.errors import GraphtreeError, unknown
 from graphtree.kernels.criteria import VARIANCE, Criterion
 from graphtree.kernels.split_rules import SplitRules
@@ -23,8 +23,8 @@ from graphtree.language import Language
 from graphtree.outcomes.charts import Chart, Segments
 from graphtree.outcomes.scores import Score
 from graphtree.outcomes.statistic import HIGH, LOW, Statistic, size_words
-from graphtree.table import Table, Value, tidy_amounts
-from graphtree.text import rounded, visible
+from graphtree.table import Cast, Table, Value, distinct, tidy_amounts
+from graphtree.text import counted, exact, rounded, visible
 
 if TYPE_CHECKING:
     from graphtree.tree import Node
@@ -70,12 +70,18 @@ class Outcome:
     criterion: ClassVar[Criterion | None] = VARIANCE  # None leaves it to the algorithm and the user
     algorithms: ClassVar[tuple[str, ...]] = ("auto", "cart")  # The second stands in for "auto" on a small table.
     unused_settings: ClassVar[tuple[str, ...]] = ("criterion", "confidence", "costs", "positive")
+    pruning: ClassVar[str] = "cost-complexity"  # CART's, by default
+    has_curves: ClassVar[bool] = False  # Its nodes have a `curve` besides their sums.
     roles: ClassVar[tuple[str, ...]] = ()  # beyond those that every outcome takes
     SUMS: ClassVar[tuple[str, ...]]  # the names of `row_sums`, under which a node records them
     LEVEL: ClassVar[Statistic]  # the one figure by which groups are ranked, coloured and compared
     TOTAL: ClassVar[Statistic | None] = None  # what the first groups capture a share of
     SCORES: ClassVar[tuple[Statistic, ...]]  # the leading one first
     SCORE: ClassVar[str]  # the name of the one that the estimator's `score` gives
+    SCORES_OF_RANKS: ClassVar[tuple[str, ...]] = ()  # the names of those that cross-validation takes fold by fold
+    # For learning/search/modelled.py: the dispersions that a leaf must gain, and the share of all there is to gain.
+    # Without it, the default tree is the default regression tree of the pseudo-outcome.
+    LEAF_PRICE: ClassVar[tuple[float, float] | None] = None
     INTERVAL: ClassVar[str] = ""  # a phrase: the sentence that names the method of `interval`
 
     def __init_subclass__(cls) -> None:
@@ -92,6 +98,27 @@ class Outcome:
         """The same for new rows, whose sums must be comparable with training's."""
         return self, self.encode(target, columns, name)[1]
 
+    def encode_rows(self, rows: Cast, name: str) -> tuple[Self, Targets]:
+        """As `encode_like`, for an outcome that may need the rows' other columns too."""
+        assert rows.target is not None
+        return self.encode_like(rows.target, rows.columns, name)
+
+    @property
+    def has_number_target(self) -> bool:
+        return not self.classes
+
+    @property
+    def needs(self) -> list[str]:
+        """The columns that `encode_rows` reads."""
+        return []
+
+    def fitted(self, table: Table, columns: Ints, searches: bool) -> Table:
+        """The table to grow or edit a tree on, with what takes its weights and usable `columns` to work out.
+
+        An outcome that has been fitted keeps what it knows. `searches` is true for the default tree.
+        """
+        return table
+
     def warn_of_unknown(self, name: str) -> None:
         """Tell of anything that `encode_like` met and training did not."""
 
@@ -99,15 +126,26 @@ class Outcome:
         """Refuse training targets that no tree can be grown on. `weight` is that of all the rows."""
 
     def pseudo_outcome(self, y: Targets, weights: Floats | None) -> tuple[Floats, Floats | None]:
-        """Numbers and weights whose regression tree is a good tree of this outcome."""
+        """Numbers and weights whose regression tree, by the `criterion`, is a good tree of this outcome."""
         raise NotImplementedError
+
+    def soft_labels(self, y: Targets) -> Floats | None:
+        """The pseudo-outcome as a model of its own has it, for the default tree. None if it has no model."""
+        return None
+
+    def least_leaf(self, table: Table) -> float:
+        """The observations that a leaf needs, unless the user says. If over 1, `may_be_leaf` is asked too."""
+        return 1
+
+    def may_be_leaf(self, sums: Floats) -> Flags:
+        return np.ones(sums.shape[:-1], np.bool_)
 
     def for_kernels(self, table: Table) -> Table:
         """The table that the grower splits, whose outcome is classes or a mean."""
         y, weights = self.pseudo_outcome(table.y, table.weights)
         roles = table.roles if weights is table.weights else {**table.roles, "sample_weight": None}
-        mean = kind_of("regression")()
-        return replace(table, outcome=mean, y=np.ascontiguousarray(y, np.float64), weights=weights, roles=roles)
+        y, given = np.ascontiguousarray(y, np.float64), replace(table, values=table.values[:, :0])
+        return replace(table, outcome=kind_of("regression")(), y=y, weights=weights, roles=roles, given=given)
 
     def row_sums(self, y: Targets) -> Floats:
         """By row, what one observation of weight 1 adds to each of `SUMS`."""
@@ -174,6 +212,10 @@ class Outcome:
         """What there is to show of each group besides its size and level."""
         return {}
 
+    def cumulative_figures(self, sums: Floats) -> dict[str, Floats]:
+        """Further columns of a table of gains, whose groups these are, from the top down."""
+        return {}
+
     def row_figures(
         self, y: Targets, groups: Ints, count: int, observations: Floats, weights: Floats
     ) -> dict[Statistic, Floats]:
@@ -184,6 +226,10 @@ class Outcome:
         """The two ends of each level's 95% interval."""
         levels, reach = self.levels(sums), 1.959964 * self.standard_errors(sums, effective_rows)
         return levels - reach, levels + reach
+
+    def selection_effects(self, sums: Floats, effective_rows: Floats, parents: Ints, nodes: Ints) -> Floats | float:
+        """By node, how many times less its rows are worth for having chosen the splits. `nodes` run from the top."""
+        return 1.0
 
     def p_values(
         self, now: tuple[Floats, Floats], earlier: tuple[Floats, Floats], guesses: Guesses | None = None
@@ -236,6 +282,10 @@ class Outcome:
         """The reverse of `guesses`."""
         return guesses
 
+    def given_columns(self, y: Targets) -> list[NDArray[Any]]:
+        """The rows' target, and then each of the outcome's `roles`, as a user would know them."""
+        return [self.predictions(y)]
+
     def ranked_output(self, outputs: Floats) -> Floats:
         """The one of each group's outputs that ranks it."""
         return outputs[..., 0]
@@ -258,10 +308,10 @@ class Outcome:
 
     @classmethod
     def of_graph(cls, attributes: Mapping[str, Any], root: Mapping[str, Any]) -> Self:
-        try:
-            return cls(**attributes.get("outcome") or {})
-        except TypeError:
-            raise GraphtreeError(f"`outcome` is not that of a {cls.task} tree.") from None
+        given, types = attributes.get("outcome") or {}, {each.name: each.type for each in fields(cls)}
+        if not isinstance(given, dict) or not all(name in types and _is_a(given[name], types[name]) for name in given):
+            raise GraphtreeError(f"`outcome` is not that of a {cls.task} tree.")
+        return cls(**given)
 
     def graph_attributes(self) -> Attributes:
         return {"outcome": asdict(self)}
@@ -277,6 +327,20 @@ class Outcome:
 
     def _own_recorded(self, nodes: Sequence["Node"], weights: Floats) -> Floats:
         return np.array([[(node.sums or {}).get(name) for name in self.SUMS] for node in nodes], np.float64)
+
+    def curves(self, y: Targets, groups: Ints, count: int, observations: Floats, weights: Floats) -> list[Any]:
+        """If it `has_curves`, each group's as a dict of plain values, or None."""
+        raise NotImplementedError
+
+    def checked_curve(self, given: Any) -> Attributes:
+        raise GraphtreeError(f"a {self.task} tree has no `curve`.")
+
+    def curve_figures(self, curves: Sequence[Mapping[str, Any] | None]) -> dict[Statistic, Floats]:
+        return {}
+
+    def outline(self, curve: Mapping[str, Any]) -> tuple[Floats, Floats]:
+        """The points through which a curve is drawn. Their heights are from 0 to 1."""
+        raise NotImplementedError
 
     def leaf_attributes(self, prediction: Value) -> Attributes:
         """The attributes of a leaf that predicts this, whatever its rows are."""
@@ -331,7 +395,7 @@ class Outcome:
 
     def level_words(self, level: float, tr: Language) -> str:
         """As in `mean 3.2`."""
-        return self.LEVEL.words(level, tr, self.decimals)
+        return f"{tr(self.LEVEL.heading)} {self.spelt(level)}"
 
     def line(self, node: "Node", is_leaf: bool, tr: Language) -> Words:
         """A node in the tree's text."""
@@ -353,9 +417,24 @@ class Outcome:
         if not node.rows:
             return []
         sums = self.recorded([node])
-        words = [figure.words(value[0], tr) for figure, value in self.figures(sums).items() if value[0] == value[0]]
+        words = self.figure_words(sums, tr)
         low, high = (end[0] for end in self.interval(sums, np.array([node.effective_rows or node.rows], np.float64)))
-        return [*words, tr("95%: {low} to {high}", low=self.spelt(low), high=self.spelt(high))] if low == low else words
+        return [tr("95%: {low} to {high}", low=self.spelt(low), high=self.spelt(high)), *words] if low == low else words
+
+    def figure_words(self, sums: Floats, tr: Language) -> list[str]:
+        """The `figures` of one group."""
+        return [figure.words(value[0], tr) for figure, value in self.figures(sums).items() if value[0] == value[0]]
+
+    def notes(self, root: "Node", tr: Language) -> list[str]:
+        """What a reader of the whole tree must know of its figures."""
+        return []
+
+    def picture_notes(self, target: str, tr: Language) -> list[str]:
+        return []
+
+    def parameters(self) -> dict[str, Any]:
+        """Those of its estimator that name this outcome."""
+        return {}
 
     def score_sentences(self, score: Score, rows: str, tr: Language) -> str:
         """The opening of an evaluation."""
@@ -385,6 +464,30 @@ class Outcome:
     def known_scores(self, *scores: Score) -> list[Statistic]:
         """Those that any of these has a value of."""
         return [each for each in self.SCORES if any(score.get(each.name) is not None for score in scores)]
+
+
+def _is_a(value: Any, kind: Any) -> bool:
+    """Whether a plain value suits a field of an outcome."""
+    if getattr(kind, "__origin__", None) is list:
+        return isinstance(value, list) and all(_is_a(each, *get_args(kind)) for each in value)
+    if kind is float:
+        return type(value) in (int, float) and abs(value) < 1e300
+    return not isinstance(value, list | dict) if kind is Any else isinstance(value, kind)
+
+
+def refuse_rows(wrong: Flags, column: "pd.Series[Any]", fault: str) -> None:
+    if wrong.any():
+        raise GraphtreeError(
+            f"{fault} in {counted(int(wrong.sum()))}, first in row {column.index[wrong].tolist()[0]!r}."
+        )
+
+
+def true_rows(column: "pd.Series[Any]", name: str) -> Floats | None:
+    """A column of 0 and 1, or false and true, as numbers. None if it holds anything else."""
+    refuse_rows(column.isna().to_numpy(), column, f"{name} is missing")
+    positions, found = distinct(column, name)
+    truths = [{"0": 0, "false": 0, "1": 1, "true": 1}.get(exact(value).lower()) for value in found[:3]]
+    return None if None in truths or len(found) > 2 else np.array(truths, np.float64)[positions]
 
 
 def size_columns(sums: Floats, is_weighted: bool, prefix: str = "") -> dict[str, NDArray[Any]]:

@@ -44,4 +44,6 @@ def _gains(tree: Tree, event: Value | None, outcome: Outcome, sums: Floats, is_w
         "cumulative_capture": np.cumsum(captures),
         "cumulative_lift": ratio(np.cumsum(captures), np.cumsum(shares)),
     }
-    return pd.DataFrame(columns, index=pd.Index(np.array(tree.leaves)[order], name="leaf"))
+    return pd.DataFrame(
+        columns | outcome.cumulative_figures(sums), index=pd.Index(np.array(tree.leaves)[order], name="leaf")
+    )

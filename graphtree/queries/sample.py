@@ -30,7 +30,10 @@ def cast_like(
     if remembered is None:  # An outcome's own roles, such as an event, may be as unknown as its target.
         remembered = ROLES if target is None else tree.roles
     names = {role: name for role, name in tree.roles.items() if role in remembered}
-    return recast_roles(frame, target, roles or {}, names, tree.features)
+    cast = recast_roles(frame, target, roles or {}, names, tree.features)
+    if target is not None:
+        tree.check_roles(cast.columns)
+    return cast
 
 
 class Sample:
@@ -49,9 +52,7 @@ class Sample:
         self.outcome: Outcome
         self.actual: Targets
         self.outcome, self.actual = (
-            (Mean(), np.zeros(len(self)))
-            if target is None
-            else tree.outcome.encode_like(target, self.role_columns, tree.target)
+            (Mean(), np.zeros(len(self))) if target is None else tree.outcome.encode_rows(cast, tree.target)
         )
         self.outcome.warn_of_unknown(tree.target)
 

@@ -32,7 +32,8 @@ def rules(tree: Tree, positive: Any = None) -> pd.DataFrame:
 def rule_figures(tree: Tree, outcome: Outcome) -> dict[Statistic, Floats]:
     """By leaf, the columns of `rules` that depend on the outcome."""
     leaves, root = recorded_tally(tree, tree.leaves), recorded_tally(tree, [ROOT])
-    return outcome.rule_columns(*leaves.sample, leaf_guesses(tree), root.sums[0])
+    figures = outcome.rule_columns(*leaves.sample, leaf_guesses(tree), root.sums[0])
+    return figures | outcome.curve_figures([tree.node(leaf).curve for leaf in tree.leaves])
 
 
 def chosen_class(tree: Tree, positive: Any) -> Value | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from graphtree.drawing.captions import flowed
 from graphtree.drawing.figures import Figure, Pen, column, element, number, paragraph, rectangle, row, written
 from graphtree.drawing.palette import INK, MUTED, OUTLINE, TRACK, WHITE
-from graphtree.outcomes.charts import Axis, Chart, Series
+from graphtree.outcomes.charts import Axis, Chart, Series, round_step
 from graphtree.reporting.document import Format
 
 # A chart fits a phone without shrinking.
@@ -33,8 +33,7 @@ class Scale(NamedTuple):
         known = [float(f"{value:.9g}") for value in values if math.isfinite(value)] or [0.0]
         low, high = min(known), max(known)
         span = high - low or abs(high) or 1.0
-        unit = 10.0 ** math.floor(math.log10(span / _MOST_STEPS))
-        step = next(factor * unit for factor in (1, 2, 5, 10) if factor * unit * _MOST_STEPS >= span)
+        step = round_step(span, _MOST_STEPS)
         first = math.floor(low / step + 1e-9)
         last = max(math.ceil(high / step - 1e-9), first + 1)
         decimals = max(-math.floor(math.log10(step) + 1e-9) - 2 * axis.is_share, 0)

@@ -108,7 +108,8 @@ class Findings:
     @cached_property
     def segment_figures(self) -> dict[Statistic, Floats]:
         """The further figures of training that this kind of outcome has."""
-        return self.outcome.segment_figures(*self.training.sample, self.outputs)
+        figures = self.outcome.segment_figures(*self.training.sample, self.outputs)
+        return figures | self.outcome.curve_figures([self.tree.node(leaf).curve for leaf in self.leaves])
 
     @cached_property
     def validated(self) -> pd.DataFrame:
@@ -138,12 +139,14 @@ class Findings:
         charted = []
         if self.training_rows:
             sums, rows = self.earlier.sample
-            charted.append(Segments(tr("Training"), TRAINING_COLOUR, labels, sums, rows, outputs, {}, (sums, outputs)))
+            own: Any = sums, rows, outputs, {}, (sums, outputs), [self.tree.node(leaf).curve for leaf in self.leaves]
+            charted.append(Segments(tr("Training"), TRAINING_COLOUR, labels, *own))
         if sample is not None:
             sums, rows = sample.tally(self.leaves).sample
             figures = {figure.name: values[self._order] for figure, values in sample.row_figures().items()}
             scored = sample.routed.scored(sample.outcome, sample.actual, sample.design)[:2]
-            charted.append(Segments(tr("Validation"), VALIDATION_COLOUR, labels, sums, rows, outputs, figures, scored))
+            own = sums, rows, outputs, figures, scored, sample.census.curves(sample.places(self.leaves))
+            charted.append(Segments(tr("Validation"), VALIDATION_COLOUR, labels, *own))
         return charted
 
     @cached_property

@@ -60,6 +60,7 @@ class Table:
     frequency: Floats | None = None  # the observations that each row stands for
     groups: Ints | None = None  # codes from 0, of which some rows may lack any
     roles: Mapping[str, str | None] = field(default_factory=dict)  # by role given: its column, if it has a name
+    given: "Table | None" = None  # if `y` is a pseudo-outcome: the same rows with their own, and with no `values`
 
     def __len__(self) -> int:
         return len(self.y)
@@ -96,7 +97,8 @@ class Table:
 
     def take(self, rows: NDArray[Any]) -> "Table":
         by_row = {name: getattr(self, name) for name in ("values", "y", "weights", "frequency", "groups")}
-        return replace(self, **{name: array[rows] for name, array in by_row.items() if array is not None})
+        taken = {name: array[rows] for name, array in by_row.items() if array is not None}
+        return replace(self, given=None if self.given is None else self.given.take(rows), **taken)
 
 
 def categorical_names(categorical: Any, frame: Frame) -> set[str]:

@@ -8,7 +8,7 @@ from graphtree.kernels.impurity import weighted_impurity
 from graphtree.kernels.partition import MEAN, SQUARES, WEIGHT
 from graphtree.language import Language, phrase
 from graphtree.learning.problem import Problem
-from graphtree.outcomes import Classes, Mean
+from graphtree.outcomes import Classes, Mean, Rates
 
 Scores = dict[str, float]
 
@@ -19,9 +19,10 @@ _ENTROPY_SCORES = ("entropy", "conditional_entropy", *KNOWN_ROW_SCORES, "gain", 
 _CLASS_SCORES = tuple(
     dict.fromkeys([*_ENTROPY_SCORES, "gini", "gini_index", *(each.score for each in CRITERIA.values())])
 )
-SCORES = {
-    Classes.task: _CLASS_SCORES,
-    Mean.task: ("left_mean", "right_mean", "squared_error", "variance", "conditional_variance", "gain"),
+SCORES: dict[type, tuple[str, ...]] = {
+    Rates: ("left_rate", "right_rate", "deviance", "conditional_deviance", "gain"),
+    Classes: _CLASS_SCORES,
+    Mean: ("left_mean", "right_mean", "squared_error", "variance", "conditional_variance", "gain"),
 }
 
 # In English a column goes by its own name.
@@ -55,6 +56,10 @@ _HEADINGS = {
     "unadjusted_p": phrase("unadjusted p"),
     "multiplier": phrase("Bonferroni multiplier"),
     "p_value": phrase("adjusted p"),
+    "left_rate": phrase("left rate"),
+    "right_rate": phrase("right rate"),
+    "deviance": phrase("deviance"),
+    "conditional_deviance": phrase("conditional deviance"),
     "chosen": phrase("chosen"),
     "reason": phrase("reason"),
 }
@@ -73,7 +78,8 @@ def scores_of(problem: Problem, branches: Floats, node: Floats) -> Scores:
         is_pair = len(branches) == 2
         left, right = (float(each[MEAN]) if is_pair and each[WEIGHT] else math.nan for each in branches[[0, -1]])
         error = float(branches[:, SQUARES].sum()) * problem.unit
-        return scores | {"left_mean": left, "right_mean": right, "squared_error": error}
+        level = problem.outcome.LEVEL.name
+        return scores | {f"left_{level}": left, f"right_{level}": right, "squared_error": error}
     costs = problem.class_costs
     known = branches.sum(axis=0)
     weight = float(known @ costs)

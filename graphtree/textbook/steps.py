@@ -84,7 +84,7 @@ def _by_gains(node_stats: NodeStats, every_cut: bool) -> tuple[list[dict[str, An
             found[node] = list(_Decision(node_stats, node, rows, candidates).lines(every_cut))
     lines = [line for node in decisions for line in found.get(node, ())]
 
-    scores = [*(SCORES[node_stats.problem.outcome.task])]
+    scores = [*(SCORES[type(node_stats.problem.outcome)])]
     scores += QUINLAN_SCORES if node_stats.problem.recipe.quinlan else ()
     if all(line.get("known_share", 1) == 1 for line in lines):
         scores = [name for name in scores if name not in KNOWN_ROW_SCORES]

@@ -288,7 +288,18 @@ def _is_id(name: Any) -> bool:
     return isinstance(name, int | Integral) and not isinstance(name, bool) and 0 <= int(name) < 2**53
 
 
-_FIGURES = ("gain", "rows", "impurity", "counts", "probabilities", "mean", "sums", *DESIGN_FIGURES, *TEST_FIGURES)
+_FIGURES = (
+    "gain",
+    "rows",
+    "impurity",
+    "counts",
+    "probabilities",
+    "mean",
+    "sums",
+    "curve",
+    *DESIGN_FIGURES,
+    *TEST_FIGURES,
+)
 _LEAST = {"rows": 0, "impurity": -LARGEST, "mean": -LARGEST} | dict.fromkeys(DESIGN_FIGURES[:-1], 0)
 _OF_SPLITS = {"gain": (-LARGEST, LARGEST)} | dict.fromkeys(TEST_FIGURES, (0, LARGEST)) | {"p_value": (0, 1)}
 _NODE_KEYS = frozenset({"kind", "label", "feature", "prediction", "pinned", "forced", "action", "measures", *_FIGURES})
@@ -378,6 +389,8 @@ def _figures(given: Attributes, classes: Classes, outcome: Outcome) -> Attribute
         if outcome.is_native or not isinstance(sums, Mapping) or set(sums) != set(outcome.SUMS):
             raise GraphtreeError(f"its `sums` are not those of a {outcome.task} tree.")
         figures["sums"] = {name: number(sums[name], "each of `sums`") for name in outcome.SUMS}
+    if given.get("curve") is not None:
+        figures["curve"] = outcome.checked_curve(plain_copy(given["curve"], "curve"))
     if (unweighted := given.get("unweighted")) is not None:
         if not isinstance(unweighted, Mapping) or "unweighted" in unweighted:
             raise GraphtreeError(f"`unweighted` must be a dict of the node's figures, not {unweighted!r:.60}.")

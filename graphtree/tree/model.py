@@ -1,7 +1,7 @@
 """The model: one graph, and typed, read-only views of it. docs/graph.md lists its attributes."""
 
 import copy
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -50,6 +50,7 @@ class Node(NamedTuple):
     df: int | None
     p_value: float | None
     residual_df: float | None
+    curve: Mapping[str, Any] | None  # what such an outcome keeps that does not add up, such as a survival curve
     # Only weights and groups give these. tally.py says what they are.
     weight: float | None
     effective_rows: float | None
@@ -187,6 +188,15 @@ class TreeView:
         if isinstance(node, bool) or node not in self:
             raise GraphtreeError(f"The tree has no node {node!r}.", Hint.SHOW_NODE_IDS)
         return int(node)
+
+    def check_roles(self, found: Container[str]) -> None:
+        """Refuse rows that lack one of the outcome's own roles, as their target would then mean something else."""
+        for role in self.outcome.roles:
+            if role in self.roles and role not in found:
+                column = f"add the column {self.roles[role]!r}, or " if self.roles[role] else ""
+                raise GraphtreeError(
+                    f"Training had each row's {role}, and these rows need it too: {column}pass {role}."
+                )
 
     def check_feature(self, feature: Any) -> Feature:
         """The column that a user gave by name or position."""

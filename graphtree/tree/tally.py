@@ -74,23 +74,31 @@ class Census:
     """Rows at the leaves of a tree that is held as arrays. `parts` have each leaf as its place in those."""
 
     def __init__(
-        self, outcome: Outcome, y: Targets, design: Design, arrays: NodeArrays, parts: RowParts, compiled: bool
+        self,
+        outcome: Outcome,
+        y: Targets,
+        design: Design,
+        arrays: NodeArrays,
+        parts: RowParts,
+        compiled: bool,
+        chose_splits: bool = False,
     ) -> None:
+        self._chose_splits = chose_splits
         self.outcome, self.y, self.design, self.parts = outcome, y, design, parts
         self.arrays, self._compiled = arrays, compiled
         self._amounts = design.amounts(parts.rows, parts.shares)
 
     @classmethod
     def of_table(cls, outcome: Outcome, table: Table, arrays: NodeArrays, compiled: bool) -> "Census":
-        """The arrays' columns are the table's."""
+        """The arrays' columns are the table's, and its rows are taken to have chosen the splits."""
         roots = np.zeros(len(table), np.int64)
         parts = route_to_leaves(cells_of(table.values), arrays, np.arange(len(table)), roots, compiled)
-        return cls(outcome, table.y, table.design, arrays, RowParts.joined(parts), compiled)
+        return cls(outcome, table.y, table.design, arrays, RowParts.joined(parts), compiled, chose_splits=True)
 
     @cached_property
     def unweighted(self) -> "Census":
         design = replace(self.design, sample_weight=None)
-        return Census(self.outcome, self.y, design, self.arrays, self.parts, self._compiled)
+        return Census(self.outcome, self.y, design, self.arrays, self.parts, self._compiled, self._chose_splits)
 
     def sums(self) -> Floats:
         rows, leaves, _ = self.parts
@@ -101,16 +109,38 @@ class Census:
 
     @cached_property
     def tally(self) -> Tally:
+        tally = self._sampled
+        if not self._chose_splits or self.outcome.is_native:
+            return tally
+        parents, depths = self._lineage
+        effects = self.outcome.selection_effects(*tally.sample, parents, np.argsort(depths, kind="stable"))
+        return replace(tally, effective_rows=(tally.effective_rows / effects).round(6))
+
+    @cached_property
+    def _sampled(self) -> Tally:
         sums = self.sums()
         if self.design.is_simple:
             return Tally.of_equals(sums)
         has_both = self.design.sample_weight is not None and self.design.groups is not None
-        return self.scatter(sums).tally(sums, self.unweighted.tally if has_both else None)
+        return self.scatter(sums).tally(sums, self.unweighted._sampled if has_both else None)
 
     def attributes(self, places: Ints) -> list[Attributes]:
         """What the nodes at these places record of their rows, besides their predictions."""
         unweighted = None if self.design.sample_weight is None else self.unweighted.tally[places]
-        return design_attributes(self.outcome, self.tally[places], unweighted)
+        described = design_attributes(self.outcome, self.tally[places], unweighted)
+        for node, curve in zip(described, self.curves(places), strict=True):
+            node.update({"curve": curve} if self.outcome.has_curves else {})
+        return described
+
+    def curves(self, places: Ints) -> list[Any]:
+        """The `curve` of each of the nodes at these places, or None."""
+        curves = [None] * len(self.arrays.column)
+        for active, nodes in self._levels() if self.outcome.has_curves else ():
+            y, amounts = self.y[self.parts.rows[active]], (each[active] for each in self._amounts)
+            found, owners = np.unique(nodes, return_inverse=True)
+            for node, curve in zip(found.tolist(), self.outcome.curves(y, owners, len(found), *amounts), strict=True):
+                curves[node] = curve
+        return [curves[place] for place in places.tolist()]
 
     def scatter(self, sums: Floats) -> "Scatter":
         """About the levels that `sums` give."""
@@ -138,8 +168,9 @@ class Census:
             scatter.groups[:] += np.bincount(owners, minlength=count)
         return scatter
 
-    def _levels(self) -> Iterator[tuple[Any, Ints]]:
-        """From the deepest level up: which of the parts are at it, and their nodes there."""
+    @cached_property
+    def _lineage(self) -> tuple[Ints, Ints]:
+        """Each node's parent, which for the root is itself, and its depth."""
         arrays = self.arrays
         parents, depths = np.zeros((2, len(arrays.column)), np.int64)
         level = np.zeros(1, np.int64)
@@ -147,6 +178,11 @@ class Census:
             owners, children = ranges(arrays.first_child[level], arrays.children[level])
             parents[children], depths[children] = level[owners], depths[level[0]] + 1
             level = children
+        return parents, depths
+
+    def _levels(self) -> Iterator[tuple[Any, Ints]]:
+        """From the deepest level up: which of the parts are at it, and their nodes there."""
+        parents, depths = self._lineage
         nodes = self.parts.nodes.copy()
         own_depths = depths[nodes]
         shallowest = own_depths.min(initial=depths.max())
@@ -207,7 +243,7 @@ def design_attributes(outcome: Outcome, tally: Tally, unweighted: Tally | None) 
         sizes["weight"] = tidy_amounts(tally.weights)
     if not np.isnan(tally.groups).all():
         sizes["groups"] = tidy_amounts(tally.groups)
-    if len(sizes) > 1:
+    if len(sizes) > 1 or not np.allclose(tally.effective_rows, tally.rows):
         sizes |= {"effective_rows": tally.effective_rows, "effective_total": tally.effective_total}
     columns = {name: column.tolist() for name, column in sizes.items()}
     if unweighted is not None:

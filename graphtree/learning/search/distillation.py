@@ -24,7 +24,7 @@ def distilled_table(table: Table, teacher: Teacher, columns: Ints, observed: flo
     copies = int(np.clip(CONFIG.synthetic_rows // len(sample), 1, CONFIG.most_copies))
     sources = np.tile(np.arange(len(sample)), copies)
     partners = _partners(sample, sources, int(teacher.family.partner_share * len(sample)), rng)
-    synthetic = _mixed(sample, columns, sources, partners, rng)
+    synthetic = mixed_rows(sample, columns, sources, partners, rng)
 
     effective = min(len(sample), sample.totals.weight)
     share = CONFIG.synthetic_weight * min(CONFIG.plenty_of_rows / effective, 1) ** 0.5
@@ -62,7 +62,7 @@ def _partners(table: Table, rows: Ints, reach: int, rng: np.random.Generator) ->
     return rng.integers(first, np.searchsorted(table.y, table.y[np.minimum(rows + reach, len(table) - 1)], "right"))
 
 
-def _mixed(table: Table, columns: Ints, rows: Ints, partners: Ints, rng: np.random.Generator) -> Floats:
+def mixed_rows(table: Table, columns: Ints, rows: Ints, partners: Ints, rng: np.random.Generator) -> Floats:
     """Synthetic rows. Each cell is the row's or its partner's, and one with an order moves to a real value nearby."""
     mixed = table.values[rows]
     for column in columns.tolist():

@@ -7,8 +7,9 @@ import numpy as np
 from graphtree.language import phrase
 from graphtree.outcomes import WEIGHT
 from graphtree.outcomes.charts import Axis, Chart, Series, share_curves
-from graphtree.reporting.document import Block, Charts
-from graphtree.reporting.sections.author import Author, capitalised
+from graphtree.reporting.document import Block, Cell, Charts, Column, Format, Table, Text
+from graphtree.reporting.sections.author import Author, capitalised, text_column
+from graphtree.text import rounded
 
 _MOST_BARS = 30
 
@@ -20,6 +21,21 @@ class ChartAuthor(Author):
         if samples := self.findings.charted:
             own = self.outcome.charts(samples, self.tree.target, self.tr)
             yield Charts([self._levels(), *self._gains(), *own])
+            for chart in own:
+                yield from self._counts(chart)
+
+    def _counts(self, chart: Chart) -> Iterator[Block]:
+        """The table that goes with a chart, such as the numbers at risk under survival curves."""
+        if chart.x.counted:
+            title, places = chart.x.counted
+            counts = np.array([series.counts for series in chart.series]).T
+            form = Format.for_rows(counts.ravel())
+            columns = [
+                Column(rounded(place), [Cell(count, form) for count in own])
+                for place, own in zip(places, counts.tolist(), strict=True)
+            ]
+            yield Text(title, "heading")
+            yield Table([text_column(self.tr("Segment"), (series.name for series in chart.series)), *columns])
 
     def _levels(self) -> Chart:
         """Bars with their names or, for many segments, points in the order of the table."""

@@ -36,7 +36,7 @@ class SummaryAuthor(Author):
         yield self._spread()
         yield self._capture()
         yield self._actions()
-        yield tr.sentences(self._design())
+        yield tr.sentences([*self.outcome.notes(self.tree.node(ROOT), tr), *self._design()])
         if self.evaluation is None:
             yield tr(
                 "No validation rows were given. Figures from the training rows make a tree look better than it is."
