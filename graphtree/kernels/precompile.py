@@ -25,6 +25,7 @@ from graphtree.kernels import (
     routing,
     shapley,
     split_search,
+    subtraction,
     traversal,
 )
 from graphtree.kernels.cache import portable_processor, writable_folder
@@ -42,7 +43,7 @@ def _kernels_in(*modules: ModuleType) -> dict[str, Kernel[Any, Any]]:
 
 # The slowest come first, so that the processes end together.
 FITTING = _kernels_in(split_search, pruning, recounting, partition, entries, traversal)
-KERNELS = FITTING | _kernels_in(shapley, histograms, routing)
+KERNELS = FITTING | _kernels_in(shapley, histograms, routing, subtraction)
 
 
 def signatures(kernel: Kernel[Any, Any]) -> list[tuple[Any, ...]]:

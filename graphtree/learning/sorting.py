@@ -24,7 +24,7 @@ def sorted_entries(problem: Problem, values: Floats, labels: Ints) -> Ints:
 
     def count(piece: Range) -> None:
         for place in range(*piece):
-            lowest, span = _whole_numbers(problem.features[columns[place]])
+            lowest, span = whole_numbers(problem.features[columns[place]])
             if 0 < span * classes <= min(rows, _MOST_COUNTED):
                 places = np.zeros((int(span) + 1, classes), np.int64)
                 done[place] = sort_by_counting[problem.compiled](
@@ -53,7 +53,7 @@ def sorted_entries(problem: Problem, values: Floats, labels: Ints) -> Ints:
     return entries
 
 
-def _whole_numbers(feature: Feature) -> tuple[float, float]:
+def whole_numbers(feature: Feature) -> tuple[float, float]:
     """The lowest of those that its values should be among, and how many they are; 0 if it has other values."""
     if feature.kind == "number" and feature.whole and feature.range:
         return float(feature.range[0]), feature.range[1] - feature.range[0] + 1
