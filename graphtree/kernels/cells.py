@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from graphtree.arrays import Floats, Layout
-from graphtree.kernels.compiling import inlined
+from graphtree.kernels.compiling import Kernel, inlined
 
 
 class Cells(NamedTuple):
@@ -28,3 +28,13 @@ def cells_of(values: Floats) -> Cells:
 @inlined
 def cell(cells: Cells, row: int, column: int) -> float:
     return cells.flat[np.uint64(row * cells.row_step + column * cells.column_step)]
+
+
+@Kernel
+def widen_extremes(cells: Cells, lows: Floats, highs: Floats) -> None:
+    """Take each run of `len(lows)` cells into the least and greatest so far. A NaN stays, once met."""
+    for start in range(0, len(cells.flat), len(lows)):
+        run = cells.flat[start : start + len(lows)]
+        for i in range(len(run)):
+            lows[i] = run[i] if (run[i] < lows[i]) | (run[i] != run[i]) else lows[i]
+            highs[i] = run[i] if (run[i] > highs[i]) | (run[i] != run[i]) else highs[i]

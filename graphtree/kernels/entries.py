@@ -18,6 +18,7 @@ CLASS_MASK = (1 << 11) - 1
 RANK_SHIFT = SAMPLE_BITS + 11
 MISSING = (1 << 26) - 1  # the highest rank
 
+_BLOCK = 256  # keys
 _MAGNITUDE = (1 << 63) - 1
 _INFINITY = 0x7FF << 52
 
@@ -142,14 +143,16 @@ def pack_keys(
 ) -> None:
     """Write the keys of a range of rows, in these `places` of `columns`. `cut_short` marks those that lost bits."""
     low_mask = (1 << layout.low_bits) - 1
-    for block in range(rows[0], rows[1], 256):  # A block of a row-major table stays in cache across the columns.
+    for block in range(rows[0], rows[1], _BLOCK):  # A block of a row-major table stays in cache across the columns.
         for place in places:
             column = columns[place]
             lost = 0
-            packed = keys[place, block : min(block + 256, rows[1])]
+            packed = keys[place, block : min(block + _BLOCK, rows[1])]
             labels = layout.labels[block:]
+            for i in range(len(packed)):  # Gathered first, so that the rest runs in vectors.
+                packed[i] = layout.bits[np.uint64((block + i) * cells.row_step + column * cells.column_step)]
             for i in range(len(packed)):
-                key = _sort_key(layout.bits[np.uint64((block + i) * cells.row_step + column * cells.column_step)])
+                key = _sort_key(packed[i])
                 lost |= key & low_mask
                 packed[i] = (key & ~low_mask) | int(labels[i]) << layout.row_bits | (block + i)
             if lost:
@@ -162,21 +165,38 @@ def rank_keys(cells: Cells, layout: KeyLayout, column: int, keys: Ints, cut_shor
     row_bits, low_bits = layout.row_bits, layout.low_bits
     row_mask, low_mask = (1 << row_bits) - 1, (1 << low_bits) - 1
     rank, previous, done = -1, ~keys[0] >> low_bits, 0
-    for i in range(len(keys)):
-        if i < done:
-            continue
-        head, row, label = keys[i] >> low_bits, keys[i] & row_mask, (keys[i] & low_mask) >> row_bits
-        if head > _INFINITY >> low_bits:
-            rank = MISSING
-        elif cut_short and i + 1 < len(keys) and keys[i + 1] >> low_bits == head:
-            done = i + 2
-            while done < len(keys) and keys[done] >> low_bits == head:
-                done += 1
-            rank = _rank_by_lost_bits(cells, layout, column, keys[i:done], coded, rank)
-            continue
-        elif head != previous:
-            rank, previous = int(cell(cells, row, column)) if coded else rank + 1, head
-        keys[i] = rank << RANK_SHIFT | label << SAMPLE_BITS | row
+    for start in range(0, len(keys), _BLOCK):
+        block = keys[start : start + _BLOCK + 1]  # with the key after it
+        if not coded and done <= start and block[0] >> low_bits != previous and _all_differ(block, low_bits):
+            previous, done = block[-2] >> low_bits, start + len(block) - 1
+            for i in range(len(block) - 1):
+                label = (block[i] & low_mask) >> row_bits
+                block[i] = (rank + 1 + i) << RANK_SHIFT | label << SAMPLE_BITS | block[i] & row_mask
+            rank += len(block) - 1
+        for i in range(max(start, done), min(start + _BLOCK, len(keys))):
+            if i < done:
+                continue
+            head, row, label = keys[i] >> low_bits, keys[i] & row_mask, (keys[i] & low_mask) >> row_bits
+            if head > _INFINITY >> low_bits:
+                rank = MISSING
+            elif cut_short and i + 1 < len(keys) and keys[i + 1] >> low_bits == head:
+                done = i + 2
+                while done < len(keys) and keys[done] >> low_bits == head:
+                    done += 1
+                rank = _rank_by_lost_bits(cells, layout, column, keys[i:done], coded, rank)
+                continue
+            elif head != previous:
+                rank, previous = int(cell(cells, row, column)) if coded else rank + 1, head
+            keys[i] = rank << RANK_SHIFT | label << SAMPLE_BITS | row
+
+
+@inlined
+def _all_differ(keys: Ints, low_bits: int) -> bool:
+    """Whether sorted keys have no value missing or met twice, so that their ranks can be written in vectors."""
+    equal = 0
+    for i in range(len(keys) - 1):
+        equal += keys[i] >> low_bits == keys[1:][i] >> low_bits
+    return len(keys) > 1 and not equal and keys[-1] >> low_bits <= _INFINITY >> low_bits
 
 
 @Kernel

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from graphtree.kernels import (
+    cells,
     entries,
     histograms,
     partition,
@@ -42,7 +43,7 @@ def _kernels_in(*modules: ModuleType) -> dict[str, Kernel[Any, Any]]:
 
 
 # The slowest come first, so that the processes end together.
-FITTING = _kernels_in(split_search, pruning, recounting, partition, entries, traversal)
+FITTING = _kernels_in(split_search, pruning, recounting, partition, entries, traversal, cells)
 KERNELS = FITTING | _kernels_in(shapley, histograms, routing, subtraction)
 
 

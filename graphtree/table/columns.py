@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from graphtree.arrays import Floats
 from graphtree.errors import GraphtreeError, GraphtreeTypeError, listing, warn
+from graphtree.kernels.cells import cells_of, widen_extremes
 from graphtree.table.float32 import decimals, is_float32, narrowed
 from graphtree.table.frames import Frame
 from graphtree.table.schema import Feature
@@ -18,7 +19,8 @@ from graphtree.table.values import DAY, Value, date_number, in_order, plain, wro
 from graphtree.text import counted
 
 Column = pd.Series
-_BLOCK_CELLS = 16_384
+_MANY_CELLS = 500_000  # A fit of so many is compiled anyway.
+_RUN_CELLS = 512
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 _DATES = ("datetime64", "datetime", "date")
 
@@ -165,12 +167,9 @@ def _profiled(features: list[Feature], values: Floats) -> list[Feature]:
 def _extremes(values: Floats) -> tuple[list[float], list[float]]:
     """Each column's least and greatest value; NaN if it has one."""
     lows = highs = values
-    if values.flags.c_contiguous and len(values) > 4 * (block := _BLOCK_CELLS // values.shape[1] + 1):
-        # Down a row-major table, NumPy is several times faster with whole blocks, each read from memory once.
-        lows, highs = values[-block:].copy(), values[-block:].copy()
-        for start in range(0, len(values) - block, block):
-            np.minimum(lows, values[start : start + block], out=lows)
-            np.maximum(highs, values[start : start + block], out=highs)
+    if values.flags.c_contiguous and values.size > _MANY_CELLS:  # Down a row-major table NumPy is many times slower.
+        lows, highs = (values[: _RUN_CELLS // values.shape[1] + 1].copy() for _ in range(2))
+        widen_extremes[True](cells_of(values), lows.ravel(), highs.ravel())
     return lows.min(axis=0).tolist(), highs.max(axis=0).tolist()
 
 
