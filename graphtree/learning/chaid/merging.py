@@ -37,17 +37,18 @@ def mergers(tables: Floats, test: Callable[[Floats], Tests], is_ordered: Flags, 
     for place in np.flatnonzero((groups[:, :-1] != ABSENT).any(axis=0)):
         which = np.flatnonzero(groups[:, place] != ABSENT)
         compare(which, np.full(len(which), place), places > place)
-    by_test = np.ones(count, np.bool_)
+    by_test, by_pair = np.ones(count, np.bool_), likeness.reshape(count, -1)
     while len(active):
         yield groups
-        pairs, sizes = likeness[active], tables[active, :, ROWS]
+        sizes, best = tables[active, :, ROWS], by_pair.argmax(axis=1)[active]
         left, small = (sizes > 0).sum(axis=1), (sizes > 0) & (sizes < recipe.min_leaf - SLACK)
-        by_test[active] &= (left > 2) & (pairs.max(axis=(1, 2)) > np.log(recipe.alpha_merge))
+        by_test[active] &= (left > 2) & (by_pair[active, best] > np.log(recipe.alpha_merge))
         by_size = ~by_test[active] & small.any(axis=1) & (left > 1)
-        pairs[by_size] = np.where(small[by_size, :, None] | small[by_size, None, :], pairs[by_size], -np.inf)
+        has_small = (small[by_size, :, None] | small[by_size, None, :]).reshape(-1, width**2)
+        best[by_size] = np.where(has_small, by_pair[active[by_size]], -np.inf).argmax(axis=1)
         goes_on = by_test[active] | by_size | (left > (recipe.max_leaves or width))
         active = active[goes_on]
-        kept, gone = np.divmod(pairs.reshape(len(pairs), -1).argmax(axis=1)[goes_on], width)
+        kept, gone = np.divmod(best[goes_on], width)
         tables[active, kept] += tables[active, gone]
         tables[active, gone] = 0
         likeness[active, gone] = likeness[active, :, gone] = -np.inf
