@@ -17,6 +17,7 @@ from graphtree.kernels.split_search import NodeRanges, count_known
 # Only rates have the last. They are scaled from 0, as their deviance changes with a shift.
 WEIGHT, MEAN, SQUARES, LOWEST, HIGHEST, SCALED, DEVIANCE = range(7)
 MOMENTS = 6
+_READ_AHEAD = 8_192  # entries
 
 
 class ChosenSplits(NamedTuple):
@@ -172,25 +173,32 @@ def pack_sides(branch: Int32s, sides: Ints) -> None:
 @Kernel
 def partition_in_two(
     entries: Ints2D, starts: Ints, stops: Ints, sides: Ints, column_range: tuple[int, int], spare: Ints
-) -> None:
+) -> int:
     """Move the entries of branch 0 before those of branch 1, in place and in order.
 
-    `sides` has a bit for each sample, so that it stays in cache for millions of them.
+    `sides` has a bit for each sample, so that it stays in cache for millions of them. The result means nothing: it
+    keeps the compiler from dropping the reads that bring each block into the cache.
     """
+    read = 0
     for column in range(*column_range):
         for node in range(len(starts)):
             segment = entries[column, starts[node] : stops[node]]
             left = right = np.uint64(0)
-            for i in range(len(segment)):
-                # Written to both sides and kept on one: a jump here would be mispredicted half the time.
-                entry = segment[i]
-                segment[left] = spare[right] = entry
-                side = np.uint64(sides[sample_of(entry) >> 6] >> (entry & 63) & 1)
-                right += side
-                left += np.uint64(1) - side
+            for start in range(0, len(segment), _READ_AHEAD):
+                block = segment[start : start + _READ_AHEAD]
+                for i in range(len(block)):  # The processor fetches ahead poorly while writes trail the reads.
+                    read ^= block[i]
+                for i in range(len(block)):
+                    # Written to both sides and kept on one: a jump here would be mispredicted half the time.
+                    entry = block[i]
+                    segment[left] = spare[right] = entry
+                    side = np.uint64(sides[sample_of(entry) >> 6] >> (entry & 63) & 1)
+                    right += side
+                    left += np.uint64(1) - side
             rest = segment[left:]
             for i in range(len(rest)):
                 rest[i] = spare[i]
+    return read
 
 
 @Kernel

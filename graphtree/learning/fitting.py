@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Protocol, cast
+from typing import Any, Protocol, cast
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from graphtree.learning.diagnostics import warn_of_outliers, warn_of_tree
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.graph import tree_of
 from graphtree.learning.grower import grow
+from graphtree.learning.histogram_frontier import HistogramFrontier
 from graphtree.learning.identifiers import group_column, identifier_columns, treatment, with_free_text, with_groups
 from graphtree.learning.monotone import monotone, offending
 from graphtree.learning.problem import Problem, make_problem
@@ -126,8 +127,10 @@ class _InMemory:
         self.table, self.seed = table, seed
         # If no column may be tested, any one gives the root's statistics.
         columns = problem.columns if len(problem.columns) else np.zeros(1, np.int64)
-        self.root = Frontier.of_table(replace(problem, columns=columns), table)
-        self.root_stats = self.root.stats
+        grows_once = not problem.recipe.searches and problem.recipe.pruning != "cv"
+        counted = HistogramFrontier.of_table(problem, table) if grows_once else None
+        self.root: Any = counted or Frontier.of_table(replace(problem, columns=columns), table)
+        self.root_stats: Floats = self.root.stats
 
     def grow(self, least_risk: float) -> ArrayTree:
         return grow(self.__dict__.pop("root"), least_risk)  # Growing uses it up, and pruning needs the memory.

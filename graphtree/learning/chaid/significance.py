@@ -53,7 +53,7 @@ class ChiSquare:
 
     @staticmethod
     def of(tables: Floats) -> Tests:
-        from scipy.special import chdtrc, gammaln
+        from scipy.special import chdtrc, erfc, gammaln
 
         counts = tables[:, OWN:] * _over(tables[:, WEIGHT], tables[:, SQUARES])[:, None]
         groups, classes = counts.sum(axis=1), counts.sum(axis=0)
@@ -63,7 +63,9 @@ class ChiSquare:
         a, x = df / 2, statistic / 2
         with np.errstate(all="ignore"):  # the first terms of the tail's continued fraction
             far = a * np.log(x) - x - gammaln(a) - np.log(x + 1 - a + (a - 1) / (x + 3 - a))
-        return Tests(statistic, df, _log_p(chdtrc(df, statistic), far, df > 0), np.full(df.shape, np.nan))
+        p = erfc(np.sqrt(x))  # Most pairs have one degree of freedom, and this is many times quicker.
+        p[df > 1] = chdtrc(df[df > 1], statistic[df > 1])
+        return Tests(statistic, df, _log_p(p, far, df > 0), np.full(df.shape, np.nan))
 
 
 class F:
