@@ -29,7 +29,7 @@ from graphtree.cli.options import (
     with_groups,
     without_none,
 )
-from graphtree.cli.policy_options import By, PolicyOptions
+from graphtree.cli.policy_options import By, MeasureOptions, PolicyOptions
 from graphtree.cli.terminal import say
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
@@ -92,6 +92,7 @@ def edit(
     goal: TargetOptions,
     growing: TreeOptions,
     reading: FileOptions,
+    measures: MeasureOptions,
     save: Annotated[str | None, option("MODEL", "Save every edit to this file. By default, beside DATA.")] = None,
     model: Annotated[str | None, option("MODEL", "Start from this model. By default, from a fit.", "--model")] = None,
     one_leaf: Annotated[bool, option("", "Start from one leaf.", "--one-leaf")] = False,
@@ -109,7 +110,8 @@ def edit(
     scoring = ScoreOptions(None, validation, holdout)
     from graphtree.cli import edit_command
 
-    options = {name: value for group in (goal, growing, reading, scoring) for name, value in given(group).items()}
+    groups = (goal, growing, reading, scoring, measures)
+    options = {name: value for group in groups for name, value in given(group).items()}
     options |= without_none({"model": model, "one_leaf": one_leaf or None})
     edit_command.edit(data, options, save, port, not no_browser)
 

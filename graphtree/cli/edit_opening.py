@@ -8,18 +8,21 @@ from typing import Any
 import numpy as np
 
 from graphtree.cli.edit_options import Options, group_of
-from graphtree.cli.edit_rows import if_it_fits, labelled, parted, preamble, record_of, whole_table
+from graphtree.cli.edit_rows import if_it_fits, labelled, parted, preamble, record_of, spare_cells, whole_table
 from graphtree.cli.inputs import TrainingData, open_with_parameters
 from graphtree.cli.options import FileOptions, TreeOptions, given, refuse_unused
+from graphtree.cli.policy import joined, typed_measures
+from graphtree.cli.policy_options import MeasureOptions
 from graphtree.cli.terminal import tell, working
 from graphtree.errors import GraphtreeError, prefixing_errors
+from graphtree.io.spellings import tidy
 from graphtree.language import find_language
 from graphtree.learning.fitting import fit_tree
 from graphtree.learning.settings import Settings
 from graphtree.queries.sample import Sample
 from graphtree.queries.summaries import leaf_figure
 from graphtree.table import as_frame
-from graphtree.tree import Tree
+from graphtree.tree import Tree, edit_of
 from graphtree.workbench import InteractiveEditor
 from graphtree.workbench.handler import Origin, Workbench
 from graphtree.workbench.phrases import Words
@@ -81,7 +84,7 @@ def _open(data: str, file: ModelFile, model: str | None, note: str = "") -> Work
         if doubt == "rows_seen":
             training, validation = whole, None
             options = {name: value for name, value in options.items() if name != "holdout"}
-        editor = _editor(tree, training, validation, options)
+        editor = _editor(data, tree, training, validation, options)
     if not file.work.start and not doubt:
         file.work = file.work._replace(held_out=record_of(whole, validation))
 
@@ -95,7 +98,13 @@ def _open(data: str, file: ModelFile, model: str | None, note: str = "") -> Work
     script = preamble(data, options | kept, training, start, limits)
     # What the fit warned of was read on the first day.
     remarks = [*told.values(), *([] if passing else map(words.reworded, warnings))]
-    return editor.workbench(Origin("" if data == "-" else file.work.table, file, script, passing, remarks))
+    workbench = editor.workbench(Origin("" if data == "-" else file.work.table, file, script, passing, remarks))
+    names = [*training.X, training.table.target, *map(tidy, options.get("ignore", ()))]
+    typed = typed_measures(group_of(MeasureOptions, options), names, workbench.tree.outcome, words.language)
+    new = {each.name: each.definition for each in typed if each not in workbench.tree.measures}
+    if new and note not in ("resumed", "history_lost"):  # A history has them as its first step.
+        workbench.replay([[edit_of("measure", **new)]])
+    return workbench
 
 
 def _start(model: str | None, growing: TreeOptions) -> tuple[Tree | None, Settings, list[str]]:
@@ -122,14 +131,21 @@ def _agree(typed: object, saved: object) -> bool:
     return str(typed).lower() == str(saved).lower()
 
 
-def _editor(tree: Tree | None, training: TrainingData, validation: Any, options: Options) -> InteractiveEditor:
+def _editor(
+    data: str, tree: Tree | None, training: TrainingData, validation: Any, options: Options
+) -> InteractiveEditor:
     settings = training.settings
     trees = [tree or fit_tree(training.table, replace(settings, max_depth=0) if "one_leaf" in options else settings)]
+    cells = spare_cells(data, options, trees[0])
     if "validation" in options:
+        reading = group_of(FileOptions, options).for_validation()
         with prefixing_errors("The validation rows"):
-            validation = labelled(trees[0], options["validation"], group_of(FileOptions, options).for_validation())
+            validation = labelled(trees[0], options["validation"], reading)
+        validation = joined(validation, spare_cells(options["validation"], given(reading), trees[0]))
+    elif validation is not None:
+        validation = joined(validation, cells)
     with working("Counting the rows"):
-        rows = training.X, training.y, training.roles
+        rows = joined(training.X, cells), training.y, training.roles
         return InteractiveEditor(lambda: trees[-1], trees.append, settings, trees[0].task, *rows, validation)
 
 

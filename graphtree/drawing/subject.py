@@ -64,13 +64,20 @@ class Subject:
         self.root = tree.check_node(root)
         self.positive = chosen_class(tree, positive)
         self.validation = None if validation is None else validation_sample(tree, validation)
-        self.stability = checked_stability(stability)
         self.branches = ShownBranches(tree)
         # What `node_words` has found, by item: a card, its tooltip and its details each ask.
         self.worded: dict[Any, Any] = {}
         self.cells = {} if highlight is None else row_cells(tree, highlight)
         # The share of the highlighted row at each node that it reaches.
         self.reached = {} if highlight is None else reach(tree, self.cells)
+        self.mark(stability)
+
+    def mark(self, stability: Any) -> None:
+        """Note the decisions that seldom come back in refits, each with how often it does."""
+        self.stability = checked_stability(stability)
+        shares = {} if self.stability is None else self.stability.shares_in(self.tree)
+        self.seldom = {node: share for node, share in shares.items() if share < SELDOM}
+        self.worded.clear()
 
     @cached_property
     def leaves_under(self) -> dict[int, int]:
@@ -116,12 +123,6 @@ class Subject:
         guesses = self.outcome.shown_guesses([self.tree.node(node) for node in nodes])
         levels = self.outcome.levels(tally.sums, guesses)
         return dict(zip(nodes, zip(tally.rows.tolist(), levels.tolist(), strict=True), strict=True))
-
-    @cached_property
-    def seldom(self) -> dict[int, float]:
-        """The decisions that seldom come back in refits, each with how often it does."""
-        shares = {} if self.stability is None else self.stability.shares_in(self.tree)
-        return {node: share for node, share in shares.items() if share < SELDOM}
 
     @cached_property
     def flagged(self) -> set[int]:

@@ -8,7 +8,7 @@ from graphtree.drawing.figures import Figure, Pen, boxed, column, packed, paragr
 from graphtree.drawing.folding import Item
 from graphtree.drawing.palette import INK, MUTED, OUTLINE, VALIDATION, WHITE, mixed
 from graphtree.drawing.wording import branch_words, node_words
-from graphtree.text import visible
+from graphtree.text import percent, visible
 from graphtree.workbench.counted_tree import CountedTree
 
 # As `gaps` in layout.js: tighter than a picture's.
@@ -57,7 +57,9 @@ class SmallDiagram(Diagram):
         """The column, over a bar of the classes' shares or else beside the level."""
         if not (parts := self._bars[node]):
             return _heading(node, name, self._levels[node])
-        heading = _heading(node, name, "")
+        share = self.subject.seldom.get(node)
+        back = "" if share is None else self.subject.language("comes back {share}", share=percent(share))
+        heading = _heading(node, name, back)
         shapes, left = "", -heading.width / 2
         for colour, share in parts:
             shapes += rectangle(share * heading.width, _BAR_HEIGHT, left + share * heading.width / 2, fill=colour)
@@ -73,6 +75,7 @@ class SmallDiagram(Diagram):
             share = outcome.spelt(level) if subject.event is None else outcome.level_words(level, subject.language)
             if subject.rates:
                 name, share = outcome.spelt(level), "" if subject.sole_prediction is not None else f"→ {name}"
+        share = share if own.action is None else f"→ {visible(own.action)}"
         figures = [written(subject.language.rows(self._rows[node]), _PLAIN)]
         if subject.validation is not None:
             level = subject.validation_levels[node][1]

@@ -13,10 +13,12 @@ from graphtree.editing.snapshot import Snapshot
 from graphtree.learning.column_sums import ColumnSums
 from graphtree.learning.node_stats import NodeStats
 from graphtree.outcomes import Outcome
+from graphtree.queries.measuring import recorded_measures
+from graphtree.queries.sample import Sample
 from graphtree.queries.summaries import ranked_class
-from graphtree.table import Feature, encode_column
+from graphtree.table import Cast, Feature, encode_column
 from graphtree.text import rate_decimals
-from graphtree.tree import ROOT, Tree, find_columns
+from graphtree.tree import ROOT, Measure, Tree, find_columns
 from graphtree.workbench.figures import Groups
 from graphtree.workbench.phrases import Words
 
@@ -26,7 +28,8 @@ Json = dict[str, Any]
 class CountedTree:
     """What every panel reads. `tree` is the snapshot's, with the counts of the editor's rows."""
 
-    def __init__(self, snapshot: Snapshot, tree: Tree, validation: Any) -> None:
+    def __init__(self, snapshot: Snapshot, tree: Tree, validation: Any, rows: Cast) -> None:
+        self._rows = rows
         self.snapshot = snapshot
         self.tree = tree
         self.words = Words(tree.language)
@@ -44,6 +47,16 @@ class CountedTree:
         colours = earlier.subject.palette.colours
         if all(self.tree.node(leaf).prediction in colours for leaf in self.tree.leaves):
             self.subject.palette.colours = colours
+
+    @cached_property
+    def own_rows(self) -> Sample:
+        """The editor's, with the columns that are not features too."""
+        return Sample(self.tree, self._rows.frame, self._rows.target, self._rows.columns)
+
+    def measures(self, nodes: Sequence[int]) -> dict[str, dict[Measure, Floats]]:
+        """By sample, the sums of those measures that it has."""
+        validation = {} if self.sample is None else self.sample.measure_sums(nodes)
+        return {"training": recorded_measures(self.tree, nodes), "validation": validation}
 
     def about(self, outcome: Outcome) -> Outcome:
         """An outcome as this page words it."""

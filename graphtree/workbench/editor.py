@@ -72,4 +72,4 @@ class InteractiveEditor(Editor):
         # Until the first edit, a tree may hold the counts of other rows than those which the panels show.
         is_counted = self._counts_these_rows or self._history.position
         tree = snapshot.tree if is_counted else self._finish(self._next_draft())
-        return CountedTree(snapshot, tree.in_language(self._settings.language), self.validation)
+        return CountedTree(snapshot, tree.in_language(self._settings.language), self.validation, self._measurer.cast)

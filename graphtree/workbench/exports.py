@@ -30,24 +30,24 @@ def exports_of(counted: CountedTree) -> dict[str, list[str]]:
     return EXPORTS if counted.event is not None else EXPORTS | {"code": EXPORTS["code"][:-1]}
 
 
-def exported(counted: CountedTree, parameters: Mapping[str, Any], kind: str, form: str) -> Json:
+def exported(counted: CountedTree, parameters: Mapping[str, Any], kind: str, form: str, checks: Json) -> Json:
     offered = exports_of(counted)
     if form not in offered.get(kind, []):
         raise unknown("export", f"{kind} {form}", [f"{each} {way}" for each in offered for way in offered[each]])
-    content = _content(counted, parameters, kind, form)
+    content = _content(counted, parameters, kind, form, checks)
     return {
         "name": f"tree_{form}.sql" if kind == "sql" else f"tree_{kind}.{_SUFFIXES.get(form, form)}",
         "content": base64.b64encode(content.encode() if isinstance(content, str) else content).decode(),
     }
 
 
-def _content(counted: CountedTree, parameters: Mapping[str, Any], kind: str, form: str) -> str | bytes:
+def _content(counted: CountedTree, parameters: Mapping[str, Any], kind: str, form: str, checks: Json) -> str | bytes:
     if kind == "model":
         return model_content(counted.snapshot.tree.in_language(counted.tree.language.code), parameters)
     if kind == "picture":
-        return picture_content(counted.tree, f".{form}", validation=counted.sample)
+        return picture_content(counted.tree, f".{form}", validation=counted.sample, stability=checks["stability"])
     if kind == "report":
-        return report_content(counted.tree, parameters, f".{form}", validation=counted.sample)
+        return report_content(counted.tree, parameters, f".{form}", validation=counted.sample, **checks)
     if kind == "rules":
         return table_content(rules(counted.tree).reset_index(), f".{form}")[0]
     if form == "excel_probability":

@@ -1,7 +1,8 @@
 """The workbench's messages. Each is a JSON object with a `type`, and gets one in reply. No transport is known here."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
@@ -18,6 +19,7 @@ from graphtree.workbench.counted_tree import CountedTree, Json
 from graphtree.workbench.exports import exported, exports_of
 from graphtree.workbench.messages import bad_field, check_message
 from graphtree.workbench.phrases import Words
+from graphtree.workbench.policy import PolicyPanels
 from graphtree.workbench.saving import ModelFile
 from graphtree.workbench.segments import segments
 from graphtree.workbench.size_plot import SizePlot
@@ -48,6 +50,10 @@ class Origin:
     preamble: str = ""  # the Python that makes the editor
     note: str = ""  # to show once, when a page first opens
     remarks: Sequence[str] = ()  # warnings that hold for as long as the work does
+
+
+def _of_policy(method: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda workbench, **given: method(workbench._panels, workbench._counted, **given)
 
 
 class Workbench:
@@ -81,6 +87,8 @@ class Workbench:
         # The plot of the first tree also serves the second, which was picked from it.
         self._sizes: tuple[Tree, Tree, SizePlot] | None = None
         self._scores: WeakKeyDictionary[Tree, overview.Scores] = WeakKeyDictionary()
+        self._panels = PolicyPanels(editor, parameters)
+        self._task = "growing"  # the phrase for the long work in hand
         self.can_cancel = True
         self.is_discarded = False  # whether the person chose to leave without saving
         self.on_status: Callable[[], None] = lambda: None
@@ -109,6 +117,7 @@ class Workbench:
         return {
             "version": self.history.version,
             "progress": work and work.percent,
+            "task": self._task,
             "saving": file and file.status(),
             "isReplaced": self.history.is_replaced,
         }
@@ -137,7 +146,7 @@ class Workbench:
 
     def may_be_long(self, message: Json) -> bool:
         """Whether a host must stay free to carry `cancel` while this message is handled."""
-        return self.can_cancel and message.get("type") == "grow"
+        return self.can_cancel and message.get("type") in ("grow", "stability")
 
     def handle(self, message: Json) -> Json:
         if message.get("type") == "cancel":
@@ -189,6 +198,7 @@ class Workbench:
         if last is not None and last.snapshot.tree is self.history.tree():
             return last
         self._last_counted = counted = self._count()
+        counted.subject.mark(self._panels.stability)
         if last is not None:
             counted.keep_colours(last)
         return counted
@@ -279,7 +289,7 @@ class Workbench:
         return self._size_plot()[2].chart() | {"size": len(self.history.tree().leaves)}
 
     def _export(self, kind: str, form: str) -> Json:
-        return exported(self._counted, self.parameters, kind, form)
+        return exported(self._counted, self.parameters, kind, form, self._panels.report_options(self._counted))
 
     def _split(self, node: int, column: int, draft: Json) -> str:
         panel = self._panel(node, column)
@@ -306,22 +316,32 @@ class Workbench:
         }
         validation = self._validation() if how == "validated" else None
         before = self.history.tree()
-        self._work = Work(self.on_status)
-        self.on_status()
-        try:
-            with self._work, self.history.held():
-                self._editor.grow(node, validation, **limits)
-        finally:
-            self._work = None
-            self.on_status()
+        with self._working("growing"), self.history.held():
+            self._editor.grow(node, validation, **limits)
         if self.history.tree().is_leaf(node) and before.is_leaf(node):
             return self._change(before, self.words.say("nothing_grown"))
         freed = self.words.say("label_freed", node=node) if before.node(node).pinned else ""
         return self.words.language.sentences(["" if how == "one" else self._change(before), freed])
 
+    def _resample(self) -> None:
+        with self._working("resampling"):
+            self._panels.resample(self._counted)
+
+    @contextmanager
+    def _working(self, task: str) -> Iterator[None]:
+        """Long work, which shows its progress and may be cancelled."""
+        self._work, self._task = Work(self.on_status), task
+        self.on_status()
+        try:
+            with self._work:
+                yield
+        finally:
+            self._work = None
+            self.on_status()
+
     def _merge(self) -> str:
         before = self.history.tree()
-        if len(before.leaves) > 1 and len({before.node(leaf).label for leaf in before.leaves}) == 1:
+        if len(before.leaves) > 1 and len({(each.label, each.action) for each in map(before.node, before.leaves)}) == 1:
             raise GraphtreeError(self.words.say("all_merge", label=visible(before.node(before.leaves[0]).label)))
         self._editor.merge_leaves()
         return self._change(before, self.words.say("nothing_merged"), "merged")
@@ -376,6 +396,8 @@ class Workbench:
         "segments": _segments,
         "sizes": _size_chart,
         "export": _export,
+        "policy": _of_policy(PolicyPanels.policy),
+        "checks": _of_policy(PolicyPanels.checks),
     }
     # Each may return a note on what it did.
     _EDITS: ClassVar[dict[str, Callable[..., str | None]]] = {
@@ -383,6 +405,11 @@ class Workbench:
         "collapse": _collapse,
         "relabel": _relabel,
         "grow": _grow,
+        "measure": _of_policy(PolicyPanels.measure),
+        "assign": _of_policy(PolicyPanels.assign),
+        "cutoff": _of_policy(PolicyPanels.cutoff),
+        "best": _of_policy(PolicyPanels.best),
+        "stability": _resample,
         "merge": _merge,
         "prune": _prune,
         "resize": _resize,

@@ -10,6 +10,7 @@ from graphtree.drawing.figures import shortened
 from graphtree.editing.splitting import at_of_branches, ranked_splits
 from graphtree.learning.chaid.crosstabs import SplitTest
 from graphtree.outcomes import size_words
+from graphtree.queries.measuring import measure_words
 from graphtree.table import Feature, Value
 from graphtree.text import amount, percent, printable, rounded, visible
 from graphtree.tree import Tree, conditions_at
@@ -30,6 +31,8 @@ def node_details(counted: CountedTree, node: int) -> Json:
             "leaf_heading" if is_leaf else "decision_heading", node=node, label=visible(own.label)
         ),
         "isLeaf": is_leaf,
+        "action": own.action,
+        "actions": [*filter(None, counted.subject.palette.actions)],
         "isByHand": bool(own.pinned or own.forced),
         "isFlagged": node in counted.subject.flagged,
         "rule": [shortened(printable(condition.text(tree.language))) for condition in conditions_at(tree, node)],
@@ -41,6 +44,7 @@ def node_details(counted: CountedTree, node: int) -> Json:
                 ),
                 "figure": each.figures(training, named=True)[0],
                 "parts": each.class_bars()[0],
+                "measures": " · ".join(measure_words(counted.measures([node])[name])),
             }
             for name, each in samples.items()
             if each

@@ -162,6 +162,8 @@ def step_title(step: Step, words: Words) -> str:
     method, given, at = step.edits[0]["method"], step.edits[0]["args"], step.edits[0]["options"].get("at")
     if method == "collapse" and isinstance(given[0], list):
         return words.say("step_collapse_many")
+    if method == "assign" and given[1] is None:
+        given = [given[0], "–"]
     if f"step_{method}" not in words.phrases:
         return line_of(step.edits[0]).removeprefix("editor.")
     cuts = at if isinstance(at, list) else [at]

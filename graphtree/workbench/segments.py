@@ -7,6 +7,7 @@ import pandas as pd
 
 from graphtree.drawing.figures import shortened
 from graphtree.queries.gains import sample_gains, training_gains
+from graphtree.queries.policy import action_words
 from graphtree.text import amount, percent, printable, visible
 from graphtree.tree import ROOT, path_conditions, rule_text
 from graphtree.workbench.counted_tree import CountedTree, Json
@@ -49,13 +50,17 @@ def segments(counted: CountedTree) -> Json:
         ]
         captures = gains["cumulative_capture"].ffill().fillna(0)[: len(leaves)]
         columns[counted.words.say("captured")] = [percent(capture) for capture in captures]
-    filled = {name: cells for name, cells in columns.items() if cells is not None}
+    filled = [(name, cells) for name, cells in columns.items() if cells is not None]
+    if tree.has_actions:
+        filled.insert(0, (say("action_name"), [action_words(tree.node(leaf).action, tree) for leaf in leaves]))
+    for measure, sums in counted.measures(leaves)["training"].items():
+        filled.append((visible(measure.name), [*map(measure.statistic.text, measure.values(sums).tolist())]))
     more = len(tree.leaves) - len(leaves)
     return {
-        "headings": list(filled),
+        "headings": [name for name, _ in filled],
         "rows": [
             {"node": leaf, "colour": counted.subject.palette.leaf_colour(leaf), "rule": texts[leaf], "cells": cells}
-            for leaf, *cells in zip(leaves, *filled.values(), strict=True)
+            for leaf, *cells in zip(leaves, *(cells for _, cells in filled), strict=True)
         ],
         "more": counted.words.say("more_segments", n=amount(more)) if more else "",
         "gains": None if gains is None else _chart(counted, gains),

@@ -30,11 +30,17 @@ MESSAGES = [
     {"type": "grow", "node": 2, "how": "validated", "max_depth": "1"},
     {"type": "relabel", "node": 1, "prediction": 1},
     {"type": "collapse", "node": 1},
+    {"type": "measure", "name": "owed", "how": "ratio", "columns": ["income", "income"], "label": 1},
+    {"type": "measure", "name": "", "how": "sum", "columns": ["income"]},
+    {"type": "assign", "node": 1, "action": "refer"},
+    {"type": "cutoff", "leaf": 2, "above": "decline", "below": ""},
+    {"type": "best", "actions": ["accept", "decline"], "payoffs": ["income", "20,000"]},
+    {"type": "checks", "by": "grade"},
     {"type": "resize", "size": 2},
     {"type": "go", "position": 1},
     {"type": "export", "kind": "code", "form": "python"},
     {"type": "save", "replace": False},
-    *({"type": kind} for kind in ("segments", "sizes", "merge", "prune", "undo", "redo")),
+    *({"type": kind} for kind in ("segments", "policy", "sizes", "merge", "prune", "undo", "redo")),
 ]
 NUMBERS = [0, 1, 2, 3, 4, 7, -1, 10**6, 10**30, 0.5]
 TEXTS = ["", " ", "0", "-1", "2", "1e999", "nan", "B", "E", "own", "all", "2023-02-30", "北京", "\0", "\ud800", "{0}"]

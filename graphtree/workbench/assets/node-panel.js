@@ -1,6 +1,7 @@
 // The selected node: its rule and figures, what can be done to it, and its columns by gain.
 
 import { bar, button, fill, html, matching, say, scrollWithin, walkable } from "./dom.js";
+import { suggesting } from "./policy.js";
 import { SplitPanel } from "./split-panel.js";
 
 const MOST_COLUMNS_LISTED = 300;
@@ -90,6 +91,7 @@ export class NodePanel {
       ),
     );
     const tags = [
+      details.action && html("span", { class: "tag" }, details.action),
       details.isByHand && html("span", { class: "tag" }, say("set_by_hand")),
       details.isFlagged && html("span", { class: "tag flag" }, say("flagged")),
     ];
@@ -98,6 +100,7 @@ export class NodePanel {
       html("div", { class: "row" }, html("h2", { title: details.heading }, details.heading), tags),
       html("p", { class: "rule" }, rule.length ? rule : say("every_row")),
       html("table", { class: "samples" }, samples),
+      details.samples.map(({ name, measures }) => measures && html("p", { class: `measures ${name}` }, measures)),
     );
   }
 
@@ -113,6 +116,7 @@ export class NodePanel {
         "aria-expanded": false,
       }),
       isLeaf && button("relabel", say("relabel"), (control) => this.#offerLabels(control), { "aria-expanded": false }),
+      button("action", say("action"), (control) => this.#offerAction(control), { "aria-expanded": false }),
       (!isLeaf || isByHand) &&
         button("collapse", say(collapse), edit({ type: "collapse" }), { title: say(`${collapse}_tip`) }),
     );
@@ -161,6 +165,15 @@ export class NodePanel {
       : html("input", { name: "label", value: prediction, autocomplete: "off" });
     const compose = ({ label }) => ({ type: "relabel", prediction: classes.length ? Number(label) : label });
     this.#openForm(control, html("label", { class: "field" }, say("relabel_to"), input), "relabel_go", compose);
+  }
+
+  #offerAction(control) {
+    const input = suggesting("assigned", this.details.actions, { value: this.details.action });
+    const fields = [
+      html("label", { class: "field" }, say("action_name"), input),
+      html("p", { class: "muted" }, say("action_hint")),
+    ];
+    this.#openForm(control, fields, "action_go", ({ assigned }) => ({ type: "assign", action: assigned }));
   }
 
   #listColumns() {

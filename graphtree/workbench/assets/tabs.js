@@ -2,8 +2,9 @@
 
 import { gainsChart, sizeChart } from "./charts.js";
 import { button, fill, html, say, scrollWithin, walkable } from "./dom.js";
+import { PolicyTabs } from "./policy.js";
 
-const TAB_NAMES = ["segments", "sizes", "rows", "history"];
+const TAB_NAMES = ["segments", "policy", "checks", "sizes", "rows", "history"];
 // In a lower frame the tabs start closed, to leave the tree its room.
 const LEAST_HEIGHT_FOR_TABS = 740;
 // In letters: about three lines of the table's column.
@@ -13,6 +14,7 @@ export class Tabs {
   // The tree's `legend` shares the bar, to leave the tree more room.
   constructor(app, legend) {
     Object.assign(this, { app, legend });
+    this.policyTabs = new PolicyTabs(app);
     this.bar = html("div", { class: "row tab-bar" });
     this.body = html("div", { class: "tab-body", tabindex: -1 });
     this.element = html("section", { class: "tabs" }, this.bar, this.body);
@@ -36,6 +38,8 @@ export class Tabs {
     this.body.hidden = !name;
     this.sizes = null;
     if (name === "segments") this.#showSegments();
+    else if (name === "policy") this.#showPolicy();
+    else if (name === "checks") this.#showChecks();
     else if (name === "sizes") this.#showSizes();
     else if (name === "rows") this.#showRows(0);
     else if (name === "history") this.#showHistory();
@@ -52,8 +56,8 @@ export class Tabs {
     this.show();
   }
 
-  async #asked(message) {
-    const reply = await this.app.ask("tab", message);
+  async #asked(message, control) {
+    const reply = await this.app.ask("tab", message, control);
     return this.name === message.type ? reply : null;
   }
 
@@ -98,6 +102,16 @@ export class Tabs {
     for (const row of this.body.querySelectorAll("tbody tr"))
       row.setAttribute("aria-current", row.dataset.key === `segment-${this.app.selected}`);
     scrollWithin(this.body.querySelector(".scroller"), this.body.querySelector("[aria-current=true]"), 24);
+  }
+
+  async #showPolicy() {
+    const found = await this.#asked({ type: "policy" });
+    if (found) fill(this.body, this.policyTabs.policy(found));
+  }
+
+  async #showChecks(by, control) {
+    const found = await this.#asked({ type: "checks", by }, control);
+    if (found) fill(this.body, this.policyTabs.checks(found, this.#showChecks.bind(this)));
   }
 
   async #showSizes() {

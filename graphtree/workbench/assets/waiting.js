@@ -39,7 +39,8 @@ export class Waiting {
     if (kind !== progress.dataset.kind) {
       const stop = () => app.link.tell({ type: "cancel" });
       const cancel = kind === "growing" && app.hello.canCancel && button("cancel", say("cancel"), stop);
-      fill(progress, kind && [say(kind), html("progress", { max: 100, "aria-label": say(kind) }), cancel]);
+      const text = kind && say(kind === "growing" ? app.status.task : kind);
+      fill(progress, kind && [text, html("progress", { max: 100, "aria-label": text }), cancel]);
       progress.dataset.kind = kind;
       if (cancel && app.isEditing) cancel.focus({ preventScroll: true });
     }
