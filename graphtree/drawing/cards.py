@@ -139,7 +139,8 @@ def _brief(subject: Subject, item: Item, is_leaf: bool) -> Figure:
     """The content of a compact card. A decision has only its name, its first figure and any note."""
     words = node_words(subject, item)
     name, small = paragraph(words.headline, Pen(13.5, bold=True), 120), Pen(12)
-    figures = [*words.figures, *words.notes] if is_leaf else [*words.figures[:1], *words.notes]
+    own = words.figures[: len(words.figures) - len(subject.tree.measures)]  # Measures would crowd out whole leaves.
+    figures = [*own, *words.notes] if is_leaf else [*words.figures[:1], *words.notes]
     lines = [line for text in figures for line in paragraph(text, small, 120)]
     lines += [written(text, small.coloured(VALIDATION)) for text in words.validation[:1] if is_leaf]
     return column([*name, *(_bar(subject, item, 72) if is_leaf else []), *lines])

@@ -23,7 +23,8 @@ from graphtree.learning.fitting import learn
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.node_stats import NodeStats
 from graphtree.learning.problem import make_problem
-from graphtree.learning.recipes import Recipe, recipe_of
+from graphtree.learning.recipes import C45, Recipe, recipe_of
+from graphtree.learning.search.best_tree import least_leaf
 from graphtree.learning.settings import Settings
 from graphtree.learning.workers import Workers
 from graphtree.outcomes import WEIGHT
@@ -40,11 +41,7 @@ def stability(tree: Tree, table: Table, settings: Settings, resamples: Any = 50)
     """Refit on halves of `table`, which is aligned with the tree, and count what comes back."""
     if not is_integer(resamples) or not 2 <= resamples <= _MOST_RESAMPLES:
         raise GraphtreeError(f"resamples must be a whole number from 2 to {_MOST_RESAMPLES:,}, not {resamples!r}.")
-    # A least size in rows is halved with the rows.
-    sizes = {name: getattr(settings, name) or 0 for name in ("min_samples_leaf", "min_samples_split")}
-    halved: dict[str, Any] = {name: max(size / 2, 1) for name, size in sizes.items() if size >= 1}
-    recipe = recipe_of(tree, replace(settings, **halved), table.observations)
-    view = Draft(tree, table, recipe)
+    view = Draft(tree, table, recipe_of(tree, settings, table.observations))
     stats = view.count()
     own, flat = _Routes(stats, stats.array_tree.arrays), flatten(view)
     decisions = [node for node, _ in tree.walk() if not tree.is_leaf(node)]
@@ -53,7 +50,7 @@ def stability(tree: Tree, table: Table, settings: Settings, resamples: Any = 50)
 
     found: list[list[_Test]] = [[] for _ in places]
     used, agreements = np.zeros(len(table.features)), []
-    for arrays, half in _refits(stats, recipe, settings, int(resamples)):
+    for arrays, half in _refits(stats, _halved(stats), settings, int(resamples)):
         refit = _Routes(stats, arrays)
         for decision, place in matcher.likest(refit):
             if arrays.column[place] != LEAF:
@@ -98,6 +95,14 @@ def _agreement(own: Floats, other: Floats, weights: Floats, is_ranked: bool) -> 
         return float(shares @ (own == other))
     by_chance = sum(shares @ (each - shares @ each) ** 2 for each in (own, other)) + (shares @ (own - other)) ** 2
     return 1.0 if np.ptp(own) == np.ptp(other) == 0 else float(1 - shares @ (own - other) ** 2 / by_chance)
+
+
+def _halved(stats: NodeStats) -> Recipe:
+    """The recipe for half of the rows. With the same least sizes, a small leaf could never come back."""
+    recipe, table = stats.problem.recipe, stats.table
+    leaf = least_leaf(stats.problem, table, table) if recipe.pruning == "evidence" else recipe.min_leaf
+    leaf = leaf / 2 if leaf > C45.min_leaf else leaf
+    return replace(recipe, min_leaf=leaf, min_split=max(recipe.min_split / 2, 2 * leaf))
 
 
 def _refits(stats: NodeStats, recipe: Recipe, settings: Settings, count: int) -> Iterator[tuple[NodeArrays, Floats]]:

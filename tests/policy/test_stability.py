@@ -98,6 +98,17 @@ def test_a_split_on_noise_seldom_comes_back_and_an_edit_ends_what_is_known_of_a_
     assert found.shares_in(tree.tree_) == {0: 1}
 
 
+@pytest.mark.parametrize("algorithm", ["auto", "chaid"])
+def test_a_small_clear_segment_comes_back_though_half_of_it_is_under_the_least_size(algorithm):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"rare": np.arange(1500) < 56, "noise": random.normal(size=1500)})
+    X["rare"] &= (X.index < 40) | (algorithm == "chaid")
+    y = np.where(X["rare"] | (random.random(1500) < 0.1), "bad", "good")
+    found = DecisionTree(algorithm, positive="bad").fit(X, y).stability(X, y, resamples=8)
+    assert found.nodes.loc[0, "feature"] == "rare"
+    assert found.nodes.loc[0, "share"] > 0.7
+
+
 def test_a_lone_leaf_has_no_nodes_and_agrees_with_itself():
     X, y = table(60)
     found = RegressionTree(max_depth=0).fit(X, y).stability(X, y, resamples=2)

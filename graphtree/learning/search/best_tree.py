@@ -45,14 +45,14 @@ def best_tree(root: Frontier, table: Table, seed: int) -> ArrayTree:
         if problem.recipe.pruning == "none":
             return _fewest_errors(_without_repeated_columns(root).with_recipe(threshold_penalty=0, subset_penalty=0))
         observed, clustering = as_observations(root, table, seed)
-        sized = problem.with_recipe(min_leaf=_least_leaf(problem, table, observed))
+        sized = problem.with_recipe(min_leaf=least_leaf(problem, table, observed))
         if observed is not table or (table.weights is not None and sized.recipe != problem.recipe):
             root = Frontier.of_table(sized, observed)
         tree = _search(_without_repeated_columns(replace(root, problem=sized)), observed, clustering, seed, progress)
         return listing_real_categories(problem, table, recounted(problem, table, tree.arrays))
 
 
-def _least_leaf(problem: Problem, table: Table, observed: Table) -> float:
+def least_leaf(problem: Problem, table: Table, observed: Table) -> float:
     """The least size of a leaf, in observations."""
     least = problem.recipe.min_leaf
     if problem.positive is not None and least <= 1:

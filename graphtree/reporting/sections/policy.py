@@ -57,8 +57,9 @@ class PolicyAuthor(BreakdownAuthor):
             if note := self.divided_note():
                 yield Text(note, "note")
         if self.tree.has_actions or self.tree.measures:
+            sizes = self.sizes(self.segments) if self.findings.training_rows else []
             yield Text(tr("By segment"), "heading")
-            yield Table([self.ids(), *self._actions(), *self._measures()], has_total=True)
+            yield Table([self.ids(), *self._actions(), *sizes, *self._measures()], has_total=True)
         if self.tree.measures:
             yield Text(tr.sentences(measure.meaning(tr) for measure in self.tree.measures), "note")
 

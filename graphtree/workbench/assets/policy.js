@@ -50,7 +50,8 @@ export function suggesting(name, suggestions, attributes = {}) {
 }
 
 export class PolicyTabs {
-  // What was typed for the two sides of a cut-off stays from edit to edit.
+  // What was typed for the two sides of a cut-off, and its place, stay from edit to edit.
+  #lastCut = 0;
   #sides = { above: "", below: "" };
 
   constructor(app) {
@@ -67,8 +68,10 @@ export class PolicyTabs {
       opens("best_action", (control) => this.#offerPayoffs(control, found)),
       !totals.length && html("span", { class: "muted" }, say("no_actions")),
     );
-    const cut = (place, control) =>
+    const cut = (place, control) => {
+      this.#lastCut = place;
       this.app.edit({ type: "cutoff", leaf: cutoffs.leaves[place], ...this.#sides }, control);
+    };
     const lineOf = (place) => ({ class: "choice", onclick: (event) => cut(place, event.target) });
     const list = cutoffs && [html("p", { class: "muted" }, cutoffs.note), figureTable(cutoffs, lineOf)];
     const tables = html(
@@ -159,7 +162,7 @@ export class PolicyTabs {
       lines,
       cursor,
     );
-    choose(0);
+    choose(this.#lastCut);
     const side = (name) => {
       const oninput = (event) => (this.#sides[name] = event.target.value);
       return field(`cutoff_${name}`, suggesting(name, actions, { value: this.#sides[name], oninput }));
