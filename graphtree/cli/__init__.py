@@ -36,7 +36,7 @@ def read_rows(
     Returns
     -------
     training : DataFrame
-        The rows to learn from, with the target.
+        The rows to learn from, with the target. Ignored columns are there too, to measure: drop them before a fit.
     validation : DataFrame or None
         The rows that `holdout` sets aside.
     """

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ import pandas as pd
 from graphtree.cli.edit_options import Options, group_of, parameters
 from graphtree.cli.inputs import TrainingData, as_classes, hold_out, labelled_rows, read_data, read_training_data
 from graphtree.cli.options import FileOptions, TargetOptions, TreeOptions, given
+from graphtree.cli.policy import ignored_cells, joined
 from graphtree.errors import GraphtreeError, unknown
 from graphtree.io.spellings import tidy
 from graphtree.learning.identifiers import with_groups
@@ -95,7 +97,18 @@ def rows_for_script(
     if held_out_as and not if_it_fits(work and work.held_out, whole):
         raise GraphtreeError(f"No work that is saved with {held_out_as!r} held out rows of this table.")
     training, validation = parted(whole, options.get("holdout"), work and work.held_out)
-    return training.X.assign(**{str(training.y.name): training.y}), validation
+    cells = spare_cells(data, options, getattr(like, "tree_", like))
+    rows = joined(training.X, cells).assign(**{str(training.y.name): training.y})
+    return rows, None if validation is None else joined(validation, cells)
+
+
+def spare_cells(data: str, options: Options, tree: Tree | None) -> pd.DataFrame:
+    """The ignored columns, to measure and to group by. A tree that would take one for a feature does not get it."""
+    reading = group_of(FileOptions, options)
+    if tree is None or tree.algorithm is not None:
+        with suppress(GraphtreeError):  # A column may be ignored because it cannot be read.
+            return ignored_cells(data, reading, {*map(tidy, reading.ignore or ())} - {*(tree.features if tree else ())})
+    return pd.DataFrame()
 
 
 def preamble(data: str, options: Options, training: TrainingData, model: str | None, limits: Options) -> str:
@@ -117,8 +130,10 @@ def preamble(data: str, options: Options, training: TrainingData, model: str | N
         ]
     lines += [_call("rows, validation = read_rows", [repr(data), *like], of_rows)]
     lines += [f"X, y = rows.drop(columns={target!r}), rows[{target!r}]"]
-    if not model and "one_leaf" not in options:
-        lines += [_call("tree.fit", ["X", "y"], dict(training.roles))]
+    spare = [name for name in map(tidy, reading.ignore or ()) if name not in training.X]
+    features = f"X.drop(columns={spare!r}, errors='ignore')" if spare else "X"
+    if not model and (spare or "one_leaf" not in options):
+        lines += [_call("tree.edit" if "one_leaf" in options else "tree.fit", [features, "y"], dict(training.roles))]
     lines += [_call("editor = tree.edit", ["X", "y", "validation=validation"], dict(training.roles))]
     if "validation" in options:
         arguments = [repr(options["validation"]), "like=tree"]

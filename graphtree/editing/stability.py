@@ -101,6 +101,7 @@ def _halved(stats: NodeStats) -> Recipe:
     """The recipe for half of the rows. With the same least sizes, a small leaf could never come back."""
     recipe, table = stats.problem.recipe, stats.table
     leaf = least_leaf(stats.problem, table, table) if recipe.pruning == "evidence" else recipe.min_leaf
+    leaf = leaf if leaf > 1 else stats.given.outcome.least_leaf(stats.given)
     leaf = leaf / 2 if leaf > C45.min_leaf else leaf
     return replace(recipe, min_leaf=leaf, min_split=max(recipe.min_split / 2, 2 * leaf))
 

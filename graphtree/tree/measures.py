@@ -93,14 +93,14 @@ def measures_of(definitions: Any, outcome: Outcome) -> list[Measure]:
 
 def record_measures(graph: Any, nodes: Iterable[int], sums: Mapping[Measure, Floats]) -> None:
     """Make these a graph's measures, in place of any others. Each has a row of sums for each of `nodes`."""
-    by_name = {measure.name: own.tolist() for measure, own in sums.items()}
-    for place, node in enumerate(nodes):
-        graph.nodes[node].pop("measures", None)
-        if sums:
-            graph.nodes[node]["measures"] = {name: own[place] for name, own in by_name.items()}
-    graph.graph.pop("measures", None)
-    if sums:
-        graph.graph["measures"] = {measure.name: measure.definition for measure in sums}
+    attributes, names = dict(graph.nodes.items()), [measure.name for measure in sums]
+    if not sums:
+        for each in (graph.graph, *attributes.values()):
+            each.pop("measures", None)
+        return
+    graph.graph["measures"] = {measure.name: measure.definition for measure in sums}
+    for node, *own in zip(nodes, *(each.tolist() for each in sums.values()), strict=True):
+        attributes[node]["measures"] = dict(zip(names, own, strict=True))
 
 
 def drop_measures(graph: Any, reason: str) -> None:

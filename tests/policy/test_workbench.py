@@ -46,6 +46,7 @@ def test_a_policy_is_built_and_checked_by_pointing(table, tmp_path, open_page): 
         settle(page)
         page.fill("[name=above]", "decline")
         page.fill("[name=below]", "")
+        page.press("[data-key=cutoffs]", "Home")
         page.press("[data-key=cutoffs]", "Enter")
         settle(page)
         # The totals follow an edit that moves rows from one action to another.
