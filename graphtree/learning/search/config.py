@@ -105,6 +105,7 @@ class SearchConfig:
 
     # Monotone constraints
     monotone_tries: int = 16  # splits weighed at each leaf
+    beam_trees: int = 48  # grown further in all, under a small limit on leaves
     grid_spacing: float = 0.35  # between a large tree's first thresholds, in normal scores of the column
 
 

@@ -3,6 +3,7 @@
 Cutting a finished tree back can lose most of it, though another threshold or column would have done nearly as well.
 """
 
+import copy
 import math
 from dataclasses import replace
 from statistics import NormalDist
@@ -51,13 +52,15 @@ def grown_monotone(
     trees: list[ArrayTree] = []
     for stock in (free.without([0]), monotone(problem, free)):
         growth = _Growth(table, objective, real, evidence, stock)
-        if not trees and len(free.leaves(problem.compiled)) > CONFIG.few_leaves:
+        if (most := problem.recipe.max_leaves) and most <= CONFIG.few_leaves:
+            growth = growth.by_beam_search(root, most)
+        elif not trees and len(free.leaves(problem.compiled)) > CONFIG.few_leaves:
             grid = _grid(problem, real, free)
             growth.run(_on_grid(root, grid), grid)
         growth.run(root, {})
         # Smoothing may be eased for a leaf at the very edge of two classes, which the growth does not foresee.
         trees.append(monotone(problem, recounted(problem, real, compacted(growth.arrays))))
-    return min(trees, key=evidence.cost)
+    return min(trees, key=lambda tree: objective.cost(recounted(objective.problem, table, tree.arrays)))
 
 
 def _grid(problem: Problem, table: Table, tree: ArrayTree) -> dict[int, Floats]:
@@ -107,24 +110,56 @@ class _Growth:
             if stock.arrays.column[node] != LEAF:
                 self._split(self._nodes.index(node), node, np.zeros(2))
         self._outputs = leaf_outputs(problem, stock, np.array(self._nodes))[:, problem.event]
+        self._waiting: dict[int, _Offers] = {}  # by leaf
+        self._new, self._saved = list(range(len(self._nodes))), 0.0
 
     def run(self, root: Frontier, grid: dict[int, Floats]) -> None:
-        """Split in rounds. Under a limit on leaves the rounds are short, so that the best splits get the room."""
+        """Split in rounds. Under a limit on leaves each takes an eighth of the room, so the best splits get it."""
         most = self._problem.recipe.max_leaves or math.inf
-        waiting: dict[int, _Offers] = {}
-        new = list(range(len(self._nodes)))
-        while new and len(self._nodes) < most:
-            waiting |= self._offers(root, grid, new)
-            allowed = {leaf: self._allowed(leaf, offers) for leaf, offers in waiting.items()}
-            leaves = [leaf for leaf in waiting if allowed[leaf].any()]
-            leaves.sort(key=lambda leaf: -waiting[leaf].saving[allowed[leaf].argmax()])
-            # Of the room that a large limit leaves, an eighth goes to each round.
-            quota = 1 if most <= CONFIG.few_leaves else math.ceil(min((most - len(self._nodes)) / 8, len(leaves)))
-            new = []
-            for leaf in leaves[:quota]:
-                if (still := self._allowed(leaf, waiting[leaf])).any():
-                    offers, best = waiting.pop(leaf), still.argmax()
-                    new += self._split(leaf, offers.stump[best], offers.outputs[best])
+        self._waiting, self._new = {}, list(range(len(self._nodes)))
+        while self._new and (room := most - len(self._nodes)) > 0:
+            leaves = list(dict.fromkeys(leaf for _, leaf, _ in self._choices(root, grid)))
+            for leaf in leaves[: math.ceil(min(room / 8, len(leaves)))]:
+                if (still := self._allowed(leaf, self._waiting[leaf])).any():
+                    self._take(leaf, int(still.argmax()))
+
+    def by_beam_search(self, root: Frontier, most: int) -> "_Growth":
+        """The best growth to at most so many leaves. The best few of each size are grown further."""
+        width = max(CONFIG.beam_trees // most, 1)
+        best, beam = self, [self]
+        for _ in range(most - len(self._nodes)):
+            # The same splits in another order save the same.
+            steps = {
+                float(f"{each._saved + saving:.6g}"): (each, leaf, offer)
+                for each in beam
+                for saving, leaf, offer in each._choices(root, {})
+            }
+            beam = [each._with(leaf, offer) for _, (each, leaf, offer) in sorted(steps.items(), reverse=True)[:width]]
+            best = max([best, *beam], key=lambda each: each._saved)
+        return best
+
+    def _choices(self, root: Frontier, grid: dict[int, Floats]) -> list[tuple[float, int, int]]:
+        """The saving, leaf and place of the best allowed offer for each leaf and column, the best first."""
+        self._waiting, self._new = self._waiting | self._offers(root, grid, self._new), []
+        found = []
+        for leaf, offers in self._waiting.items():
+            allowed = np.flatnonzero(self._allowed(leaf, offers))
+            firsts = np.unique(self.arrays.column[offers.stump[allowed]], return_index=True)[1]
+            found += [(float(offers.saving[offer]), leaf, offer) for offer in allowed[firsts].tolist()]
+        return sorted(found, key=lambda choice: -choice[0])
+
+    def _with(self, leaf: int, offer: int) -> "_Growth":
+        """A copy that has taken an offer."""
+        other = copy.copy(self)
+        other.arrays, other._boxes, other._outputs = copy.deepcopy((self.arrays, self._boxes, self._outputs))
+        other._nodes, other._depths, other._waiting = self._nodes[:], self._depths[:], self._waiting.copy()
+        other._take(leaf, offer)
+        return other
+
+    def _take(self, leaf: int, offer: int) -> None:
+        offers = self._waiting.pop(leaf)
+        self._saved += offers.saving[offer]
+        self._new = self._new + self._split(leaf, offers.stump[offer], offers.outputs[offer])
 
     def _split(self, leaf: int, stump: int, outputs: Floats) -> list[int]:
         """Give a leaf the split of a stump. Its first branch takes its place, and the second comes last."""
