@@ -1,6 +1,7 @@
 """Remakes the pictures in this folder: `python docs/images/make.py`."""
 
 import contextlib
+import copy
 import re
 from pathlib import Path
 
@@ -29,6 +30,13 @@ def written_tree():
     return DecisionTree().setTree(graph)
 
 
+def draw_first_split(tree, name, title):
+    """One of the README's small pictures."""
+    graph = tree.getTree()
+    graph.remove_nodes_from([below for child in graph[0] for below in nx.descendants(graph, child)])
+    copy.copy(tree).setTree(graph).draw(HERE / f"small-{name}.svg", title=title)
+
+
 def main():
     X, y = example("penguins", "species")
     penguins = DecisionTree(max_leaf_nodes=4).fit(X, y)
@@ -47,9 +55,13 @@ def main():
     melons = DecisionTree("id3", language="zh").fit(*example("watermelon2", "好瓜"))
     melons.draw(HERE / "watermelon.zh.png", impurity=True)
     written_tree().draw(HERE / "written.svg", title="What shall we do?")
-    for page in ("rates", "survival", "uplift"):  # Each one's example draws its picture.
-        with contextlib.chdir(HERE):
-            exec(re.search(r"```python\n(.*?)```", (HERE.parent / f"{page}.md").read_text("utf-8"), re.DOTALL)[1], {})
+    draw_first_split(penguins, "class", "Which species?")
+    draw_first_split(RegressionTree("cart").fit(*mass), "number", "How heavy?")
+    for page, title in {"rates": "How often?", "survival": "How long?", "uplift": "Who responds?"}.items():
+        names = {}
+        with contextlib.chdir(HERE):  # Each page's example draws its own picture.
+            exec(re.search(r"```python\n(.*?)```", (HERE.parent / f"{page}.md").read_text("utf-8"), re.DOTALL)[1], names)
+        draw_first_split(names["tree"], page, title)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from graphtree.cli.terminal import aligned
 from graphtree.language import ENGLISH, Language, phrase
 from graphtree.learning.held_out_score import Validation
 from graphtree.learning.recipes import SMALL_TABLE
+from graphtree.outcomes import HIGH, LOW
 from graphtree.queries.summaries import chosen_class, rule_figures, shown_outcome
 from graphtree.table import Feature, Table, is_missing, plain
 from graphtree.text import amount, brief, counted, exact, percent, printable, rounded, visible
@@ -102,7 +103,8 @@ def rules_report(tree: Tree, rules: pd.DataFrame, positive: str | None) -> str:
     }
     headings = {name: tr(_HEADINGS[name]) for name in [*spellings, "rule"]}
     for figure in rule_figures(tree, outcome):
-        spellings[figure.name] = partial(figure.text, decimals=outcome.decimals)
+        is_level = figure.name in (outcome.LEVEL.name, LOW.name, HIGH.name)
+        spellings[figure.name] = outcome.spelt if is_level else partial(figure.text, decimals=outcome.decimals)
         headings[figure.name] = tr(figure.heading)
     for measure in tree.measures:
         spellings[measure.name], headings[measure.name] = measure.statistic.text, measure.name

@@ -71,7 +71,7 @@ def _scores(evaluation: "Evaluation", tr: Language) -> Iterator[str]:
     yield evaluation.outcome.score_sentences(evaluation.scores, rows, tr)
     if (confusion := evaluation.confusion) is not None and len(confusion) <= _MOST_SHOWN:
         confusion = confusion.rename(index=visible, columns=visible)
-        confusion = confusion if evaluation.weight is None else confusion.map(rounded)
+        confusion = confusion.map(amount if evaluation.weight is None else rounded)
         yield table_text(confusion.rename_axis(index=tr("actual"), columns=tr("predicted")))
 
 
@@ -96,7 +96,7 @@ def _outcomes(evaluation: "Evaluation", rest: str, tr: Language) -> Iterator[str
 
 def _figure_words(evaluation: "Evaluation", leaves: pd.DataFrame, tr: Language) -> dict[str, Any]:
     outcome, level = evaluation.outcome, evaluation.outcome.LEVEL
-    spell = partial(level.text, decimals=_decimals(evaluation, leaves))
+    spell = outcome.about(evaluation.positive, _decimals(evaluation, leaves)).spelt
     heading = tr(level.heading)
     named = heading if evaluation.positive is None else tr("rate of {label}", label=visible(evaluation.positive))
     words = {
