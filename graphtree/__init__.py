@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     )
     from graphtree.io import read_table
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "DecisionTree",
     "GraphtreeError",

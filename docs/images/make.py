@@ -60,7 +60,9 @@ def main():
     for page, title in {"rates": "How often?", "survival": "How long?", "uplift": "Who responds?"}.items():
         names = {}
         with contextlib.chdir(HERE):  # Each page's example draws its own picture.
-            exec(re.search(r"```python\n(.*?)```", (HERE.parent / f"{page}.md").read_text("utf-8"), re.DOTALL)[1], names)
+            exec(
+                re.search(r"```python\n(.*?)```", (HERE.parent / f"{page}.md").read_text("utf-8"), re.DOTALL)[1], names
+            )
         draw_first_split(names["tree"], page, title)
 
 
