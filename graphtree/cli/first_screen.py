@@ -135,7 +135,7 @@ class FirstScreen:
     """Holds the options while a person chooses them. The page only shows `state`, and sends back each `change`."""
 
     def __init__(self, data: str, options: Options, is_new: bool) -> None:
-        """With `is_new`, it suggests a hold-out."""
+        """Read the table. With `is_new`, suggest a hold-out."""
         self._data = data
         self.options = dict(options)
         self._suggests_holdout = is_new
@@ -230,7 +230,7 @@ class FirstScreen:
             raise bad_field("field")
 
     def _entries(self, option: str, column: str) -> list[str]:
-        """Those entries of a repeatable option that are about one column."""
+        """The entries of a repeatable option that are about one column."""
         bare = None if option == "missing" else column
         return [each for each in self.options.get(option, []) if each == bare or each.startswith(f"{column}=")]
 

@@ -100,7 +100,7 @@ def _is_many_files(data: str) -> bool:
 
 
 def check_validation(data: str, validation: str | None) -> None:
-    """It is read after the fit, as the tree knows its columns, and a slip should not wait for that."""
+    """Refuse a wrong validation file now. It is read only after the fit, and a slip should not wait for that."""
     if validation is None:
         return
     if is_same_file(data, validation):

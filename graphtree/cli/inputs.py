@@ -23,7 +23,7 @@ from graphtree.tree import Tree
 
 
 def read_data(path: str, options: FileOptions, like: Tree | None = None, unused: Sequence[str] = ()) -> Reading:
-    """`unused` are columns that the command has no need of, whatever the user ignores."""
+    """Read a file, and tell its notes. `unused` are columns that the command has no need of."""
     # Someone may be typing the table, or another command may be showing its own progress.
     with nullcontext() if path == "-" else working("Reading"):
         reading = read_file(path, **options.parameters() | {"ignore": [*(options.ignore or ()), *unused]}, like=like)
@@ -73,7 +73,7 @@ def read_for_both(tree: Tree, other: Tree, data: str, options: FileOptions) -> p
 
 
 def other_columns(tree: Tree, reading: Reading) -> str:
-    """Among these may be the column that is sought, under another name."""
+    """A sentence on the columns that the tree does not know, as one may be what is sought under another name."""
     others = [name for name in reading.frame if name not in tree.features and name != tree.target]
     return f" It has {listing(others, 12)}, which the tree does not know." if others else ""
 
@@ -127,8 +127,8 @@ def typed_row(tree: Tree, words: Sequence[str], options: CellOptions) -> dict[st
     return {str(name): column.tolist()[0] for name, column in reading.frame.items()}
 
 
-_MOST_NUMBER_CLASSES = 20
-_FEWEST_AMOUNTS = 4
+_MOST_NUMBER_CLASSES = 20  # A target of more different numbers is taken for an amount,
+_FEWEST_AMOUNTS = 4  # and one of fewer whole numbers than this never is.
 
 
 @dataclass(frozen=True)
@@ -241,7 +241,7 @@ def outcome_asked(goal: TargetOptions, positive: str | None = None) -> Outcome |
 
 
 def task_of(y: "pd.Series[Any]", rows: int, regression: bool | None) -> str:
-    """`y` need hold each of the target's values only once."""
+    """The task that a target calls for. `y` need hold each of its values only once."""
     numbers = y.dtype.kind in "if"
     if regression and not numbers:
         raise GraphtreeError(

@@ -50,7 +50,7 @@ Style = Annotated[
 
 @dataclass(frozen=True)
 class CellOptions:
-    """Those of `read_table` that say what a cell means."""
+    """The options of `read_table` that say what a cell means."""
 
     missing: Annotated[
         list[str] | None, _reading("[COLUMN=]CODE", "A code that means missing, in one column or all. Repeatable.")
@@ -69,7 +69,7 @@ class CellOptions:
 
 @dataclass(frozen=True)
 class FileOptions(CellOptions):
-    """Those of `read_table`."""
+    """The options of `read_table`."""
 
     sheet: Annotated[str | None, _reading("NAME", "The workbook's sheet.")] = None
     sep: Annotated[str | None, _reading("CHAR", "The character between cells, 'tab' or 'space'.")] = None
@@ -91,7 +91,7 @@ class FileOptions(CellOptions):
         return super().parameters() | {"order": _orders(self.order or [])}
 
     def for_validation(self) -> "FileOptions":
-        """Those that hold for a second file too. Lines are numbered for one file, and the tree knows the orders."""
+        """The options that hold for a second file too. Lines are numbered for one, and the tree knows the orders."""
         return replace(self, skip_rows=None, keep_rows=None, order=None)
 
 
@@ -196,7 +196,7 @@ class ScoreOptions:
 
 @dataclass(frozen=True)
 class PictureOptions:
-    """Those of `draw` that need no fitted tree to choose."""
+    """The options of `draw` that need no fitted tree to choose."""
 
     style: Style = None
     direction: Annotated[

@@ -27,15 +27,7 @@ from graphtree.learning.workers import Workers
 from graphtree.limits import check_limit
 from graphtree.outcomes import kind_of, training_table
 from graphtree.progress import Progress
-from graphtree.table import (
-    Roles,
-    as_column,
-    as_frame,
-    categorical_names,
-    class_target,
-    declared_order,
-    find_column,
-)
+from graphtree.table import Roles, as_column, as_frame, categorical_names, class_target, declared_order, find_column
 from graphtree.tree import Tree
 
 # The numbers in a single node's cells: 160 MB.
@@ -188,7 +180,7 @@ class _OnDask:
         return grow_on_dask(self._problem, self._histograms, self.root_stats, least_risk)
 
     def search(self) -> ArrayTree:
-        """Without a teacher: a greedy tree with the MDL penalties, pruned to what its rows give evidence for."""
+        """A greedy tree with the MDL penalties and no teacher, pruned to what its rows give evidence for."""
         problem, recipe = self._problem, self._problem.recipe
         if recipe.pruning == "none":
             self._problem = problem.with_recipe(searches=False, threshold_penalty=0, subset_penalty=0)

@@ -13,7 +13,7 @@ from graphtree.table import Cast
 from graphtree.tree import Node, Routed
 
 Ties = Literal["collapse", "keep"]
-_ROUNDING = 1e-12
+_ROUNDING = 1e-12  # Losses that are equal on paper differ in their last digits.
 
 
 class Verdict(NamedTuple):
@@ -71,7 +71,7 @@ class HeldOut:
         self._total = self._loss(np.arange(len(self._outputs)), self._outputs)
 
     def prune(self, ties: Ties) -> list[Verdict]:
-        """From the bottom up. A pinned leaf stays, with the decisions that lead to it."""
+        """Judge each split, from the bottom up. A pinned leaf stays, with the decisions that lead to it."""
         tree = self._tree
         verdicts = []
         held = tree.leading_to(lambda node: node.pinned)
@@ -84,7 +84,7 @@ class HeldOut:
         return verdicts
 
     def pre_prune(self, tops: Iterable[int]) -> list[Verdict]:
-        """From each of `tops` down, a split is tried with leaves for its branches, and stays only if it does better."""
+        """Judge splits from `tops` down. Each is tried with leaves for its branches, and stays if it does better."""
         tree = self._tree
         waiting = [top for top in tops if not tree.is_leaf(top)][::-1]
         for top in waiting:

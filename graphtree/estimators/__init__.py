@@ -30,7 +30,7 @@ def load(path: PathLike) -> Any:
     tree, parameters = read_model(path)
     estimator = ESTIMATORS[tree.task]()
     estimator.set_params(**{name: value for name, value in parameters.items() if name in estimator.get_params()})
-    estimator.language = tree.language.code
+    estimator.set_params(language=tree.language.code)
     estimator.tree_ = tree
     return estimator
 

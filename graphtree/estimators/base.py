@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -16,10 +17,11 @@ from sklearn.utils import Bunch, column_or_1d
 from graphtree.errors import GraphtreeError, GraphtreeTypeError
 from graphtree.estimators.exports import ExportMethods
 from graphtree.export import model_file
+from graphtree.language import LanguageCode
 from graphtree.learning.align_schema import aligned_table
 from graphtree.learning.fitting import fit_tree
 from graphtree.learning.pruning_path import pruning_path
-from graphtree.learning.settings import Settings
+from graphtree.learning.settings import Algorithm, Pruning, Settings
 from graphtree.outcomes import Outcome, kind_of, training_table
 from graphtree.queries.comparison import compare
 from graphtree.queries.counterfactual import counterfactual
@@ -47,12 +49,33 @@ class TreeNotFittedError(GraphtreeError, NotFittedError):  # type: ignore[misc]
     """The tree was asked for before there was one."""
 
 
-class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
+@dataclass(eq=False, repr=False)
+class Parameters:
+    """The parameters of every estimator. scikit-learn finds them in the constructor that `dataclass` writes."""
+
+    algorithm: Algorithm = "auto"
+    _: KW_ONLY
+    max_depth: int | None = None
+    max_leaf_nodes: int | None = None
+    min_samples_split: float | None = None
+    min_samples_leaf: float | None = None
+    pruning: Pruning = "default"
+    cp: float = 0.01
+    alpha: float = 0.05
+    alpha_merge: float = 0.05
+    monotonic_cst: Any = None
+    categorical_features: Any = None
+    keep_features: Any = None
+    random_state: int | None = 0
+    n_jobs: int | None = -1
+    language: LanguageCode = "en"
+
+
+class BaseTree(Parameters, ExportMethods, BaseEstimator):  # type: ignore[misc]
     """A fitted estimator's whole state is `tree_`, which is replaced in one step and never changed."""
 
     _task: ClassVar[str]
     tree_: Tree
-    language: str
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -114,15 +137,6 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         -------
         ndarray of shape (n_rows,)
             A lazy Series if `X` is on Dask.
-
-        Examples
-        --------
-        >>> from graphtree import DecisionTree
-        >>> tree = DecisionTree()
-        >>> fish = tree.createDataSet()
-        >>> graph = tree.createTree(fish)
-        >>> tree.predict(fish).tolist()
-        ['yes', 'yes', 'no', 'no', 'no']
         """
         return self._lazily("prediction", X) if is_lazy(X) else Routed(self._tree, X).predictions()
 
@@ -147,8 +161,7 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         Parameters
         ----------
         X : table
-            A pandas or polars DataFrame, an Arrow table, a 2-D array, a list of rows, or a Dask DataFrame. Named
-            columns are matched by name, and extra ones ignored.
+            As in `predict`.
 
         Returns
         -------
@@ -243,15 +256,6 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         -------
         class or float
             The prediction.
-
-        Examples
-        --------
-        >>> from graphtree import DecisionTree
-        >>> tree = DecisionTree()
-        >>> fish = tree.createDataSet()
-        >>> graph = tree.createTree(fish)
-        >>> tree.classify({"canLiveInWater": "yes", "hasFlipper": "no"})
-        'no'
         """
         return classify(self._tree, row)
 
@@ -300,15 +304,6 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         -------
         networkx.DiGraph
             A copy, which the caller may change. Empty before a fit.
-
-        Examples
-        --------
-        >>> from graphtree import DecisionTree
-        >>> tree = DecisionTree()
-        >>> fish = tree.createDataSet()
-        >>> graph = tree.createTree(fish)
-        >>> tree.getTree().nodes[0]["feature"]
-        'canLiveInWater'
         """
         return lend_graph(self._tree) if self.__sklearn_is_fitted__() else Graph()
 
@@ -325,16 +320,6 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         -------
         self
             The estimator.
-
-        Examples
-        --------
-        >>> from graphtree import DecisionTree
-        >>> tree = DecisionTree()
-        >>> fish = tree.createDataSet()
-        >>> graph = tree.createTree(fish)
-        >>> graph.nodes[1]["prediction"] = "yes"
-        >>> tree.setTree(graph).classify(["no", "no"])
-        'yes'
         """
         self.tree_ = given_tree(graph, self._task, getattr(self, "tree_", None), getattr(self, "positive", None))
         self.language = self.tree_.attribute("language") or self.language
@@ -393,19 +378,9 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         DataFrame
             A row for each decision and candidate column: `node`, `feature`, `threshold`, the scores, `chosen` and
             `reason`. Its `attrs["headings"]` has the columns' names in the tree's language, for `rename`.
-
-        Examples
-        --------
-        >>> from graphtree import DecisionTree
-        >>> tree = DecisionTree()
-        >>> fish = tree.createDataSet()
-        >>> graph = tree.createTree(fish)
-        >>> tree.steps(fish)["gain"].round(3).tolist()
-        [0.42, 0.171, 0.918]
         """
-        return steps(
-            self._tree, self._settings(), X, *self._with_roles(y, sample_weight, frequency, groups, **roles), every_cut
-        )
+        y, given = self._with_roles(y, sample_weight, frequency, groups, **roles)
+        return steps(self._tree, self._settings(), X, y, given, every_cut)
 
     def rules(self, positive: Any = None) -> pd.DataFrame:
         """List the leaves as rules.
@@ -420,15 +395,6 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         DataFrame
             By leaf: `rule`, `prediction`, `rows`, `share`, `rate` and `lift`. Regression has no `rate`. Any
             `action` and measures are columns too.
-
-        Examples
-        --------
-        >>> from graphtree import DecisionTree
-        >>> tree = DecisionTree()
-        >>> fish = tree.createDataSet()
-        >>> graph = tree.createTree(fish)
-        >>> tree.rules()["rule"][4]
-        'canLiveInWater is yes and hasFlipper is yes'
         """
         return rules(self._tree, positive)
 
@@ -444,15 +410,6 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         -------
         Explanation
             Its `prediction`, `probabilities`, `path` and `leaves`. It prints as sentences.
-
-        Examples
-        --------
-        >>> from graphtree import DecisionTree
-        >>> tree = DecisionTree()
-        >>> fish = tree.createDataSet()
-        >>> graph = tree.createTree(fish)
-        >>> tree.explain(["yes", "no"]).path
-        [0, 2, 3]
         """
         return explain(self._tree, row)
 
@@ -472,15 +429,6 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         -------
         dict or None
             `{column: new value}`; empty if the row gets `to` already, and None if no change gives it.
-
-        Examples
-        --------
-        >>> from graphtree import DecisionTree
-        >>> tree = DecisionTree()
-        >>> fish = tree.createDataSet()
-        >>> graph = tree.createTree(fish)
-        >>> tree.counterfactual(["yes", "no"])
-        {'hasFlipper': 'yes'}
         """
         return counterfactual(self._tree, row, to, fixed)
 
@@ -518,15 +466,6 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         -------
         Evaluation
             The scores, the gains, the PSI, and each leaf's figures beside those of training. It prints as a report.
-
-        Examples
-        --------
-        >>> from graphtree import DecisionTree
-        >>> tree = DecisionTree()
-        >>> fish = tree.createDataSet()
-        >>> graph = tree.createTree(fish)
-        >>> tree.evaluate(fish).accuracy
-        1.0
         """
         y, given = self._with_roles(y, sample_weight, frequency, groups, **roles)
         return evaluate(self._tree, X, y, positive, given, by)
@@ -565,10 +504,8 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         from graphtree.editing.stability import stability
 
         tree, settings = self._tree, self._settings()
-        table = aligned_table(
-            tree, X, *self._with_roles(y, sample_weight, frequency, groups, **roles), settings.categorical_features
-        )
-        return stability(tree, table, settings, resamples)
+        y, given = self._with_roles(y, sample_weight, frequency, groups, **roles)
+        return stability(tree, aligned_table(tree, X, y, given, settings.categorical_features), settings, resamples)
 
     def compare(self, other: BaseTree, X: Any = None) -> pd.DataFrame:
         """Find exactly where this tree and another predict differently.
@@ -634,16 +571,6 @@ class BaseTree(ExportMethods, BaseEstimator):  # type: ignore[misc]
         -------
         Editor
             It holds the rows, and counts them again after each edit. In a notebook it shows as the workbench.
-
-        Examples
-        --------
-        >>> from graphtree import DecisionTree
-        >>> tree = DecisionTree()
-        >>> fish = tree.createDataSet()
-        >>> graph = tree.createTree(fish)
-        >>> editor = tree.edit(fish).collapse(2)
-        >>> tree.getNumLeafs()
-        2
         """
         return self._edit(X, *self._with_roles(y, sample_weight, frequency, groups, **roles), validation)
 

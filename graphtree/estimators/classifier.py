@@ -1,6 +1,7 @@
 """The tree that predicts classes."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -9,14 +10,13 @@ from sklearn.base import ClassifierMixin
 
 from graphtree.estimators.base import BaseTree
 from graphtree.kernels.criteria import CriterionName
-from graphtree.language import LanguageCode
-from graphtree.learning.settings import Algorithm, Pruning
 from graphtree.outcomes import class_array
 from graphtree.table import is_lazy
 from graphtree.textbook.methods import ClassMethods
 from graphtree.tree import Routed
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class DecisionTree(ClassMethods, ClassifierMixin, BaseTree):  # type: ignore[misc]
     """A classification tree, stored as a networkx DiGraph.
 
@@ -66,52 +66,27 @@ class DecisionTree(ClassMethods, ClassifierMixin, BaseTree):  # type: ignore[mis
     >>> graph = tree.createTree(fish)
     >>> tree.classify({"canLiveInWater": "yes", "hasFlipper": "no"})
     'no'
+    >>> tree.predict(fish).tolist()
+    ['yes', 'yes', 'no', 'no', 'no']
+    >>> tree.steps(fish)["gain"].round(3).tolist()
+    [0.42, 0.171, 0.918]
+    >>> tree.rules()["rule"][4]
+    'canLiveInWater is yes and hasFlipper is yes'
+    >>> tree.explain(["yes", "no"]).path, tree.counterfactual(["yes", "no"])
+    ([0, 2, 3], {'hasFlipper': 'yes'})
+    >>> tree.evaluate(fish).accuracy
+    1.0
+    >>> graph.nodes[1]["prediction"] = "yes"
+    >>> tree.setTree(graph).classify(["no", "no"])
+    'yes'
     """
 
     _task = "classification"
 
-    def __init__(
-        self,
-        algorithm: Algorithm = "auto",
-        *,
-        criterion: CriterionName | None = None,
-        max_depth: int | None = None,
-        max_leaf_nodes: int | None = None,
-        min_samples_split: float | None = None,
-        min_samples_leaf: float | None = None,
-        pruning: Pruning = "default",
-        confidence: float = 0.25,
-        cp: float = 0.01,
-        alpha: float = 0.05,
-        alpha_merge: float = 0.05,
-        costs: Mapping[Any, float] | Literal["balanced"] | None = None,
-        positive: Any = None,
-        monotonic_cst: Any = None,
-        categorical_features: Any = None,
-        keep_features: Any = None,
-        random_state: int | None = 0,
-        n_jobs: int | None = -1,
-        language: LanguageCode = "en",
-    ) -> None:
-        self.algorithm = algorithm
-        self.criterion = criterion
-        self.max_depth = max_depth
-        self.max_leaf_nodes = max_leaf_nodes
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.pruning = pruning
-        self.confidence = confidence
-        self.cp = cp
-        self.alpha = alpha
-        self.alpha_merge = alpha_merge
-        self.costs = costs
-        self.positive = positive
-        self.monotonic_cst = monotonic_cst
-        self.categorical_features = categorical_features
-        self.keep_features = keep_features
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.language = language
+    criterion: CriterionName | None = None
+    confidence: float = 0.25
+    costs: Mapping[Any, float] | Literal["balanced"] | None = None
+    positive: Any = None
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -124,8 +99,7 @@ class DecisionTree(ClassMethods, ClassifierMixin, BaseTree):  # type: ignore[mis
         Parameters
         ----------
         X : table
-            A pandas or polars DataFrame, an Arrow table, a 2-D array, a list of rows, or a Dask DataFrame. Named
-            columns are matched by name, and extra ones ignored.
+            As in `predict`.
 
         Returns
         -------
@@ -140,8 +114,7 @@ class DecisionTree(ClassMethods, ClassifierMixin, BaseTree):  # type: ignore[mis
         Parameters
         ----------
         X : table
-            A pandas or polars DataFrame, an Arrow table, a 2-D array, a list of rows, or a Dask DataFrame. Named
-            columns are matched by name, and extra ones ignored.
+            As in `predict`.
         y : array-like
             Each row's true class.
         sample_weight, frequency : array-like or column name, optional

@@ -1,51 +1,21 @@
 """The tree that predicts numbers."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 from sklearn.base import RegressorMixin
 
 from graphtree.estimators.base import BaseTree
-from graphtree.language import LanguageCode
 from graphtree.textbook.methods import RegressionMethods
 
 
+@dataclass(eq=False, repr=False)
 class NumberTree(BaseTree):
-    """The parameters of every tree whose leaves predict a number. `RegressionTree` documents them."""
+    """A tree whose leaves predict a number. `RegressionTree` documents its parameters."""
 
-    def __init__(
-        self,
-        algorithm: Literal["auto", "cart", "chaid"] = "auto",
-        *,
-        max_depth: int | None = None,
-        max_leaf_nodes: int | None = None,
-        min_samples_split: float | None = None,
-        min_samples_leaf: float | None = None,
-        pruning: Literal["default", "none", "cost-complexity", "cv"] = "default",
-        cp: float = 0.01,
-        alpha: float = 0.05,
-        alpha_merge: float = 0.05,
-        monotonic_cst: Any = None,
-        categorical_features: Any = None,
-        keep_features: Any = None,
-        random_state: int | None = 0,
-        n_jobs: int | None = -1,
-        language: LanguageCode = "en",
-    ) -> None:
-        self.algorithm = algorithm
-        self.max_depth = max_depth
-        self.max_leaf_nodes = max_leaf_nodes
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.pruning = pruning
-        self.cp = cp
-        self.alpha = alpha
-        self.alpha_merge = alpha_merge
-        self.monotonic_cst = monotonic_cst
-        self.categorical_features = categorical_features
-        self.keep_features = keep_features
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.language = language
+    algorithm: Literal["auto", "cart", "chaid"] = "auto"
+    _: KW_ONLY
+    pruning: Literal["default", "none", "cost-complexity", "cv"] = "default"
 
 
 class RegressionTree(RegressionMethods, RegressorMixin, NumberTree):  # type: ignore[misc]
@@ -93,8 +63,7 @@ class RegressionTree(RegressionMethods, RegressorMixin, NumberTree):  # type: ig
         Parameters
         ----------
         X : table
-            A pandas or polars DataFrame, an Arrow table, a 2-D array, a list of rows, or a Dask DataFrame. Named
-            columns are matched by name, and extra ones ignored.
+            As in `predict`.
         y : array-like
             Each row's true number.
         sample_weight, frequency : array-like or column name, optional

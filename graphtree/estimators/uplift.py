@@ -1,12 +1,13 @@
 """The tree that predicts who responds."""
 
-from inspect import Signature, signature
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, Self
 
 from graphtree.estimators.regressor import NumberTree
 from graphtree.outcomes import Outcome, Uplift
 
 
+@dataclass(eq=False, repr=False)
 class UpliftTree(NumberTree):
     """A tree of a treatment's effect: each leaf predicts what it adds to the mean, or to the rate of an event.
 
@@ -28,17 +29,10 @@ class UpliftTree(NumberTree):
 
     _task = "uplift"
 
-    def __init__(
-        self, algorithm: Literal["auto", "cart"] = "auto", *, control: Any = None, positive: Any = None, **shared: Any
-    ) -> None:
-        super().__init__(algorithm, **shared)
-        self.control = control
-        self.positive = positive
-
-    # scikit-learn finds an estimator's parameters in its signature, so `shared` is spelt out there.
-    __init__.__signature__ = Signature(  # type: ignore[attr-defined]
-        [*signature(__init__).parameters.values()][:-1] + [*signature(NumberTree).parameters.values()][1:]
-    )
+    algorithm: Literal["auto", "cart"] = "auto"
+    _: KW_ONLY
+    control: Any = None
+    positive: Any = None
 
     def fit(
         self,

@@ -28,7 +28,7 @@ from graphtree.tree import Graph, Tree, find_columns, labelled_rows, list_others
 
 
 def with_targets(tree: Tree, X: Any, y: Any) -> "tuple[Frame, pd.Series[Any]]":
-    """As `labelled_rows`, but a tree whose target never had a name takes a last column that is new to it."""
+    """A table and its targets. A tree whose target never had a name takes a last column that is new to it."""
     frame = as_frame(X)
     nameless = tree.target in ("y", "class") and tree.target not in frame.names
     wider = frame.named and frame.shape[1] > len(tree.features)

@@ -86,4 +86,4 @@ def _in_blocks(equals: Ints, size: Ints | int) -> Ints:
 
 def occurrences(codes: Ints) -> Ints:
     """How many earlier places have each place's code."""
-    return pd.Series(codes).groupby(codes).cumcount().to_numpy(np.int64)
+    return np.asarray(pd.Series(codes).groupby(codes).cumcount(), np.int64)

@@ -15,7 +15,6 @@ from graphtree.kernels.entries import SAMPLE_BITS, SAMPLE_MASK
 from graphtree.kernels.traversal import sum_upward
 from graphtree.learning.array_tree import ArrayTree
 from graphtree.learning.copies import independent_units, occurrences
-from graphtree.learning.effective_size import row_weights
 from graphtree.learning.frontier import BATCH_ENTRIES, Frontier, scrambled
 from graphtree.learning.grower import grow
 from graphtree.learning.problem import Problem
@@ -118,7 +117,7 @@ def _held_out_losses(problem: Problem, tree: ArrayTree, table: Table, folds: Fol
     """What each node would lose on its held-out rows as a leaf: their costed errors, or their squared errors."""
     outcome, cells = problem.outcome.near(tree.stats[0]), cells_of(table.values)
     batches = route_to_leaves(cells, tree.arrays, folds.held_rows, folds.held_roots, problem.compiled)
-    weights = row_weights(table)
+    weights = table.row_weights
     parts = (
         outcome.sums(table.y[rows], nodes, len(tree), None, shares * weights[rows]) for rows, nodes, shares in batches
     )

@@ -6,7 +6,6 @@ import pandas as pd
 from graphtree.arrays import Floats, Ints
 from graphtree.errors import Hint, listing, warn
 from graphtree.learning.array_tree import ArrayTree
-from graphtree.learning.effective_size import row_weights
 from graphtree.learning.problem import Problem
 from graphtree.learning.search.families import family_of
 from graphtree.learning.search.grafting import leaves_reached
@@ -69,7 +68,7 @@ def _contrary_column(problem: Problem, table: Table) -> int | None:
     against = {}
     for column, direction in problem.directions.items():
         ranks = pd.Series(table.values[:, column]).rank()
-        outputs, weights = family_of(table).observed[:, problem.event], row_weights(table)
+        outputs, weights = family_of(table).observed[:, problem.event], table.row_weights
         terms = (ranks - ranks.mean()).fillna(0).to_numpy() * (outputs - np.average(outputs, weights=weights)) * weights
         spread = np.sqrt((terms**2 / (1 if table.frequency is None else table.frequency)).sum())
         against[column] = -direction * terms.sum() / (spread or 1)  # in standard errors

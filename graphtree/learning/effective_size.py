@@ -9,7 +9,7 @@ from graphtree.table import Table
 
 def design_effect(table: Table, groups: Ints | None) -> float:
     """The weight that is worth one independent observation. The more alike a group's targets are, the greater."""
-    weights = row_weights(table)
+    weights = table.row_weights
     frequency = np.ones(len(table)) if table.frequency is None else table.frequency
     apart = _kish(weights / frequency, frequency)
     if groups is None:
@@ -27,7 +27,7 @@ def _kish(weights: Floats, frequency: Floats) -> float:
 
 def intraclass_correlation(table: Table, groups: Ints) -> float:
     """How alike the targets of two rows of one group are: from 0, as any two rows', to 1, always equal."""
-    weights = row_weights(table) / table.totals.weight
+    weights = table.row_weights / table.totals.weight
     own = weights**2 if table.frequency is None else weights**2 / np.maximum(table.frequency, 1)
 
     def over_pairs(sets: Ints, values: Floats | float = 1.0) -> float:
@@ -46,4 +46,4 @@ def intraclass_correlation(table: Table, groups: Ints) -> float:
 
 
 def row_weights(table: Table) -> Floats:
-    return np.ones(len(table)) if table.weights is None else table.weights
+    return table.row_weights

@@ -85,7 +85,7 @@ class Frontier:
 
     @cached_property
     def fingerprints(self) -> NDArray[np.uint64]:
-        """For a table's root: a hash of each row's ranks, which no change of unit or of row order alters."""
+        """A hash of each row's ranks at a table's root, which no change of unit or of row order alters."""
         prints, ranks = np.zeros((2, len(self.rows)), np.uint64)
         for entries in self.entries:
             ranks[entries & SAMPLE_MASK] = entries >> RANK_SHIFT
@@ -125,7 +125,7 @@ class Frontier:
         return scores
 
     def varying(self) -> Flags:
-        """By node and column: whether it has two values there, with missing as one."""
+        """Whether each node has two values in each column, with missing as one."""
         return ((self.entries[:, self.start] ^ self.entries[:, self.stop - 1]) >> RANK_SHIFT != 0).T  # type: ignore[no-any-return]
 
     def split(self, choice: Choice) -> tuple[Branches, Callable[[Flags, Floats, Floats], list[Batch]]]:
@@ -206,7 +206,7 @@ class Frontier:
         return replace(self, problem=problem, entries=self.entries[places])
 
     def copy(self) -> "Frontier":
-        """For a table's root: one to grow, while this one stays whole."""
+        """A copy of a table's root to grow, while this one stays whole."""
         samples = self.samples._replace(scaled=self.samples.scaled.copy())
         return replace(self, entries=self.entries.copy(), samples=samples, branch=self.branch.copy())
 
@@ -274,7 +274,7 @@ class Frontier:
 
 
 def _counted_observations(problem: Problem, table: Table) -> Floats:
-    """By row, what the least size of a leaf counts. Empty if that is the weight."""
+    """What each row adds to the size of a leaf, for its least size. Empty if that is the weight."""
     recipe = problem.recipe
     is_limited = recipe.min_leaf > 1 or recipe.min_split > 2 or table.given is not None  # A tiny exposure is a row too.
     if not recipe.relative_weights or recipe.divide_missing or not is_limited:

@@ -46,7 +46,7 @@ class Validation:
 
     @classmethod
     def of(cls, plan: Plan, tree: Tree, held: Scored, whole: Floats) -> "Validation":
-        """`whole` has the sums of the rows that the single predictions are taken from."""
+        """The score of held-out rows. `whole` has the sums of the rows that the single predictions are taken from."""
         # Either of two classes gives the same AUC.
         outcome = tree.outcome.about(tree.classes[-1] if len(tree.classes) == 2 else None)
         sums, outputs, guesses = held.sums.sum(axis=0)[None], outcome.estimates(whole[None]), outcome.baselines(whole)

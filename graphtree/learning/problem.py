@@ -74,7 +74,7 @@ class Problem:
 
     @cached_property
     def categories(self) -> Ints:
-        """For each of `columns`, its number of unordered categories; 0 if it is cut in order."""
+        """The number of unordered categories in each of `columns`; 0 if it is cut in order."""
         features = [self.features[column] for column in self.columns.tolist()]
         return np.array([len(f.categories) if f.kind == "category" else 0 for f in features], np.int64)
 
@@ -114,7 +114,7 @@ class Problem:
         )
 
     def with_recipe(self, **changes: Any) -> "Problem":
-        """With changes to the recipe."""
+        """The same problem, with changes to the recipe."""
         return replace(self, recipe=replace(self.recipe, **changes))
 
     def in_units(self, table: Table) -> Table:
@@ -165,7 +165,7 @@ class Described(Protocol):
 def make_problem(
     table: Described, recipe: Recipe, costs: Mapping[Any, float] | str | None, workers: Workers, left_out: list[int]
 ) -> Problem:
-    """`left_out` are the positions of the columns that may not be tested."""
+    """Set up the learning of a table. `left_out` are the positions of the columns that may not be tested."""
     totals = table.totals
     unit = totals.lightest if totals.lightest == totals.heaviest else totals.weight / totals.observations
     unit = unit if recipe.relative_weights else min(unit, 1.0)

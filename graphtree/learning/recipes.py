@@ -59,7 +59,7 @@ class Recipe:
         return categories > (self.max_leaves if self.max_leaves and not self.subsets else math.inf)
 
     def for_weight(self, weight: float) -> "Recipe":
-        """With the least sizes that were given as shares rounded up to rows, as in scikit-learn."""
+        """The recipe, with least sizes that are shares rounded up to rows, as in scikit-learn."""
         min_leaf = max(self.min_leaf, math.ceil(self.leaf_share * weight - 1e-9))
         min_split = max(self.min_split, math.ceil(self.split_share * weight - 1e-9), 2 * min_leaf)
         return replace(self, min_leaf=min_leaf, min_split=min_split, leaf_share=0, split_share=0)

@@ -17,48 +17,8 @@ from graphtree.outcomes.outcome import (
     score_names,
     size_columns,
 )
-from graphtree.outcomes.scores import Score, auc_of, explained, ks_of, psi_of, roc_curve, weights_of_evidence
-from graphtree.outcomes.statistic import HIGH, LIFT, LOW, Statistic, size_words
+from graphtree.outcomes.scores import Score, auc_of, explained, psi_of, weights_of_evidence
+from graphtree.outcomes.statistic import HIGH, LOW, Statistic, size_words
 from graphtree.outcomes.survival import Survival
 from graphtree.outcomes.training import Task, training_table
 from graphtree.outcomes.uplift import Uplift
-
-__all__ = [
-    "HIGH",
-    "LIFT",
-    "LOW",
-    "OWN",
-    "ROWS",
-    "TIE",
-    "WEIGHT",
-    "Classes",
-    "Columns",
-    "Counts",
-    "Guesses",
-    "Mean",
-    "Outcome",
-    "Rates",
-    "Score",
-    "Statistic",
-    "Survival",
-    "Targets",
-    "Task",
-    "Uplift",
-    "Words",
-    "auc_of",
-    "class_array",
-    "explained",
-    "favouring",
-    "find_class",
-    "find_positive",
-    "kind_of",
-    "ks_of",
-    "least_costly",
-    "psi_of",
-    "roc_curve",
-    "score_names",
-    "size_columns",
-    "size_words",
-    "training_table",
-    "weights_of_evidence",
-]

@@ -99,7 +99,7 @@ class ClassWeights:
         return scores
 
     def split_scores(self, branches: Floats, node: Floats) -> dict[str, float]:
-        """With missing values, a gain is that among the known rows times their share."""
+        """The scores of one split. With missing values, a gain is that among the known rows times their share."""
         costs, known = self.class_costs, np.empty(len(node))
         weight = float(node @ costs)
         gain, split_info = score_branches(ENTROPY, branches, node, costs, known)
@@ -163,7 +163,7 @@ class Deviances(Moments):
         return np.ascontiguousarray(stats[:, DEVIANCE])
 
     def variances(self, stats: Floats) -> Floats:
-        """Over four times the mean, as the search's gain in deviance is that much less than Gini's would be."""
+        """Variance over four times the mean: the search's gain in deviance is that much less than Gini's would be."""
         return np.asarray(super().variances(stats) * stats[:, WEIGHT] / np.maximum(4 * stats[:, SCALED], _TINY))
 
     def split_scores(self, branches: Floats, node: Floats) -> dict[str, float]:

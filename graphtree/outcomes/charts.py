@@ -60,6 +60,14 @@ def round_step(span: float, most: int) -> float:
     return next(factor * unit for factor in (1, 2, 5, 10) if factor * unit * most >= span)
 
 
+def against_predicted(points: Sequence[Series], level: str, tr: Language) -> Chart:
+    """A chart of the segments' actual levels against their predictions, over the line on which they would be equal."""
+    ends = [min(points[0].x), max(points[0].x)]
+    equal = Series(tr("As predicted"), "dashes", REFERENCE_COLOUR, ends, ends)
+    x, y = Axis(tr("Predicted")), Axis(tr("Actual {target}", target=level))
+    return Chart(tr("Actual against predicted, by segment"), x, y, [*points, equal])
+
+
 def share_curves(title: str, x: str, y: str, curves: Sequence[Series], tr: Language) -> list[Chart]:
     """A chart of curves from (0, 0) to (1, 1), over the diagonal that chance gives. There is none without curves."""
     chance = Series(tr("Chance"), "dashes", REFERENCE_COLOUR, [0, 1], [0, 1])

@@ -15,7 +15,7 @@ from graphtree.kernels.criteria import POISSON
 from graphtree.kernels.split_rules import SplitRules
 from graphtree.language import Language, phrase
 from graphtree.outcomes.accumulators import Deviances
-from graphtree.outcomes.charts import REFERENCE_COLOUR, Axis, Chart, Segments, Series, share_curves
+from graphtree.outcomes.charts import Chart, Segments, Series, against_predicted, share_curves
 from graphtree.outcomes.means import Mean
 from graphtree.outcomes.outcome import OWN, ROWS, WEIGHT, Columns, Guesses, Outcome, Targets, refuse_rows
 from graphtree.outcomes.scores import Score, explained
@@ -36,7 +36,7 @@ def _times_log(events: Floats, rates: Floats) -> Floats:
 
 
 def _deviance(events: Floats, exposure: Floats, logs: Floats, rates: Floats) -> Floats:
-    """`logs` is the sum of each row's events times the log of its own rate."""
+    """The Poisson deviance. `logs` is the sum of each row's events times the log of its own rate."""
     rates = np.nan_to_num(rates)
     return np.maximum(2 * (logs - _times_log(events, rates) - events + rates * exposure), 0)
 
@@ -162,7 +162,7 @@ class Counts(Outcome):
     def p_values(
         self, now: tuple[Floats, Floats], earlier: tuple[Floats, Floats], guesses: Guesses | None = None
     ) -> Floats:
-        """At equal rates, the events of both samples are shared out binomially, as their exposure is."""
+        """The exact test: at equal rates, both samples' events are shared out binomially, as their exposure is."""
         from scipy.special import betainc
 
         (events, exposure), (before, other) = self._worth(*now), self._worth(*earlier)
@@ -175,7 +175,7 @@ class Counts(Outcome):
         return self.spelt(float(prediction))
 
     def spelt(self, level: float | None) -> str:
-        """To three digits, of which the last is seldom sure."""
+        """A rate to three digits, of which the last is seldom sure."""
         return f"{level:#.3g}" if level and 1e-4 <= level < 99 else super().spelt(level)
 
     def figure_words(self, sums: Floats, tr: Language) -> list[str]:
@@ -201,10 +201,6 @@ class Counts(Outcome):
         )
         sample = samples[-1]
         predicted, interval = sample.outputs[:, 0], self.interval(sample.sums, sample.effective_rows)
-        name, ends = tr("{sample}, with its 95% interval", sample=sample.name), [predicted.min(), predicted.max()]
-        series = [
-            Series(name, "points", sample.colour, predicted, self.levels(sample.sums), interval),
-            Series(tr("As predicted"), "dashes", REFERENCE_COLOUR, ends, ends),
-        ]
-        x, y = Axis(tr("Predicted")), Axis(tr("Actual {target}", target=self.level_name(target, tr)))
-        return [*gains, Chart(tr("Actual against predicted, by segment"), x, y, series)]
+        name = tr("{sample}, with its 95% interval", sample=sample.name)
+        points = Series(name, "points", sample.colour, predicted, self.levels(sample.sums), interval)
+        return [*gains, against_predicted([points], self.level_name(target, tr), tr)]

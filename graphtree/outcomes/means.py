@@ -12,7 +12,7 @@ from graphtree.kernels import partition
 from graphtree.language import Language, phrase
 from graphtree.outcomes.accumulators import Moments
 from graphtree.outcomes.cells import MomentCells
-from graphtree.outcomes.charts import REFERENCE_COLOUR, Axis, Chart, Segments, Series
+from graphtree.outcomes.charts import Chart, Segments, Series, against_predicted
 from graphtree.outcomes.outcome import OWN, WEIGHT, Attributes, Columns, Guesses, Outcome, Targets, Words
 from graphtree.outcomes.scores import Score, explained
 from graphtree.outcomes.significance import mean_interval, mean_p_values
@@ -216,10 +216,7 @@ class Mean(Outcome):
         else:
             name, reach = tr("Training mean and standard deviation"), np.sqrt(self.variances(sample.sums))
             series = [Series(name, "points", sample.colour, predicted, means, (means - reach, means + reach))]
-        ends = [predicted.min(), predicted.max()]
-        series.append(Series(tr("As predicted"), "dashes", REFERENCE_COLOUR, ends, ends))
-        x, y = Axis(tr("Predicted")), Axis(tr("Actual {target}", target=visible(target)))
-        return [Chart(tr("Actual against predicted, by segment"), x, y, series)]
+        return [against_predicted(series, visible(target), tr)]
 
     def details(self, node: "Node", tr: Language) -> list[str]:
         return []

@@ -22,6 +22,7 @@ from graphtree.kernels.split_rules import SplitRules
 from graphtree.language import Language
 from graphtree.outcomes.charts import Chart, Segments
 from graphtree.outcomes.scores import Score
+from graphtree.outcomes.significance import REACH
 from graphtree.outcomes.statistic import HIGH, LOW, Statistic, size_words
 from graphtree.table import Cast, Table, Value, distinct, tidy_amounts
 from graphtree.text import counted, exact, rounded, visible
@@ -99,7 +100,7 @@ class Outcome:
         return self, self.encode(target, columns, name)[1]
 
     def encode_rows(self, rows: Cast, name: str) -> tuple[Self, Targets]:
-        """As `encode_like`, for an outcome that may need the rows' other columns too."""
+        """Encode new rows as `encode_like` does, for an outcome that may need the rows' other columns too."""
         assert rows.target is not None
         return self.encode_like(rows.target, rows.columns, name)
 
@@ -148,7 +149,7 @@ class Outcome:
         return replace(table, outcome=kind_of("regression")(), y=y, weights=weights, roles=roles, given=given)
 
     def row_sums(self, y: Targets) -> Floats:
-        """By row, what one observation of weight 1 adds to each of `SUMS`."""
+        """What one observation of weight 1 in each row adds to each of `SUMS`."""
         raise NotImplementedError
 
     def sums(self, y: Targets, groups: Ints, count: int, observations: Floats | None, weights: Floats | None) -> Floats:
@@ -163,7 +164,7 @@ class Outcome:
     # What sums tell. A new kind writes `estimates`, `losses`, `residuals`, `standard_errors` and `scores`.
 
     def estimates(self, sums: Floats) -> Floats:
-        """By group, the outputs of a leaf that holds it. NaN if it is empty."""
+        """The outputs of a leaf that holds each group. NaN if it is empty."""
         raise NotImplementedError
 
     def losses(self, sums: Floats, outputs: Floats) -> Floats:
@@ -224,7 +225,7 @@ class Outcome:
 
     def interval(self, sums: Floats, effective_rows: Floats, guesses: Guesses | None = None) -> tuple[Floats, Floats]:
         """The two ends of each level's 95% interval."""
-        levels, reach = self.levels(sums), 1.959964 * self.standard_errors(sums, effective_rows)
+        levels, reach = self.levels(sums), REACH * self.standard_errors(sums, effective_rows)
         return levels - reach, levels + reach
 
     def selection_effects(self, sums: Floats, effective_rows: Floats, parents: Ints, nodes: Ints) -> Floats | float:
@@ -329,7 +330,7 @@ class Outcome:
         return np.array([[(node.sums or {}).get(name) for name in self.SUMS] for node in nodes], np.float64)
 
     def curves(self, y: Targets, groups: Ints, count: int, observations: Floats, weights: Floats) -> list[Any]:
-        """If it `has_curves`, each group's as a dict of plain values, or None."""
+        """Each group's curve as a dict of plain values, or None, if the outcome `has_curves`."""
         raise NotImplementedError
 
     def checked_curve(self, given: Any) -> Attributes:
@@ -347,7 +348,7 @@ class Outcome:
         return {"kind": "leaf", "label": self.label(prediction), "prediction": prediction}
 
     def overruled(self, counted: Mapping[str, Any]) -> Attributes:
-        """Those of the attributes that a node's rows would give it which leave what it predicts as it is."""
+        """The attributes from a node's rows that leave what it predicts as it is."""
         return {name: value for name, value in counted.items() if name not in _PREDICTED}
 
     # Words. An outcome that is to be shown may be `about` one of its classes.
@@ -377,7 +378,7 @@ class Outcome:
         return self.LEVEL.text(level, self.decimals)
 
     def level_name(self, target: str, tr: Language) -> str:
-        """As in `mean price`."""
+        """The level's name, as in `mean price`."""
         return tr("{level} of {target}", level=tr(self.LEVEL.heading), target=visible(target))
 
     def total_name(self, target: str, tr: Language) -> str:
@@ -394,7 +395,7 @@ class Outcome:
         return []
 
     def level_words(self, level: float, tr: Language) -> str:
-        """As in `mean 3.2`."""
+        """A level with its name, as in `mean 3.2`."""
         return f"{tr(self.LEVEL.heading)} {self.spelt(level)}"
 
     def line(self, node: "Node", is_leaf: bool, tr: Language) -> Words:
@@ -433,7 +434,7 @@ class Outcome:
         return []
 
     def parameters(self) -> dict[str, Any]:
-        """Those of its estimator that name this outcome."""
+        """The estimator's parameters that name this outcome."""
         return {}
 
     def score_sentences(self, score: Score, rows: str, tr: Language) -> str:
@@ -462,7 +463,7 @@ class Outcome:
         return tr.semicolon.join(each.words(score[each.name], tr) for each in self.known_scores(score))
 
     def known_scores(self, *scores: Score) -> list[Statistic]:
-        """Those that any of these has a value of."""
+        """The scores that any of these has a value of."""
         return [each for each in self.SCORES if any(score.get(each.name) is not None for score in scores)]
 
 

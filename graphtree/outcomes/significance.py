@@ -10,6 +10,7 @@ from graphtree.arrays import Flags, Floats, ratio
 # An evaluation has two families of tests, of outcomes and of the population. They share a 5% chance of a false alarm.
 LEVEL = 0.025
 _UPPER_END = 0.975  # of a 95% interval
+REACH = 1.959964  # standard errors from a normal estimate to either end of that
 
 
 def rate_p_values(hits: Floats, rows: Floats, earlier_hits: Floats, earlier_rows: Floats) -> Floats:

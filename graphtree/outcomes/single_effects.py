@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphtree.arrays import Flags, Floats, Ints
-from graphtree.outcomes.additive import dispersion, weights_of
+from graphtree.outcomes.additive import dispersion
 from graphtree.table import Table
 
 _EFFECTS, _SWEEPS = 5, 6
@@ -35,7 +35,7 @@ class _Shapes:
     def __init__(self, bins: list[tuple[Ints, Floats | None]], table: Table, inside: Flags, y: Floats) -> None:
         from scipy.sparse import block_diag, csr_array
 
-        weights, rows = weights_of(table) * inside, np.flatnonzero(inside)
+        weights, rows = table.row_weights * inside, np.flatnonzero(inside)
         least = weights.sum() * min(_TAIL, _ROWS_IN_A_TAIL / table.observations)
         blocks, chances, cells, first = [], [], [], 0
         for codes, values in bins:
@@ -62,7 +62,7 @@ class _Shapes:
 
 
 def _binned(table: Table, column: int) -> tuple[Ints, Floats | None]:
-    """Each row's bin, and for a column that has an order each bin's value. Gaps are in a bin after all the others."""
+    """Each row's bin, and for a column that has an order each bin's value. Missing values have the last bin."""
     values = table.values[:, column]
     known = np.sort(values[np.isfinite(values)])
     if table.features[column].kind == "category" or not len(known):
@@ -84,9 +84,9 @@ def _shapes_of(sizes: Floats, values: Floats | None, least: float) -> tuple[Floa
     shapes = np.column_stack([slopes, steps])
     shapes -= known @ shapes / (below[-1] or 1)
     shapes[:, :2] /= np.maximum(np.sqrt(known @ shapes[:, :2] ** 2 / sizes.sum()), 1e-12)
-    gaps = np.append(np.zeros(len(known)), 2.0 * (sizes[-1] >= least))
-    chances = [_SLOPE / 2] * 2 + [(1 - _SLOPE) / max(len(cuts), 1)] * len(cuts) + [0.2 * bool(gaps[-1])]
-    return np.column_stack([np.vstack([shapes, np.zeros(shapes.shape[1])]), gaps]), np.array(chances)
+    missing = np.append(np.zeros(len(known)), 2.0 * (sizes[-1] >= least))
+    chances = [_SLOPE / 2] * 2 + [(1 - _SLOPE) / max(len(cuts), 1)] * len(cuts) + [0.2 * bool(missing[-1])]
+    return np.column_stack([np.vstack([shapes, np.zeros(shapes.shape[1])]), missing]), np.array(chances)
 
 
 def single_effects(table: Table, columns: Ints, y: Floats) -> SingleEffects:
@@ -98,11 +98,11 @@ def single_effects(table: Table, columns: Ints, y: Floats) -> SingleEffects:
     whole = _Shapes(bins, table, np.ones(len(y), np.bool_), y)
     if not whole.chances.any():
         return SingleEffects(np.full(len(y), mean), 0.0)
-    effects, evidence = _fit([(whole, 1.0)], weights_of(table), y, noise)
+    effects, evidence = _fit([(whole, 1.0)], table.row_weights, y, noise)
     side = effects[effects.var(axis=1).argmax()] > 0
     if side.any() and not side.all():
         halves = [(_Shapes(bins, table, inside, y), _ON_ONE_SIDE / 2) for inside in (side, ~side)]
-        effects = (effects + _fit([(whole, 1 - _ON_ONE_SIDE), *halves], weights_of(table), y, noise)[0]) / 2
+        effects = (effects + _fit([(whole, 1 - _ON_ONE_SIDE), *halves], table.row_weights, y, noise)[0]) / 2
     return SingleEffects(mean + effects.sum(axis=0), evidence)
 
 

@@ -18,7 +18,6 @@ from graphtree.arrays import Floats, Ints, ratio
 from graphtree.errors import GraphtreeError, listing
 from graphtree.kernels.criteria import DEVIANCE
 from graphtree.language import Language, phrase
-from graphtree.outcomes.additive import weights_of
 from graphtree.outcomes.charts import CURVE_COLOURS, Axis, Chart, Segments, Series, round_step
 from graphtree.outcomes.counts import EVENT_COUNT, EVENTS, Counts
 from graphtree.outcomes.outcome import WEIGHT, Attributes, Columns, Guesses, Targets, refuse_rows, true_rows
@@ -96,14 +95,14 @@ class Survival(Counts):
         return self, np.array([events, self._expected(times), times]).T
 
     def _expected(self, times: Floats) -> Floats:
-        """Until there is a curve of all rows, the hazard is taken to be constant."""
+        """The cumulative hazard at each time. Until there is a curve of all rows, the hazard is taken as constant."""
         if not self.grid:
             return times + 1e-3 * (times.mean() or 1)
         # An event that comes before any of training's was still possible.
         return np.maximum(self._read(np.array(self.hazards), times), 1e-6 * self.hazards[-1])
 
     def fitted(self, table: Table, columns: Ints, searches: bool) -> Table:
-        y, weights, outcome = table.y.copy(order="F"), weights_of(table), self
+        y, weights, outcome = table.y.copy(order="F"), table.row_weights, self
         if not self.grid:
             events, grid = y[:, _EVENT] > 0, _grid(y, weights)
             _, times, hazards = _risk_sets(y, np.zeros(len(y), np.int64), weights)

@@ -30,7 +30,7 @@ def rules(tree: Tree, positive: Any = None) -> pd.DataFrame:
 
 
 def rule_figures(tree: Tree, outcome: Outcome) -> dict[Statistic, Floats]:
-    """By leaf, the columns of `rules` that depend on the outcome."""
+    """The columns of `rules` that depend on the outcome, by leaf."""
     leaves, root = recorded_tally(tree, tree.leaves), recorded_tally(tree, [ROOT])
     figures = outcome.rule_columns(*leaves.sample, leaf_guesses(tree), root.sums[0])
     return figures | outcome.curve_figures([tree.node(leaf).curve for leaf in tree.leaves])
@@ -42,7 +42,7 @@ def chosen_class(tree: Tree, positive: Any) -> Value | None:
 
 
 def costlier_class(tree: Tree) -> Value | None:
-    """Of two classes with unequal costs, the costlier."""
+    """The costlier of two classes with unequal costs, or else None."""
     return tree.classes[tree.costs.index(max(tree.costs))] if len(set(tree.costs)) == len(tree.costs) == 2 else None
 
 
@@ -92,7 +92,7 @@ def leaf_figure(tree: Tree, name: str) -> Floats:
 
 
 def leaf_outputs(tree: Tree) -> Floats:
-    """By leaf, its probabilities, or its number as the only column."""
+    """Each leaf's probabilities, or its number as the only column."""
     return leaf_figure(tree, "outputs")
 
 

@@ -11,7 +11,7 @@ from graphtree.tree import Routed, Tree
 
 
 def survival_function(tree: Tree, X: Any, times: Any) -> Floats:
-    """As row by time. A leaf that no training row reached has the curve of the nearest node above it."""
+    """The share surviving, as row by time. A leaf without training rows has the curve of the nearest node above."""
     asked = np.atleast_1d(times)
     if asked.ndim != 1 or asked.dtype.kind not in "iuf" or not (asked >= 0).all():
         raise GraphtreeError(f"times must be a list of numbers, none negative or missing, not {times!r:.60}.")

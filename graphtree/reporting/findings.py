@@ -25,7 +25,7 @@ from graphtree.table import Value
 from graphtree.tree import Tally, Tree, crossed_leaves, recorded_tally
 
 MAX_SEGMENTS = 2_000
-_PSI_DRAWS = 400
+_PSI_DRAWS = 400  # which puts twenty beyond the 95th percentile
 
 
 class Sources(NamedTuple):

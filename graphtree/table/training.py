@@ -71,18 +71,23 @@ class Table:
 
     @property
     def classes(self) -> list[Value]:
-        """Empty unless it has classes to predict."""
+        """The classes to predict, if there are any."""
         return self.outcome.classes
 
     @property
     def totals(self) -> Totals:
-        """Those of the table that the kernels split."""
+        """The totals of the table that the kernels split."""
         table = self.outcome.for_kernels(self)
         return Totals.of(table.classes, table.y, table.weights, table.frequency)
 
     @property
     def observations(self) -> float:
         return len(self) if self.frequency is None else float(self.frequency.sum())
+
+    @property
+    def row_weights(self) -> Floats:
+        """The `weights`, or 1 for each row if there are none."""
+        return np.ones(len(self)) if self.weights is None else self.weights
 
     @property
     def sample_weight(self) -> Floats | None:

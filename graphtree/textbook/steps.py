@@ -19,14 +19,7 @@ from graphtree.limits import check_limit
 from graphtree.table import Feature, Roles, Value
 from graphtree.textbook.chaid_steps import TEST_SCORES, merging_lines
 from graphtree.textbook.cuts import Cut, NodeRows, Obstacle
-from graphtree.textbook.scores import (
-    KNOWN_ROW_SCORES,
-    QUINLAN_SCORES,
-    SCORES,
-    Scores,
-    headings,
-    scores_of,
-)
+from graphtree.textbook.scores import KNOWN_ROW_SCORES, QUINLAN_SCORES, SCORES, Scores, headings, scores_of
 from graphtree.textbook.selection import AttributeSelection
 from graphtree.tree import Tree, TreeView
 

@@ -14,7 +14,7 @@ from graphtree.errors import GraphtreeError, GraphtreeTypeError, Hint, listing, 
 from graphtree.language import find_language
 from graphtree.limits import MAX_CLASSES, MAX_NODE_COUNTS, MAX_NODES, check_limit
 from graphtree.outcomes import Outcome, find_class, find_positive, kind_of
-from graphtree.table import ROLES, Feature, Value, in_order
+from graphtree.table import ROLES, Feature, Value, in_order, is_integer
 from graphtree.text import exact
 from graphtree.tree.attributes import (
     LARGEST,
@@ -39,19 +39,9 @@ from graphtree.tree.tally import DESIGN_FIGURES
 NodesByName = dict[Hashable, Attributes]
 Edges = dict[Hashable, Attributes]  # by child
 _GRAPH_KEYS = frozenset(
-    {"target", "task", "classes", "costs", "algorithm", "criterion", "features", "positional", "left_out"}
-    | {
-        "class_order",
-        "positive",
-        "monotonic_cst",
-        "language",
-        "cp",
-        "edits",
-        "edit_calls",
-        "roles",
-        "outcome",
-        "measures",
-    }
+    {"target", "task", "classes", "class_order", "costs", "positive", "roles", "outcome", "measures"}
+    | {"features", "positional", "left_out", "algorithm", "criterion", "cp", "monotonic_cst"}
+    | {"language", "edits", "edit_calls"}
 )
 _SMALLER = "Use a smaller tree."
 
@@ -203,7 +193,7 @@ def _graph_attributes(given: Attributes, task: str, classes: Classes, features: 
     optional = {
         "positive": find_positive(given.get("positive"), classes.labels),
         "monotonic_cst": _monotonic(given.get("monotonic_cst"), [entry["name"] for entry in features]),
-        "language": _language(_text(given, "language")),
+        "language": None if (code := _text(given, "language")) is None else find_language(code).code,
         "cp": None if given.get("cp") is None else number(given["cp"], "`cp`", 0),
         "edit_calls": _edits(given),
         "class_order": None if order is None else [classes.find(each, "") for each in scalars(order, "`class_order`")],
@@ -240,10 +230,6 @@ def _monotonic(given: Any, names: list[str]) -> dict[str, int] | None:
         if name not in names:
             raise unknown("column in `monotonic_cst`", name, names)
     return {name: int(direction) for name, direction in directions.items()}
-
-
-def _language(given: str | None) -> str | None:
-    return None if given is None else find_language(given).code
 
 
 def _edits(given: Attributes) -> list[Edit] | None:
@@ -285,7 +271,7 @@ def _assembled(attributes: Attributes, nodes: NodesByName, branches: Mapping[Has
 
 def _is_id(name: Any) -> bool:
     """An integer that JavaScript and NumPy both hold exactly."""
-    return isinstance(name, int | Integral) and not isinstance(name, bool) and 0 <= int(name) < 2**53
+    return is_integer(name) and 0 <= int(name) < 2**53
 
 
 _FIGURES = (

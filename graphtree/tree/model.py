@@ -249,7 +249,7 @@ class Tree(TreeView):
         return {}
 
     def as_mappings(self) -> tuple[Mapping[int, Attributes], Mapping[int, Mapping[int, Attributes]]]:
-        """To compare with another graph, and not to change: each node's attributes, and each one's edges by child."""
+        """Each node's attributes, and each one's edges by child: to compare with another graph, and not to change."""
         return dict(self._graph.nodes.items()), dict(self._graph.adjacency())
 
     @cached_property

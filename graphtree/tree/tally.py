@@ -15,13 +15,12 @@ import numpy as np
 import pandas as pd
 
 from graphtree.arrays import Floats, Ints, ranges, ratio
-from graphtree.kernels.cells import cells_of
 from graphtree.kernels.routing import LEAF, NodeArrays
 from graphtree.kernels.traversal import sum_upward
 from graphtree.outcomes import ROWS, WEIGHT, Outcome, Targets
 from graphtree.table import Design, Table, tidy_amounts
 from graphtree.tree.model import ROOT, Attributes, Node, TreeView
-from graphtree.tree.routing import RowParts, route_to_leaves
+from graphtree.tree.routing import RowParts, route_table
 
 # A node's attributes that only weights or groups give it.
 DESIGN_FIGURES = ("weight", "effective_rows", "effective_total", "groups", "unweighted")
@@ -54,7 +53,7 @@ class Tally:
 
     @classmethod
     def of_equals(cls, sums: Floats) -> "Tally":
-        """For equal, independent observations. The first node is the root."""
+        """The tally of equal, independent observations. The first node is the root."""
         return cls(sums, sums[:, ROWS], np.full(len(sums), sums[0, ROWS]), np.full(len(sums), np.nan))
 
 
@@ -90,9 +89,8 @@ class Census:
 
     @classmethod
     def of_table(cls, outcome: Outcome, table: Table, arrays: NodeArrays, compiled: bool) -> "Census":
-        """The arrays' columns are the table's, and its rows are taken to have chosen the splits."""
-        roots = np.zeros(len(table), np.int64)
-        parts = route_to_leaves(cells_of(table.values), arrays, np.arange(len(table)), roots, compiled)
+        """The census of the rows that chose the splits. The arrays' columns are the table's."""
+        parts = route_table(table.values, arrays, compiled)
         return cls(outcome, table.y, table.design, arrays, RowParts.joined(parts), compiled, chose_splits=True)
 
     @cached_property
@@ -143,7 +141,7 @@ class Census:
         return [curves[place] for place in places.tolist()]
 
     def scatter(self, sums: Floats) -> "Scatter":
-        """About the levels that `sums` give."""
+        """The rows' scatter about the levels that `sums` give."""
         count, groups = len(sums), self.design.groups
         scatter = Scatter(*np.zeros((len(Scatter._fields), count)))
         observations, weights = self._amounts
@@ -181,7 +179,7 @@ class Census:
         return parents, depths
 
     def _levels(self) -> Iterator[tuple[Any, Ints]]:
-        """From the deepest level up: which of the parts are at it, and their nodes there."""
+        """Each level, from the deepest up: which of the parts are at it, and their nodes there."""
         parents, depths = self._lineage
         nodes = self.parts.nodes.copy()
         own_depths = depths[nodes]
@@ -193,7 +191,7 @@ class Census:
 
 
 class Scatter(NamedTuple):
-    """By node, the sums of squares that effective sizes come from. Without groups, those of parts of a table add up.
+    """Each node's sums of squares, which give its effective sizes. Without groups, those of parts of a table add up.
 
     Below, w is an observation's weight and r its residual. A unit is a group or, without groups, an observation.
     """

@@ -54,8 +54,8 @@ class Bands:
         if self._table.frequency is not None:
             sizes = np.bincount(np.searchsorted(distinct, values[known]), self._table.frequency[known])
         first, last = _near_deciles(sizes) if len(distinct) > BANDS else [np.arange(len(distinct) - 1)] * 2
-        gaps = np.column_stack([distinct[first], distinct[last + 1]])
-        return np.unique(thresholds_between(problem, self._table.values, np.full(len(gaps), column), gaps))
+        ranges = np.column_stack([distinct[first], distinct[last + 1]])
+        return np.unique(thresholds_between(problem, self._table.values, np.full(len(ranges), column), ranges))
 
 
 def _near_deciles(sizes: Floats | Ints) -> list[Ints]:

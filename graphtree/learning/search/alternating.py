@@ -12,7 +12,6 @@ from graphtree.arrays import Floats, Ints
 from graphtree.kernels.criteria import MISCLASSIFICATION
 from graphtree.kernels.routing import LEAF, NodeArrays
 from graphtree.learning.array_tree import ArrayTree
-from graphtree.learning.effective_size import row_weights
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.grower import grow
 from graphtree.learning.search.config import CONFIG
@@ -24,7 +23,7 @@ from graphtree.table import Table
 def refitted(root: Frontier, table: Table, objective: Objective, tree: ArrayTree) -> NodeArrays:
     """The tree after one pass from the root down. `root` holds the rows of `table`, and `tree` their statistics."""
     problem, arrays = root.problem, tree.arrays
-    loss, weights = objective.row_loss(tree.estimates(problem)), row_weights(table)
+    loss, weights = objective.row_loss(tree.estimates(problem)), table.row_weights
     origin = np.arange(len(tree))  # by node: the one in `tree` whose estimates it has
     rows, nodes = np.arange(len(table)), np.zeros(len(table), np.int64)
     present = loss(table.y, leaves_reached(problem, table, arrays))

@@ -14,7 +14,6 @@ from graphtree.arrays import Flags, Floats, Ints
 from graphtree.kernels.criteria import CRITERIA
 from graphtree.learning.array_tree import ArrayTree, recounted
 from graphtree.learning.cross_validation import folds_of_units
-from graphtree.learning.effective_size import row_weights
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.grower import grow
 from graphtree.learning.pruning import optimal_subtree
@@ -137,7 +136,7 @@ class _Growth:
         decisions, parents = np.flatnonzero(arrays.children), np.full(len(self._trees), -1)
         parents[arrays.first_child[decisions] + np.arange(2)[:, None]] = decisions
         nodes = leaves_reached(self._root.problem, table, arrays, self._rows, self._starts)
-        y, weights, lost = table.y[self._rows], row_weights(table)[self._rows], np.zeros(len(parents))
+        y, weights, lost = table.y[self._rows], table.row_weights[self._rows], np.zeros(len(parents))
         while len(nodes):
             np.add.at(lost, nodes, weights * self._loss(y, nodes))
             below = parents[nodes] >= 0
@@ -148,7 +147,7 @@ class _Growth:
         """What each held-out row loses in the trees pruned with this alpha."""
         arrays = self._trees.keeping(self._pruning(alpha)[0]).arrays
         leaves = leaves_reached(self._root.problem, self._table, arrays, self._rows, self._starts)
-        return row_weights(self._table)[self._rows] * self._loss(self._table.y[self._rows], leaves)
+        return self._table.row_weights[self._rows] * self._loss(self._table.y[self._rows], leaves)
 
     def on_all_rows(self, alpha: float) -> Challenger:
         """The stock, grown on all the rows and pruned with this alpha."""

@@ -4,7 +4,6 @@ import numpy as np
 
 from graphtree.arrays import Floats
 from graphtree.kernels.criteria import CRITERIA, VARIANCE
-from graphtree.learning.effective_size import row_weights
 from graphtree.table import Table
 
 
@@ -16,7 +15,7 @@ class Family:
     partner_share = 0.1  # A synthetic row mixes two whose targets lie within this share of the rows.
 
     def __init__(self, table: Table) -> None:
-        self._y, self._weights = table.y, row_weights(table)
+        self._y, self._weights = table.y, table.row_weights
         self.observed = self._outputs_of(table)
         self.guess = np.average(self.observed, axis=0, weights=self._weights)
 

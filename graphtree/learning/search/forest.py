@@ -7,9 +7,8 @@ import pandas as pd
 
 from graphtree.arrays import Floats, Ints
 from graphtree.kernels.cells import cells_of
-from graphtree.kernels.criteria import CRITERIA
+from graphtree.kernels.criteria import CRITERIA, Criterion
 from graphtree.kernels.traversal import sum_upward
-from graphtree.learning.effective_size import row_weights
 from graphtree.learning.frontier import Choice, Frontier
 from graphtree.learning.grower import choose, grow
 from graphtree.learning.problem import Problem
@@ -47,7 +46,7 @@ class Forest:
 
         # On a noisy table a forest learns the noise. Hierarchical shrinkage, chosen out of bag, takes that away.
         leaves = self._leaves(table.values, turns[:, -CONFIG.out_of_bag :])
-        weights = row_weights(table)
+        weights = table.row_weights
         least = np.inf
         for shrinkage in CONFIG.shrinkages:
             estimates = self._trees.estimates(problem, shrinkage)
@@ -89,6 +88,12 @@ class Forest:
         steps -= (held * steps).sum(axis=0) / np.maximum(held.sum(axis=0), 1e-300)
         gains = (steps * (2 * (totals - held * means[decisions]) - held * steps)).sum(axis=(0, 2))
         return np.bincount(arrays.column[decisions], gains, len(problem.features)).astype(np.float64)
+
+
+def unlimited(problem: Problem, criterion: Criterion) -> Problem:
+    """The problem as a teacher sees it, which estimates what the rows are, whatever the user's criterion and limits."""
+    limits = dict.fromkeys(["max_depth", "max_leaves", "monotonic_cst"])
+    return problem.with_recipe(criterion=criterion, min_leaf=0, min_split=0, subset_penalty=1, **limits)
 
 
 def _mean_at(estimates: Floats, leaves: Ints) -> Floats:

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from graphtree.arrays import Floats, Ints
-from graphtree.learning.effective_size import row_weights
 from graphtree.learning.search.config import CONFIG
 from graphtree.learning.search.families import Family
 from graphtree.table import Table
@@ -22,7 +21,7 @@ class LinearModel:
     """
 
     def __init__(self, table: Table, family: Family, encode: Encoder, numbers: Ints) -> None:
-        self._encode, self._family, self._groups, self._weights = encode, family, table.groups, row_weights(table)
+        self._encode, self._family, self._groups, self._weights = encode, family, table.groups, table.row_weights
         self.numbers, inputs, responses = numbers, encode(table.values), family.responses()
         coefficients = np.zeros((inputs.shape[1], responses.shape[1]))
         least = np.inf

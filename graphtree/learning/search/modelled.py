@@ -15,14 +15,14 @@ from graphtree.learning.cross_validation import shuffled
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.grower import grow
 from graphtree.learning.search.distillation import mixed_rows
-from graphtree.learning.search.forest import Forest
+from graphtree.learning.search.forest import Forest, unlimited
 from graphtree.learning.search.grafting import leaves_reached
 from graphtree.learning.search.lookahead import grow_under_limits
 from graphtree.learning.search.objective import SquaredErrors, gaining, within_leaf_limit
 from graphtree.learning.search.observations import as_observations
 from graphtree.learning.search.support import listing_real_categories, supported
 from graphtree.learning.workers import one_blas_thread
-from graphtree.outcomes.additive import Basis, Ridge, dispersion, losses_of, weights_of
+from graphtree.outcomes.additive import Basis, Ridge, dispersion, losses_of
 from graphtree.progress import Progress
 from graphtree.table import Table
 
@@ -85,7 +85,7 @@ def _from_teacher(root: Frontier, table: Table, seed: int) -> ArrayTree:
     mean = float(np.average(observed.y, weights=observed.weights))
     # In an order of their own, so that the order of the user's rows changes no random draw.
     real = observed.take(shuffled(observed, Frontier.of_table(problem, observed).fingerprints, seed))
-    weights, noise = weights_of(real), dispersion(real, real.y - mean, mean)
+    weights, noise = real.row_weights, dispersion(real, real.y - mean, mean)
     if len(real) <= CONFIG.teacher_rows:
         teacher, held_out = _teacher(root, replace(real, y=real.y / mean), rng)
         noise = max(dispersion(real, real.y - mean * held_out, mean * held_out), 1e-4 * noise)
@@ -113,16 +113,8 @@ def _teacher(root: Frontier, table: Table, rng: np.random.Generator) -> tuple[Ca
 
     It is the blend that loses least of a log-linear model, a forest, and the first times a forest of what it leaves.
     """
-    plain = root.problem.with_recipe(
-        criterion=VARIANCE,
-        min_leaf=0,
-        min_split=0,
-        max_depth=None,
-        max_leaves=None,
-        monotonic_cst=None,
-        subset_penalty=1,
-    )
-    basis, weights = Basis(table, plain.columns), weights_of(table)
+    plain = unlimited(root.problem, VARIANCE)
+    basis, weights = Basis(table, plain.columns), table.row_weights
     linear = Ridge.fit(table, basis.inputs, table.y, "log")
     left = replace(table, y=table.y / linear.held_out, weights=weights * linear.held_out)
     forest, rest = (Forest(Frontier.of_table(plain, each), each, each.y[:, None], rng) for each in (table, left))

@@ -8,7 +8,7 @@ import pandas as pd
 from graphtree.arrays import Floats
 from graphtree.learning.copies import find_copies
 from graphtree.learning.cross_validation import deal, has_divisible_rows
-from graphtree.learning.effective_size import design_effect, row_weights
+from graphtree.learning.effective_size import design_effect
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.search.config import CONFIG
 from graphtree.table import Table
@@ -42,7 +42,7 @@ def as_observations(root: Frontier, table: Table, seed: int) -> tuple[Table, flo
 
 def with_unit(table: Table, unit: float) -> Table:
     """The table with its weights divided by `unit`, and rounded so that their own unit cannot show in a last digit."""
-    weights = shortened(row_weights(table) / unit)
+    weights = shortened(table.row_weights / unit)
     return replace(table, weights=None if (weights == 1).all() else weights)
 
 

@@ -9,7 +9,7 @@ from graphtree.learning.cross_validation import shuffled
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.search.config import CONFIG
 from graphtree.learning.search.families import family_of
-from graphtree.learning.search.forest import Forest
+from graphtree.learning.search.forest import Forest, unlimited
 from graphtree.learning.search.linear import linear_model
 from graphtree.table import Table
 
@@ -35,11 +35,7 @@ class Teacher:
         self.rows = _affordable_rows(root, table, seed)
         self.sample = sample = table.take(self.rows)
         self.family = family = family_of(sample)
-        # It estimates what the rows are, whatever the user's costs, criterion and limits.
-        problem = replace(root.problem, costs=np.ones(len(table.classes))).with_recipe(
-            criterion=family.criterion, min_leaf=0, min_split=0, max_depth=None, max_leaves=None, monotonic_cst=None,
-            subset_penalty=1,
-        )  # fmt: skip
+        problem = unlimited(replace(root.problem, costs=np.ones(len(table.classes))), family.criterion)
         self.rng = np.random.default_rng(seed)
         self._forest = forest = Forest(Frontier.of_table(problem, sample), sample, family.observed, self.rng)
         self.held_out = forest.held_out
