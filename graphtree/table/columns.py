@@ -72,7 +72,9 @@ def _content(column: "Column[Any]", name: str) -> str:
     """What a column holds, in the words of pandas."""
     content = {"f": "floating", "i": "integer", "u": "integer", "M": "datetime64"}.get(column.dtype.kind)
     if content is None:
-        content = pd.api.types.infer_dtype(column.dropna() if column.dtype == object else column)
+        content = pd.api.types.infer_dtype(column)
+        if column.dtype == object and content != "string":  # pandas skips only some kinds of missing value.
+            content = pd.api.types.infer_dtype(column.dropna())
     if content.startswith("timedelta"):
         raise GraphtreeTypeError(f"Column {name!r} holds durations. Give them a unit, as with .dt.days.")
     return content
