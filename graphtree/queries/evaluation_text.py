@@ -71,7 +71,7 @@ def _scores(evaluation: "Evaluation", tr: Language) -> Iterator[str]:
     yield evaluation.outcome.score_sentences(evaluation.scores, rows, tr)
     if (confusion := evaluation.confusion) is not None and len(confusion) <= _MOST_SHOWN:
         confusion = confusion.rename(index=visible, columns=visible)
-        confusion = confusion.map(amount if evaluation.weight is None else rounded)
+        confusion = confusion if evaluation.weight is None else confusion.map(rounded)
         yield table_text(confusion.rename_axis(index=tr("actual"), columns=tr("predicted")))
 
 
