@@ -36,7 +36,7 @@ def tree_of(problem: Problem, tree: ArrayTree, table: Table) -> Tree:
         add_census(list(graph.nodes.values()), census, problem, nodes)
     if problem.recipe.merges:
         add_tests(list(graph.nodes.values()), problem, problem.in_units(table), tree)
-    return Tree.of(graph)
+    return Tree.of(graph, is_shared=False)
 
 
 def graph_of(problem: Problem, tree: ArrayTree, target: str, positional: bool = False, **more: Any) -> Graph:

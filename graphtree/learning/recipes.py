@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from graphtree.errors import GraphtreeError
+from graphtree.errors import GraphtreeError, warn
 from graphtree.kernels.criteria import CRITERIA, Criterion
 from graphtree.learning.settings import ALGORITHMS, Settings
 from graphtree.outcomes import Mean, kind_of
@@ -169,11 +169,12 @@ def recipe_for(settings: Settings, task: str, rows: float) -> Recipe:
 
 
 def _check_chaid(settings: Settings) -> None:
-    """Refuse what CHAID cannot use, and what only CHAID can."""
+    """Refuse what CHAID cannot use, and tell of what only CHAID can."""
     if settings.algorithm != "chaid":
         for name in _LEVELS:
             if getattr(settings, name) != getattr(Settings, name):
-                raise GraphtreeError(f"{name} would be ignored: it is for 'chaid', not {settings.algorithm!r}.")
+                # No error, as scikit-learn's own checks set the `alpha` of any regressor.
+                warn(f"{name} is ignored: it is for algorithm 'chaid', not {settings.algorithm!r}.")
     elif settings.criterion:
         raise GraphtreeError("Algorithm 'chaid' chooses splits by their p-values, so it takes no criterion.")
     elif settings.pruning not in ("default", "none"):

@@ -212,12 +212,12 @@ class Tree(TreeView):
         self.node, self.split = cache(self.node), cache(self.split)  # type: ignore[method-assign]
 
     @classmethod
-    def of(cls, graph: Graph) -> "Tree":
+    def of(cls, graph: Graph, is_shared: bool = True) -> "Tree":
         """Every fit, edit and load ends here, so this is where a column that no decision tests loses its values.
 
         A graph that the learner did not build comes by way of `checks.checked_tree`.
         """
-        graph = without_others(graph)
+        graph = without_others(graph, is_shared)
         attributes, tested = graph.graph, _tested_names(graph)
         attributes["features"] = [
             entry if entry["name"] in tested else {key: value for key, value in entry.items() if key not in PROFILE}

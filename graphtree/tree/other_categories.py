@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 Edges = list[dict[str, Any]]  # of one decision
 
 
-def without_others(graph: "Graph") -> "Graph":
-    """The graph, or a copy whose edges and columns lack them: the editor goes on with its own. Rows go as before."""
+def without_others(graph: "Graph", is_shared: bool = True) -> "Graph":
+    """The graph without them: a copy if it `is_shared`, as with the editor. Rows go as before."""
     many = list(_columns_of_many(graph))
-    graph = graph.copy() if many else graph
+    graph = graph.copy() if many and is_shared else graph
     entries = list(graph.graph["features"])
     for position, feature in many:
         tests = (node for node, attributes in graph.nodes.items() if attributes.get("feature") == feature.name)

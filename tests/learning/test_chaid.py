@@ -255,13 +255,18 @@ def test_branches_without_spread_give_a_finite_test():
         ({"monotonic_cst": {"count": 1}}, "not for algorithm 'chaid'"),
         ({"alpha": 0}, "alpha must be a significance level"),
         ({"alpha_merge": 5}, "alpha_merge must be a significance level"),
-        ({"algorithm": "cart", "alpha": 0.01}, "alpha would be ignored"),
     ],
 )
 def test_what_cannot_apply_is_refused(parameters, message):
     X, _, y = survey(0)
     with pytest.raises(GraphtreeError, match=message):
         chaid(y).set_params(**parameters).fit(X, y)
+
+
+def test_another_algorithm_says_that_it_ignores_alpha():
+    X, _, y = survey(0)
+    with pytest.warns(GraphtreeWarning, match="alpha is ignored: it is for algorithm 'chaid', not 'cart'"):
+        DecisionTree("cart", alpha=0.01).fit(X, y)
 
 
 def test_dask_refuses_it_by_name():
