@@ -69,7 +69,8 @@ def cross_validate(given: Cast, table: Table, tree: Tree, settings: Settings, pl
     """Score the way that `tree` was grown from `table`, which is the `given` rows encoded."""
     # A small fit cannot keep several threads busy, so the folds share them out.
     together = plan.rounds > 1 and table.values.size <= _SMALL_CELLS
-    procedure = Procedure(given, table, tree, replace(settings, n_jobs=1) if together else settings)
+    with warnings.catch_warnings(action="ignore", category=GraphtreeWarning):  # The fit has told of its settings.
+        procedure = Procedure(given, table, tree, replace(settings, n_jobs=1) if together else settings)
     dealt = procedure.deal(plan.folds)
     if not (last := int(dealt.folds.max())):
         raise GraphtreeError("Cross-validation needs at least 2 groups. To skip it, pass --folds 0.")
