@@ -27,7 +27,14 @@ _SETTINGS = {
     "keep_features": phrase("Kept though like identifiers"),
     "random_state": phrase("Random seed"),
 }
-_ROLES = {"sample_weight": phrase("Weights"), "frequency": phrase("Frequencies"), "groups": phrase("Groups")}
+_ROLES = {
+    "sample_weight": phrase("Weights"),
+    "frequency": phrase("Frequencies"),
+    "groups": phrase("Groups"),
+    "exposure": phrase("Exposure"),
+    "event": phrase("Event seen"),
+    "treatment": phrase("Treatment"),
+}
 # Those that are called by their own names.
 _PLAIN_SETTINGS = {"criterion": phrase("Criterion"), "pruning": phrase("Pruning")}
 
@@ -76,7 +83,7 @@ class SettingsAuthor(Author):
             yield Text(tr("The estimator's other parameters are at their defaults."), "note")
 
     def _roles(self) -> dict[str, str]:
-        """Each role's column. A role that only some outcome has goes by its parameter's name."""
+        """Each role's column. A role that has no heading goes by its parameter's name."""
         tr, roles = self.tr, {}
         for role, name in self.tree.roles.items():
             heading = f"{tr(_ROLES[role])} ({role})" if role in _ROLES else role
