@@ -30,7 +30,7 @@ def find_copies(root: Frontier, table: Table) -> Ints | None:
     if table.frequency is not None or len(pd.unique(root.fingerprints)) == len(table):
         return None
     cells = pd.factorize(root.fingerprints)[0]  # rows with equal features
-    targets = pd.factorize(table.y)[0]
+    targets = _target_codes(table)
     equals = pd.factorize(cells * len(table) + targets)[0]  # and with equal targets too
     sizes, firsts = np.bincount(equals), np.unique(equals, return_index=True)[1]
     if len(sizes) == len(table):
@@ -47,6 +47,15 @@ def find_copies(root: Frontier, table: Table) -> Ints | None:
     if factor > 1 and len(sizes) >= _MANY_COUNTS and sizes.min() < sizes.max():
         return _in_blocks(equals, factor)
     return None
+
+
+def _target_codes(table: Table) -> Ints:
+    """Number the rows by the targets that the user gave. A pseudo-outcome is nearly unique to a row's features."""
+    first, *others = [table.y] if table.given is None else table.given.outcome.given_columns(table.given.y)
+    codes = pd.factorize(first)[0]
+    for column in others:
+        codes = pd.factorize(codes * len(table) + pd.factorize(column)[0])[0]
+    return np.asarray(codes, np.int64)
 
 
 def _twins_agree(is_mixed: Flags, sizes: Ints, targets: Ints) -> bool:

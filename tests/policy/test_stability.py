@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graphtree import DecisionTree, GraphtreeError, RegressionTree
+from graphtree import DecisionTree, GraphtreeError, RegressionTree, UpliftTree
 from graphtree.editing import stability
 from tests.policy.loans import fitted, loans
 
@@ -107,6 +107,15 @@ def test_a_small_clear_segment_comes_back_though_half_of_it_is_under_the_least_s
     found = DecisionTree(algorithm, positive="bad").fit(X, y).stability(X, y, resamples=8)
     assert found.nodes.loc[0, "feature"] == "rare"
     assert found.nodes.loc[0, "share"] > 0.7
+
+
+def test_people_of_one_age_arm_and_result_are_not_taken_for_copies(halves):
+    random = np.random.default_rng(1)
+    X, arms = pd.DataFrame({"age": random.integers(20, 70, 1500)}), random.integers(0, 2, 1500)
+    y = np.where(random.random(1500) < 0.2 + 0.3 * arms * (X["age"] > 45), "yes", "no")
+    X["arm"] = arms
+    UpliftTree("cart", positive="yes").fit(X, y, treatment="arm").stability(X, y, resamples=2)
+    assert pd.Series(halves[0]).groupby([X["age"], arms, y]).nunique().mean() > 1.5
 
 
 def test_a_lone_leaf_has_no_nodes_and_agrees_with_itself():
