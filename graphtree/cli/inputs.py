@@ -270,7 +270,7 @@ def _are_whole(y: "pd.Series[Any]") -> bool:
 
 
 def as_classes(y: "pd.Series[Any]") -> "pd.Series[Any]":
-    """A gap turns a column of integers into floats, and a fraction is a class only as text."""
+    """A missing value turns a column of integers into floats, and a fraction is a class only as text."""
     if y.dtype.kind != "f":
         return y
     return y.astype("int64") if _are_whole(y) and y.abs().max() < 2**53 else y.map(exact)

@@ -35,7 +35,7 @@ from graphtree.drawing.wording import BranchWords, branch_words, class_counts, n
 from graphtree.text import amount, shortened, visible
 from graphtree.tree import ROOT
 
-FADING = 0.6
+_FADING = 0.6  # the share of white in a colour that is off a highlighted path
 _BAR_HEIGHT = 9
 # Room for the sheets that show behind a fold.
 _SHEET_STEP = 3.5
@@ -46,7 +46,7 @@ Shade = Callable[[str], str]
 def shade_of(subject: Subject, item: Item) -> Shade:
     """Off a highlighted path, colours pale."""
     if subject.is_faded(item.nodes):
-        return lambda colour: mixed(colour, WHITE, FADING)
+        return lambda colour: mixed(colour, WHITE, _FADING)
     return lambda colour: colour
 
 
@@ -224,7 +224,7 @@ def _tooltip(subject: Subject, item: Item) -> str:
 
 
 WIDEST_RIBBON = 24
-_NARROWEST_RIBBON = 1.4
+_NARROWEST_RIBBON = 1.4  # so that a branch of few rows still shows
 _ALWAYS_LISTED, _MOST_VALUES, _MOST_LINES = 12, 40, 8
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from graphtree.drawing.fonts import SQUARE, ems, has_cjk
 from graphtree.drawing.palette import INK
-from graphtree.text import shortened as shortened
+from graphtree.text import shortened
 
 
 @dataclass(frozen=True)

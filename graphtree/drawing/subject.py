@@ -4,7 +4,6 @@ import copy
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import compress
-from numbers import Integral
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -18,7 +17,7 @@ from graphtree.queries.evaluation import leaf_outcomes
 from graphtree.queries.sample import Sample
 from graphtree.queries.stability import SELDOM, checked_stability
 from graphtree.queries.summaries import chosen_class, costlier_class, event_decimals, leaf_levels
-from graphtree.table import Value
+from graphtree.table import Value, is_integer
 from graphtree.tree import ROOT, ShownBranches, Tree, reach, row_cells
 
 Style = Literal["flowchart", "circles"]
@@ -43,9 +42,7 @@ class Subject:
         impurity: bool = False,
         stability: Any = None,
     ) -> None:
-        if max_depth is not None and (
-            isinstance(max_depth, bool) or not isinstance(max_depth, Integral) or max_depth < 0
-        ):
+        if max_depth is not None and not (is_integer(max_depth) and max_depth >= 0):
             raise GraphtreeError(f"max_depth is a whole number from 0 up, or None, not {max_depth!r:.60}.")
         if title is not None and not isinstance(title, str):
             raise GraphtreeTypeError(f"title is text, or None, not {title!r:.60}.")
@@ -134,7 +131,7 @@ class Subject:
 
     @cached_property
     def cut_off(self) -> tuple[Value, float] | None:
-        """Of two classes with unequal costs: the event, and the share of it from which it is predicted."""
+        """The event and the share of it from which it is predicted, if there are two classes of unequal costs."""
         costs = self.tree.costs
         if self.event is None or len(costs) != 2 or costs[0] == costs[1]:
             return None
@@ -149,9 +146,6 @@ class Subject:
         other.direction, other.max_depth = direction, max_depth
         return other
 
-    def is_round(self, node: int) -> bool:
-        return not self.compact and self.tree.is_leaf(node) == (self.style == "flowchart")
-
     def is_faded(self, nodes: Sequence[int]) -> bool:
         """Whether these nodes are off a highlighted path that the picture shows."""
         return self.root in self.reached and not any(node in self.reached for node in nodes)
@@ -162,7 +156,7 @@ class Subject:
 
 
 def validation_sample(tree: Tree, validation: Any) -> Sample:
-    """From a table that holds the target, or from a pair of a table and its targets."""
+    """The validation rows, from a table that holds the target, or from a pair of a table and its targets."""
     if isinstance(validation, Sample):
         return validation
     is_pair = isinstance(validation, tuple | list) and len(validation) == 2 and not _is_row(validation[0])

@@ -109,7 +109,7 @@ def _target_processor(context: Any) -> str:
 
 @functools.cache
 def _version() -> str:
-    """Of everything that machine code depends on, but for the processor."""
+    """A hash of everything that machine code depends on, but for the processor."""
     from importlib.metadata import version
 
     sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(__file__).parent.parent / "arrays.py"]

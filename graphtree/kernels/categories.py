@@ -78,7 +78,7 @@ def best_subset(present: int, named: int, node: Floats, rules: SplitRules, tie: 
 
 @helper
 def _best_of_all(present: int, node: Floats, rules: SplitRules, tie: float, work: Workspace) -> float:
-    """In Gray-code order, where each subset differs from the last by one category."""
+    """Try all in Gray-code order, where each subset differs from the last by one category."""
     left = work.counts[0]
     for label in range(len(left)):
         left[label] = 0.0

@@ -55,7 +55,7 @@ class Kernel(Generic[P, R]):
         return self._dispatcher
 
     def is_worth_compiling(self, plain_seconds: float) -> bool:
-        """For work of about this long in plain Python. Many small jobs add up to a large one."""
+        """Whether to compile for work of about this long in plain Python. Many small jobs add up to a large one."""
         if self._dispatcher is not None:
             return True
         self._plain_seconds += plain_seconds

@@ -234,7 +234,7 @@ def sort_by_counting(
 
 @helper
 def _rank_by_lost_bits(cells: Cells, layout: KeyLayout, column: int, keys: Ints, coded: bool, rank: int) -> int:
-    """For keys that agree in all the bits they kept. Returns the last rank given."""
+    """Rank keys that agree in all the bits they kept. Returns the last rank given."""
     row_bits = layout.row_bits
     row_mask = (1 << layout.row_bits) - 1
     previous = -1

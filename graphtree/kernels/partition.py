@@ -95,7 +95,7 @@ def assign(
 
 @helper
 def _send(entries: Ints, branch: Int32s, to: int, stats: Floats2D, size: Ints) -> None:
-    """Also counts them by class, which is all that samples without weights or targets need."""
+    """Send entries to a branch, and count them by class, which is all that plain samples need."""
     second = 0
     for i in range(len(entries)):
         branch[sample_of(entries[i])] = to

@@ -36,7 +36,7 @@ class Walk(NamedTuple):
 
 
 class NodeCounts(NamedTuple):
-    """By node: the statistics of all its rows, and of those that came by a listed value."""
+    """The statistics of all of each node's rows, and of those that came by a listed value."""
 
     stats: Floats2D
     known: Floats2D

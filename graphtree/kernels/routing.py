@@ -16,7 +16,7 @@ UNLISTED = -1
 
 
 class NodeArrays(NamedTuple):
-    """By node. A node's children are neighbours, and come after it."""
+    """A tree as arrays by node. A node's children are neighbours, and come after it."""
 
     column: Ints  # or LEAF
     first_child: Ints

@@ -30,7 +30,7 @@ class NodeRanges(NamedTuple):
 
 
 class SplitScores(NamedTuple):
-    """By node and column. Gain and split information are times the node's weight."""
+    """The best splits, by node and column. Gain and split information are times the node's weight."""
 
     gain: Floats2D  # minus infinity where the column cannot split the node
     split_info: Floats2D  # only under `every_column`

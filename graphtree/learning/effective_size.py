@@ -43,7 +43,3 @@ def intraclass_correlation(table: Table, groups: Ints) -> float:
         deviations = table.y - weights @ table.y
         alike, spread = over_pairs(groups, deviations), float(weights @ deviations**2)
     return float(np.clip(alike / (pairs * spread), 0, 1)) if pairs * spread > 0 else 0.0
-
-
-def row_weights(table: Table) -> Floats:
-    return table.row_weights

@@ -26,7 +26,7 @@ Batch = tuple[Ints, Callable[[], "HistogramFrontier | Frontier"]]
 
 @dataclass(frozen=True)
 class HistogramFrontier:
-    """Only whole counts subtract exactly, so it is for classes without weights, in two-way splits of whole rows."""
+    """A frontier for classes without weights, in two-way splits of whole rows: only whole counts subtract exactly."""
 
     problem: Problem
     values: Floats  # the table

@@ -78,7 +78,7 @@ class NodeStats:
         return self._tally[[self.place[node] for node in nodes]]
 
     def members(self, nodes: Sequence[int]) -> RowParts:
-        """As `parts`, with each one's weight in the problem's units in place of its share."""
+        """The `parts`, with each one's weight in the problem's units in place of its share."""
         parts, weights = self.parts(nodes), self.table.weights
         return parts if weights is None else parts._replace(shares=parts.shares * weights[parts.rows])
 

@@ -14,7 +14,7 @@ _MOST_COUNTED = 8_192
 
 
 def sorted_entries(problem: Problem, values: Floats, labels: Ints) -> Ints:
-    """By column of the problem, then in order of value, class and row."""
+    """The entries of each of the problem's columns, in order of value, class and row."""
     rows, classes, workers = len(values), problem.outcome.width, problem.workers
     cells = cells_of(values)
     entries = np.empty((len(problem.columns), rows), np.int64)

@@ -43,7 +43,7 @@ class Workers:
         return threads * (int(work // (threads * _LONGEST)) + 1)
 
     def run(self, task: Callable[[T], R], pieces: Iterable[T], indivisible: float = 0) -> list[R]:
-        """If some `indivisible` work is long, this thread only waits, so that it hears Ctrl-C."""
+        """Run a task on each piece. If `indivisible` work is long, this thread only waits, and so hears Ctrl-C."""
         pieces = list(pieces)
         if (self._threads == 1 or len(pieces) == 1) and indivisible <= _LONGEST:
             return list(map(task, pieces))
@@ -59,7 +59,7 @@ class Workers:
 
 
 class _OneBlasThread:
-    """On small matrices BLAS's threads only spin, whatever `n_jobs` says. The limit is the whole process's."""
+    """A limit of one BLAS thread for the whole process. On small matrices more only spin, whatever `n_jobs` says."""
 
     def __init__(self) -> None:
         self._lock, self._users = threading.Lock(), 0

@@ -7,7 +7,7 @@ from graphtree.table.columns import (
     encode_like,
     encode_training,
     is_among,
-    warn_of_gaps,
+    warn_of_missing,
     warn_of_unseen,
 )
 from graphtree.table.float32 import is_float32

@@ -180,28 +180,28 @@ def encode_like(
 ) -> tuple[Floats, list[int]]:
     """The columns at `positions` as `features` know them. Returns floats, and each feature's column in them.
 
-    It warns of categories, and if the features were `learnt` of gaps, that training did not have.
+    It warns of categories, and if the features were `learnt` of missing values, that training did not have.
     """
     watched = [learnt and feature.was_complete for feature in features]
     if (values := _as_they_are(frame, features)) is not None:
         # One pass over a row-major table is quicker than one down each of many columns.
         if any(watched) and (8 * len(features) < values.shape[1] or np.isnan(values.min(initial=0))):
             columns = compress(zip(features, positions, strict=True), watched)
-            warn_of_gaps([(feature, int(np.isnan(values[:, position]).sum())) for feature, position in columns])
+            warn_of_missing([(feature, int(np.isnan(values[:, position]).sum())) for feature, position in columns])
         return values, list(positions)
     values = np.empty((frame.shape[0], len(features)), order="F")
     unseen = []
-    gaps = []
+    missing = []
     for place, (position, feature) in enumerate(zip(positions, features, strict=True)):
         column = frame.column(position)
         values[:, place], new = encode_column(column, feature)
         unseen += [(feature, new)] if new else []
         if watched[place]:
-            gaps.append(
+            missing.append(
                 (feature, int(np.isnan(values[:, place]).sum()) - int(is_among(column, feature.name, new).sum()))
             )
     warn_of_unseen(unseen)
-    warn_of_gaps(gaps)
+    warn_of_missing(missing)
     return values, list(range(len(features)))
 
 
@@ -252,6 +252,6 @@ def warn_of_unseen(unseen: Sequence[tuple[Feature, list[Value]]]) -> None:
         warn(f"Categories that the tree never met go where missing values go: {found}.")
 
 
-def warn_of_gaps(gaps: Sequence[tuple[Feature, int]]) -> None:
-    if found := [f"{counted(count)} in column {feature.name!r}" for feature, count in gaps if count]:
+def warn_of_missing(missing: Sequence[tuple[Feature, int]]) -> None:
+    if found := [f"{counted(count)} in column {feature.name!r}" for feature, count in missing if count]:
         warn(f"Values are missing where training had no gaps, so the tree can only guess: {'; '.join(found)}.")

@@ -141,7 +141,7 @@ def check_complete(target: "pd.Series[Any]", name: str) -> None:
 
 def regression_target(target: "pd.Series[Any]", name: str) -> Floats:
     numbers, _ = encode_column(target, Feature(name, "number"))
-    check_complete(pd.Series(numbers, target.index), name)  # Text may have spelt a gap.
+    check_complete(pd.Series(numbers, target.index), name)  # Text may have spelt a missing value.
     # Beyond this a sum of squares would overflow.
     if (wild := ~(np.abs(numbers) < 1e140)).any():
         raise GraphtreeError(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from graphtree.errors import GraphtreeError, GraphtreeTypeError, Hint, listing
 from graphtree.outcomes import TIE
-from graphtree.table import Feature, Value, check_same_type, is_float32, plain, warn_of_gaps, warn_of_unseen
+from graphtree.table import Feature, Value, check_same_type, is_float32, plain, warn_of_missing, warn_of_unseen
 from graphtree.tree.model import ROOT, Tree
 
 
@@ -74,7 +74,7 @@ def reach(tree: Tree, cells: Mapping[str, Any]) -> dict[int, float]:
         elif value != value and feature.was_complete and tree.algorithm is not None:
             missing[feature.name] = (feature, 1)
     warn_of_unseen(list(unseen.values()))
-    warn_of_gaps(list(missing.values()))
+    warn_of_missing(list(missing.values()))
     return reached
 
 

@@ -4,11 +4,11 @@ import math
 
 from graphtree.drawing.cards import ribbon_colour, ribbon_width
 from graphtree.drawing.diagram import Diagram, Pieces
-from graphtree.drawing.figures import Figure, Pen, boxed, column, packed, paragraph, rectangle, row, shortened, written
+from graphtree.drawing.figures import Figure, Pen, boxed, column, packed, paragraph, rectangle, row, written
 from graphtree.drawing.folding import Item
 from graphtree.drawing.palette import INK, MUTED, OUTLINE, VALIDATION, WHITE, mixed
 from graphtree.drawing.wording import branch_words, node_words
-from graphtree.text import percent, visible
+from graphtree.text import percent, shortened, visible
 from graphtree.workbench.counted_tree import CountedTree
 
 # As `gaps` in layout.js: tighter than a picture's.
@@ -39,17 +39,14 @@ class SmallDiagram(Diagram):
 
     def _card(self, item: Item) -> Figure:
         subject, words = self.subject, node_words(self.subject, item)
-        is_leaf = subject.tree.is_leaf(item.node) and not item.is_bundle
-        if item.is_bundle:
-            content = written(words.name, _NAME)
-        else:
-            content = self._leaf(item.node) if is_leaf else self._decision(item.node, words.name)
-        if is_leaf:
+        if item.is_leaf:
+            content = self._leaf(item.node)
             edge = mixed(subject.palette.leaf_colour(item.node), INK, 0.2)
             card = boxed(content, 8, 3, rx=14, fill=subject.palette.leaf_fill(item.node), stroke=edge, stroke_width=1.6)
         else:
+            content = written(words.name, _NAME) if item.is_bundle else self._decision(item.node, words.name)
             card = boxed(content, 6, 4, rx=3, fill=WHITE, stroke=OUTLINE, stroke_width=1.3)
-        card.role, card.name = "fold" if item.is_bundle else "leaf" if is_leaf else "decision", item.name
+        card.role, card.name = item.role, item.name
         card.tooltip = "\n".join([shortened(words.headline), *words.figures, *words.notes, " ".join(words.validation)])
         return card
 
@@ -107,4 +104,4 @@ def _heading(node: int, name: str, figure: str) -> Figure:
 
 
 def _brief(text: str) -> str:
-    return text if len(text) <= _MOST_LETTERS else text[: _MOST_LETTERS - 1] + "…"
+    return shortened(text, _MOST_LETTERS)

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from graphtree.drawing.figures import shortened
 from graphtree.editing.splitting import at_of_branches, ranked_splits
 from graphtree.learning.chaid.crosstabs import SplitTest
 from graphtree.outcomes import size_words
 from graphtree.queries.measuring import measure_words
 from graphtree.table import Feature, Value
-from graphtree.text import amount, percent, printable, rounded, visible
+from graphtree.text import amount, percent, printable, rounded, shortened, visible
 from graphtree.tree import Tree, conditions_at
 from graphtree.workbench.counted_tree import CountedTree, Json
 from graphtree.workbench.phrases import Words

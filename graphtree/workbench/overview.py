@@ -33,11 +33,8 @@ def picture(counted: CountedTree, view: Json) -> Json:
     direction = view.get("direction") or ("TB" if len(tree.children(ROOT)) <= _MOST_ABREAST else "LR")
     selected = view["selected"] if view.get("selected") in tree else ROOT
     opened = view.get("opened", [])
-    items = (
-        _shown(counted, _MOST_NODES, [], selected)
-        if opened == "all"
-        else _shown(counted, _FIRST_NODES, opened, selected)
-    )
+    most, opened = (_MOST_NODES, []) if opened == "all" else (_FIRST_NODES, opened)
+    items = _shown(counted, most, opened, selected)
     drawing = drawing_of(SmallDiagram(counted, direction, items), items, {item.parent for item in items}, has_more=True)
     drawing["gaps"] = SPACING
     for node, item in zip(drawing["nodes"], items, strict=True):
@@ -92,8 +89,7 @@ def scoreboard(steps: list[Scores], words: Words) -> list[Json]:
 
 def change_text(before: Scores, now: Scores, words: Words) -> str:
     """What an edit did to the leading score, on the validation rows if there are any."""
-    sample = list(now)[-1]
-    statistic = next(iter(now[sample]))
+    sample, statistic = _leader(now)
     old, new = (score_text(statistic, each.get(sample, {}).get(statistic)) for each in (before, now))
     names = {"score": words.language(statistic.heading), "sample": words.say(sample)}
     return words.say("score_same" if old == new else "score_changed", before=old, after=new, **names)
@@ -147,11 +143,17 @@ def steps(history: History, scores: list[Scores], words: Words) -> Json:
     }
 
 
+def _leader(scores: Scores) -> tuple[str, Statistic]:
+    """The sample that counts most, which is validation if there is any, and its first score."""
+    sample = list(scores)[-1]
+    return sample, next(iter(scores[sample]))
+
+
 def _leading(scores: Scores, words: Words) -> Json | None:
     if not scores:
         return None
-    sample = "validation" if "validation" in scores else "training"
-    statistic, score = next(iter(scores[sample].items()))
+    sample, statistic = _leader(scores)
+    score = scores[sample][statistic]
     return {"sample": sample, "text": f"{words.language(statistic.heading)} {score_text(statistic, score)}"}
 
 

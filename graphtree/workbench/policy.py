@@ -25,7 +25,7 @@ _MOST_CUTOFFS = 100
 
 
 class PolicyPanels:
-    """It keeps the checks that were last asked for, so that an exported report has them too."""
+    """The two tabs' answers. It keeps the checks that were last asked for, so that an exported report has them too."""
 
     def __init__(self, editor: Editor, parameters: Mapping[str, Any]) -> None:
         self._editor, self._parameters = editor, parameters
@@ -78,7 +78,7 @@ class PolicyPanels:
     def measure(
         self, counted: CountedTree, name: str, how: str | None = None, columns: Any = (), label: int | None = None
     ) -> None:
-        """Without `how`, the measure is removed. A class comes as its position."""
+        """Add a measure or, without `how`, remove it. A class comes as its position."""
         tree = counted.tree
         if how is None:
             self._editor.measure(**{name: None})
@@ -97,7 +97,7 @@ class PolicyPanels:
         self._editor.assign_cutoff(leaf, above.strip() or None, below.strip() or None)
 
     def best(self, counted: CountedTree, actions: list[str], payoffs: list[str]) -> None:
-        """A payoff is a column's name, or else a number."""
+        """Assign the best actions. A payoff is a column's name, or else a number."""
         names = counted.own_rows.measured.names
         typed = {action.strip(): payoff for action, payoff in zip(actions, payoffs, strict=False) if action.strip()}
         if len(typed) < 2:

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphtree.drawing.figures import shortened
 from graphtree.queries.gains import sample_gains, training_gains
 from graphtree.queries.policy import action_words
-from graphtree.text import amount, percent, printable, visible
+from graphtree.text import amount, percent, printable, shortened, visible
 from graphtree.tree import ROOT, path_conditions, rule_text
 from graphtree.workbench.counted_tree import CountedTree, Json
 
@@ -45,9 +44,7 @@ def segments(counted: CountedTree) -> Json:
         figures = zip(leaves, validation.figures(training), strict=True)
         columns[say("validation_column")] = [text + " *" * (leaf in counted.subject.flagged) for leaf, text in figures]
     if gains is not None and gains["lift"].notna().any():
-        columns[counted.words.say("lift")] = [
-            "–" if np.isnan(lift) else f"{lift:.2f}" for lift in gains["lift"][: len(leaves)]
-        ]
+        columns[say("lift")] = ["–" if np.isnan(lift) else f"{lift:.2f}" for lift in gains["lift"][: len(leaves)]]
         captures = gains["cumulative_capture"].ffill().fillna(0)[: len(leaves)]
         columns[counted.words.say("captured")] = [percent(capture) for capture in captures]
     filled = [(name, cells) for name, cells in columns.items() if cells is not None]

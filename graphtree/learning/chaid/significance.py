@@ -113,7 +113,7 @@ def _over(numerator: Floats, denominator: Floats) -> Floats:
 
 
 def _log_p(p: Floats, far: Floats, is_tested: Flags) -> Floats:
-    """`far` is the logarithm of a p that is too small for a float."""
+    """The logarithm of each p. `far` stands in for one that is too small for a float."""
     return np.where(is_tested, np.where(p > _UNDERFLOW, np.log(np.maximum(p, _UNDERFLOW)), far), 0.0)
 
 

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from graphtree.arrays import Floats
 from graphtree.learning.array_tree import ArrayTree, recounted
-from graphtree.learning.effective_size import row_weights
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.grower import grow
 from graphtree.learning.problem import Problem
@@ -111,7 +110,7 @@ def _search(root: Frontier, table: Table, clustering: float, seed: int, progress
 
 def _training_losses(objective: Objective, tree: ArrayTree, table: Table) -> Floats:
     loss = objective.row_loss(tree.estimates(objective.problem))
-    return row_weights(table) * loss(table.y, leaves_reached(objective.problem, table, tree.arrays))
+    return table.row_weights * loss(table.y, leaves_reached(objective.problem, table, tree.arrays))
 
 
 def _student(root: Frontier, table: Table, clustering: float, seed: int) -> Student:
