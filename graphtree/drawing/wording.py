@@ -173,7 +173,7 @@ def role_words(tree: Tree, tr: Language) -> list[str]:
 
 def footnotes(subject: Subject, items: list[Item]) -> list[str]:
     tr = subject.language
-    notes = [tr(DIVIDED_NOTE)] if subject.tree.divides_gaps else []
+    notes = [tr(DIVIDED_NOTE)] if subject.tree.divides_missing else []
     notes += subject.outcome.notes(subject.tree.node(ROOT), tr) + subject.outcome.picture_notes(subject.tree.target, tr)
     if (root := subject.tree.node(subject.root)).p_value is not None:
         plain = phrase("Each p-value has Bonferroni's adjustment.")

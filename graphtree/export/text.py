@@ -25,7 +25,7 @@ def to_text(tree: Tree) -> str:
             fork, trunk = ("├─ ", "│  ") if from_last else ("└─ ", "   ")
             stack.append((child, str(shown[child]), indent + fork, indent + trunk))
     lines += outcome.notes(tree.node(ROOT), tree.language)
-    return "\n".join([*lines, tree.language(DIVIDED_NOTE)] if tree.divides_gaps else lines)
+    return "\n".join([*lines, tree.language(DIVIDED_NOTE)] if tree.divides_missing else lines)
 
 
 def _figures(tree: Tree, node: int, outcome: Outcome, predictions: set[str]) -> str:

@@ -18,15 +18,15 @@ _ROWS_BETWEEN_SIGNALS = 2_000_000
 
 
 def optimal_subtree(
-    problem: Problem, tree: ArrayTree, risks: Floats, alpha: Floats, losses: Floats | None = None
+    problem: Problem, tree: ArrayTree, risks: Floats, alpha: Floats | float, losses: Floats | None = None
 ) -> tuple[Flags, Floats]:
     """The smallest subtree of least risk + `alpha` × leaves.
 
     Returns which decisions it keeps and, for each node, the sum of `losses` over the leaves below it.
     """
-    keep = np.empty(len(tree), np.bool_)
+    keep, alphas = np.empty(len(tree), np.bool_), np.full(len(tree), alpha, np.float64)
     losses = risks.copy() if losses is None else losses.copy()
-    optimal_subtrees[problem.compiled](tree.arrays, risks, alpha, keep, np.empty(len(tree)), losses)
+    optimal_subtrees[problem.compiled](tree.arrays, risks, alphas, keep, np.empty(len(tree)), losses)
     return keep, losses
 
 
@@ -39,7 +39,7 @@ def by_cost_complexity(problem: Problem, tree: ArrayTree, alpha: float) -> Array
 def collapsed(problem: Problem, tree: ArrayTree) -> ArrayTree:
     """The tree without the subtrees that make as many training errors as a leaf would."""
     risks = problem.risks(tree.stats)
-    return tree.keeping(optimal_subtree(problem, tree, risks, np.zeros(len(risks)))[1] < risks - 1e-3)
+    return tree.keeping(optimal_subtree(problem, tree, risks, 0)[1] < risks - 1e-3)
 
 
 def pessimistically(problem: Problem, tree: ArrayTree, table: Table) -> ArrayTree:

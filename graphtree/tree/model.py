@@ -289,8 +289,8 @@ class Tree(TreeView):
         return [leaf for leaf in pinned if self.outcome.votes(self.node(leaf)) != self.node(leaf).outputs]
 
     @cached_property
-    def divides_gaps(self) -> bool:
-        """Whether it divides rows on a column that had gaps in training."""
+    def divides_missing(self) -> bool:
+        """Whether it divides rows on a column that had missing values in training."""
         return any(self.features[name].has_missing for name in self._dividing)
 
     @cached_property

@@ -29,7 +29,7 @@ def policy(request):
     editor.assign_cutoff(ranked[2], "refer", "accept").assign_cutoff(ranked[0], "decline").assign(ranked[-1], None)
     table = loans(400, 1)
     rows = counted(table, request.param)
-    assert tree.tree_.divides_gaps == ("divided" in request.param)
+    assert tree.tree_.divides_missing == ("divided" in request.param)
     rows = rows.assign(leaf=tree.apply(rows), action=tree.decide(rows))
     return tree, table, rows.assign(y=rows["outcome"] == "bad" if hasattr(tree, "classes_") else rows["loss"])
 

@@ -128,7 +128,7 @@ class _Growth:
         self.losses = np.array([self._pruning(alpha, lost)[1][: len(found)].sum() for alpha in self.alphas])
 
     def _pruning(self, alpha: float, lost: Floats | None = None) -> tuple[Flags, Floats]:
-        return optimal_subtree(self._root.problem, self._trees, self._risks, np.full(len(self._trees), alpha), lost)
+        return optimal_subtree(self._root.problem, self._trees, self._risks, alpha, lost)
 
     def _losses_by_node(self) -> Floats:
         """What each node's held-out rows would lose if it were a leaf."""

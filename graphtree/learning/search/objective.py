@@ -89,12 +89,11 @@ class Objective(ABC):
 
     def costs(self, tree: ArrayTree, risks: Floats) -> Floats:
         """The objective of the best subtree below each node."""
-        return optimal_subtree(self.problem, tree, risks, np.full(len(risks), self.alpha), risks + self.alpha)[1]
+        return optimal_subtree(self.problem, tree, risks, self.alpha, risks + self.alpha)[1]
 
     def pruned(self, tree: ArrayTree, more_risk: Floats | float = 0) -> ArrayTree:
         """The tree with only the decisions that pay for their leaves."""
-        risks, alphas = self.risks(tree.stats) + more_risk, np.full(len(tree), self.alpha)
-        return tree.keeping(optimal_subtree(self.problem, tree, risks, alphas)[0])
+        return tree.keeping(optimal_subtree(self.problem, tree, self.risks(tree.stats) + more_risk, self.alpha)[0])
 
     def _by_rows(self, root: Floats) -> float:
         # Rounded, so that the order in which the rows were summed cannot show.
@@ -275,7 +274,7 @@ def alpha_for_leaves(objective: Objective, tree: ArrayTree, most: int) -> float:
     risks = objective.risks(tree.stats)
 
     def fits(alpha: float) -> bool:
-        leaves = optimal_subtree(objective.problem, tree, risks, np.full(len(tree), alpha), np.ones(len(tree)))[1]
+        leaves = optimal_subtree(objective.problem, tree, risks, alpha, np.ones(len(tree)))[1]
         return bool(leaves[0] <= most)
 
     if fits(objective.alpha):

@@ -41,7 +41,7 @@ class BreakdownAuthor(SegmentTableAuthor):
             "A row with a missing value may be divided among segments. Training counts its shares. "
             "Here validation counts it wholly in its heaviest segment, which gives its action."
         )
-        return note if self.tree.divides_gaps else ""
+        return note if self.tree.divides_missing else ""
 
 
 class PolicyAuthor(BreakdownAuthor):

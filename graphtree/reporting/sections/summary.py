@@ -199,7 +199,7 @@ class SummaryAuthor(Author):
         names, meanings = map(self.heading, known), map(self._score_meaning, known)
         yield Text(tr("Scores"), "heading")
         yield Table([text_column(tr("Score"), names), *columns, prose_column(tr("Meaning"), meanings)])
-        if self.tree.divides_gaps:
+        if self.tree.divides_missing:
             parts = tr("The training scores count each of its parts by itself.")
             yield Text(tr.sentences([tr(DIVIDED_NOTE), parts]), "note")
 
