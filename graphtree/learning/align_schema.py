@@ -165,6 +165,8 @@ def aligned_graph(tree: Tree, table: Table) -> Graph:
     described = {entry["name"]: entry for entry in graph.graph["features"]}
     graph.graph["features"] = [described.get(f.name, {}) | f.to_attributes() for f in table.features]
     list_others(graph, tree.features)
+    if not tree.outcome.is_native and not tree.attribute("outcome"):  # A tree that was written by hand learns it now.
+        graph.graph |= table.outcome.graph_attributes()
     if table.classes != tree.classes:
         graph.graph["classes"] = list(table.classes)
         filled = [(graph.graph, "costs", 1.0)]

@@ -24,7 +24,7 @@ from graphtree.learning.monotone import monotone, offending
 from graphtree.learning.problem import Problem, make_problem
 from graphtree.learning.recipes import recipe_for
 from graphtree.learning.search.best_tree import best_tree
-from graphtree.learning.search.modelled import modelled_tree
+from graphtree.learning.search.modelled import modelled_tree, pruning_chance
 from graphtree.learning.settings import Settings
 from graphtree.learning.workers import Workers
 from graphtree.outcomes import Mean
@@ -73,6 +73,8 @@ def _learn_through(problem: Problem, table: Table, given: Table, seed: int) -> A
     outcome, least = given.outcome, given.outcome.least_leaf(given)
     if problem.recipe.min_leaf <= 1 < least:
         problem = problem.with_recipe(min_leaf=least, min_split=max(problem.recipe.min_split, 2 * least))
+    if problem.recipe.pruning == "chance":
+        problem = pruning_chance(problem, table)
     tree = grow_and_prune(problem, partial(_InMemory, table, seed))
     if least <= 1 and not problem.directions:
         return tree

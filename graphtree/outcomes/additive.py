@@ -4,7 +4,6 @@ Nothing here is kept in a model. It only guides the splits, and adjusts the effe
 """
 
 import math
-from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,8 +15,8 @@ from graphtree.table import Table
 Link = Literal["identity", "log", "logit"]
 
 _MOST_LEVELS = 30  # The commonest categories of a column get an input each.
-_MOST_CELLS = 30_000_000  # rows × inputs, past which a number gets a straight line only
-_QUANTILE_ROWS = 20_000
+_SPREAD_ROWS = 5_000  # are enough to tell a column's spread
+_BATCH = 1024  # rows, which stay in the processor's cache
 _PENALTIES = (30, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.002)  # for each unit of information, from the strongest down
 _PLENTY = 300  # rows to an input, past which no row sways its own fit
 
@@ -28,7 +27,7 @@ def weights_of(table: Table) -> Floats:
 
 def dispersion(table: Table, residuals: Floats, variances: Floats | float = 1.0) -> float:
     """How many times the variance of a weighted sum of residuals is that sum of `variances`: the sandwich estimate."""
-    weights = weights_of(table)
+    weights = table.row_weights
     pulls = weights * residuals
     squares = pulls @ (pulls if table.frequency is None else pulls / table.frequency)
     if table.groups is not None:
@@ -38,46 +37,47 @@ def dispersion(table: Table, residuals: Floats, variances: Floats | float = 1.0)
 
 
 class Basis:
-    """The inputs of a linear model: a line with two bends for a number, and indicators of categories and gaps."""
+    """The inputs of a linear model: 1, a line for each number, and indicators of categories and gaps.
 
-    def __init__(self, table: Table, columns: Ints) -> None:
-        has_bends = 3 * len(table) * len(columns) <= _MOST_CELLS
-        parts: list[tuple[int, float, Callable[[Floats], Floats]]] = []
+    A line has two bends, unless that would make over `most_cells`. All but the first input are centred.
+    """
+
+    def __init__(self, table: Table, columns: Ints, most_cells: int = 30_000_000) -> None:
+        bends = [33, 67] if 3 * len(table) * len(columns) <= most_cells else []
+        lines, levels, gaps = [], [], []
         for column in columns.tolist():
-            values = table.values[:, column]
-            known = np.sort(values[np.isfinite(values)])
-            if len(known) < len(values):
-                parts.append((column, 2, np.isnan))
+            values = np.ascontiguousarray(table.values[:, column])
+            known = values[np.isfinite(values)]
+            gaps += [column] * (len(known) < len(values))
             if table.features[column].kind == "category":
                 common = np.argsort(-np.bincount(known.astype(np.int64)), kind="stable")[:_MOST_LEVELS]
-                parts += [(column, 2, code.__eq__) for code in common.astype(np.float64)]
-            elif len(known) and known[0] < known[-1]:
+                levels += [(column, code) for code in common.tolist()]
+            elif len(known) and known.min() < known.max():
                 # Clipped at the first and last percentiles, so that no outlier sets a slope.
-                low, *bends, high = known[np.array([1, 33, 67, 99]) * len(known) // 100]
+                known.sort()
+                low, usual, high, *starts = known[np.array([1, 50, 99, *bends]) * len(known) // 100]
                 low, high = (low, high) if low < high else known[[0, -1]]
-                for start in dict.fromkeys([low, *(bend for bend in bends if has_bends and bend < high)]):
-                    line = _ramp(start, high, known[len(known) // 2])
-                    spread = line(known[:: len(known) // _QUANTILE_ROWS + 1]).std() or 1.0
-                    parts.append((column, (1 if start == low else 0.5) / spread, line))
-        self._parts = parts
-        self.columns = np.array([column for column, _, _ in parts], np.int64)  # by input
-        self.inputs = self._raw(table.values)
-        self._centre = np.average(self.inputs, axis=0, weights=table.weights) if parts else 0.0
+                for start in dict.fromkeys([low, *(start for start in starts if start < high)]):
+                    ramp = (known[:: len(known) // _SPREAD_ROWS + 1].clip(start, high) - start) / (high - start)
+                    scale = (1 if start == low else 0.5) / (ramp.std() or 1) / (high - start)
+                    lines.append((column, start, high, usual, scale))
+        self._lines, self._levels, self._gaps = np.reshape(lines, (-1, 5)).T, np.reshape(levels, (-1, 2)).T, gaps
+        self.columns = np.concatenate([[-1], self._lines[0], self._levels[0], gaps]).astype(np.int64)  # by input
+        self._centre = np.zeros(len(self.columns))
+        self.inputs = self.of(table.values)
+        self._centre[1:] = (table.row_weights @ self.inputs)[1:] / table.row_weights.sum()
         self.inputs -= self._centre
 
     def of(self, values: Floats) -> Floats:
-        return self._raw(values) - self._centre
-
-    def _raw(self, values: Floats) -> Floats:
-        inputs, values = np.empty((len(values), len(self._parts)), order="F"), np.asfortranarray(values)
-        for place, (column, scale, part) in enumerate(self._parts):
-            inputs[:, place] = scale * part(values[:, column])
+        """The inputs of some rows."""
+        _, low, high, usual, scale = self._lines
+        inputs, ends = np.empty((len(values), len(self.columns))), np.cumsum([1, len(low), len(self._levels[1])])
+        for start in range(0, len(values), _BATCH):
+            ones, lines, levels, gaps = np.split(values[start : start + _BATCH, self.columns], ends, axis=1)
+            lines = (np.where(np.isnan(lines), usual, lines).clip(low, high) - low) * scale
+            parts = np.ones_like(ones), lines, 2.0 * (levels == self._levels[1]), 2.0 * np.isnan(gaps)
+            np.subtract(np.hstack(parts), self._centre, out=inputs[start : start + _BATCH])
         return inputs
-
-
-def _ramp(low: float, high: float, usual: float) -> Callable[[Floats], Floats]:
-    """From 0 at `low` to 1 at `high`. A gap stands at the `usual` value."""
-    return lambda values: (np.where(values == values, values, usual).clip(low, high) - low) / (high - low)
 
 
 def mean_of(link: Link, scores: Floats) -> Floats:
@@ -102,19 +102,19 @@ class Ridge(NamedTuple):
     """A generalised linear model, with the penalty under which its `held_out` means lose least."""
 
     link: Link
-    coefficients: Floats  # the intercept first
+    coefficients: Floats
     held_out: Floats  # each row's mean, as if its group had been left out
 
     @classmethod
     def fit(cls, table: Table, inputs: Floats, y: Floats, link: Link) -> "Ridge":
-        """`inputs` are centred."""
-        weights = weights_of(table)
+        """`inputs` are those of a `Basis`."""
+        weights = table.row_weights
         mean = float(np.average(y, weights=weights))
         start = mean if link == "identity" else math.log(mean if link == "log" else mean / (1 - mean))
         information = float(weights @ variances_of(link, np.full(len(y), mean)))
-        best = cls(link, np.append(start, np.zeros(inputs.shape[1])), np.full(len(y), mean))
+        best = cls(link, np.append(start, np.zeros(inputs.shape[1] - 1)), np.full(len(y), mean))
         is_plenty = (len(y) if table.groups is None else table.groups.max()) > _PLENTY * inputs.shape[1]
-        inputs, least = np.concatenate([np.ones((1, len(y))), inputs.T]).T, np.inf
+        least = np.inf
         for penalty in [10 / len(y)] if is_plenty else _PENALTIES:
             tried = best._refitted(table, inputs, y, penalty * information, is_plenty)
             if (loss := float(weights @ losses_of(link, y, tried.held_out))) >= least:
@@ -123,11 +123,11 @@ class Ridge(NamedTuple):
         return best
 
     def predict(self, inputs: Floats) -> Floats:
-        return mean_of(self.link, self.coefficients[0] + inputs @ self.coefficients[1:])
+        return mean_of(self.link, inputs @ self.coefficients)
 
     def _refitted(self, table: Table, inputs: Floats, y: Floats, penalty: float, is_plenty: bool) -> "Ridge":
         """By Newton's method. A group is left out by one step back."""
-        link, weights, coefficients = self.link, weights_of(table), self.coefficients.copy()
+        link, weights, coefficients = self.link, table.row_weights, self.coefficients.copy()
         penalties = np.append(0, np.full(len(coefficients) - 1, penalty))
         scores = inputs @ coefficients
         for _ in range(1 if link == "identity" else 25):

@@ -71,7 +71,9 @@ class Outcome:
     criterion: ClassVar[Criterion | None] = VARIANCE  # None leaves it to the algorithm and the user
     algorithms: ClassVar[tuple[str, ...]] = ("auto", "cart")  # The second stands in for "auto" on a small table.
     unused_settings: ClassVar[tuple[str, ...]] = ("criterion", "confidence", "costs", "positive")
-    pruning: ClassVar[str] = "cost-complexity"  # CART's, by default
+    pruning: ClassVar[str] = (
+        "cost-complexity"  # CART's by default. "chance" sets `cp` to what the best split of noise gains.
+    )
     has_curves: ClassVar[bool] = False  # Its nodes have a `curve` besides their sums.
     roles: ClassVar[tuple[str, ...]] = ()  # beyond those that every outcome takes
     SUMS: ClassVar[tuple[str, ...]]  # the names of `row_sums`, under which a node records them

@@ -35,6 +35,7 @@ _GRID_STEPS = 250
 _EARLY_EVENTS = 0.2  # If the first tenth of the grid has this share of the events, it is divided ten times as finely,
 _REFINEMENTS = 5  # and so on, up to this many times.
 _TICKS = 6
+_LEAST_LEAF = 10  # The curve of fewer says little, and would show when each had the event.
 
 
 @dataclass(frozen=True)
@@ -79,9 +80,7 @@ class Survival(Counts):
             raise GraphtreeError("`outcome` must have a rising `grid` of times, and one of `hazards` for each.")
 
     def encode(self, target: "pd.Series[Any]", columns: Columns, name: str) -> tuple[Self, Targets]:
-        return type(self)(), type(self)().encode_like(target, columns, name)[1]
-
-    def encode_like(self, target: "pd.Series[Any]", columns: Columns, name: str) -> tuple[Self, Targets]:
+        """Until it is `fitted`, the hazard is taken to be constant."""
         if target.dtype.kind in "mM":
             raise GraphtreeError(f"The target {name!r} must be the time to the event as a number, such as its days.")
         times = regression_target(target, name)
@@ -92,28 +91,35 @@ class Survival(Counts):
                 "event must be 1 or true where the event was seen, and 0 or false where the time is censored, but it "
                 f"holds {listing(columns['event'].unique()[:4].tolist())}. Say which is the event, as in `status == 2`."
             )
-        return self, np.array([events, self._expected(times), times]).T
+        return type(self)(), np.array([events, times + 1e-3 * (times.mean() or 1), times]).T
 
-    def _expected(self, times: Floats) -> Floats:
-        """The cumulative hazard at each time. Until there is a curve of all rows, the hazard is taken as constant."""
-        if not self.grid:
-            return times + 1e-3 * (times.mean() or 1)
-        # An event that comes before any of training's was still possible.
-        return np.maximum(self._read(np.array(self.hazards), times), 1e-6 * self.hazards[-1])
+    def encode_like(self, target: "pd.Series[Any]", columns: Columns, name: str) -> tuple[Self, Targets]:
+        y = self.encode(target, columns, name)[1]
+        return self._exposed(y, np.ones(len(y)))
 
     def fitted(self, table: Table, columns: Ints, searches: bool) -> Table:
-        y, weights, outcome = table.y.copy(order="F"), table.row_weights, self
-        if not self.grid:
-            events, grid = y[:, _EVENT] > 0, _grid(y, weights)
-            _, times, hazards = _risk_sets(y, np.zeros(len(y), np.int64), weights)
+        outcome, y = self._exposed(table.y, table.row_weights)
+        return replace(table, outcome=outcome, y=y)
+
+    def _exposed(self, y: Targets, weights: Floats) -> tuple[Self, Targets]:
+        """The targets with the events that the curve of all rows expects. If there is none, these rows give it."""
+        outcome, events = self, y[:, _EVENT] > 0
+        if not self.grid and events.any():
+            grid, (_, times, hazards) = _grid(y, weights), _risk_sets(y, np.zeros(len(y), np.int64), weights)
             at_grid = np.append(0, np.cumsum(hazards))[times.searchsorted(grid, "right")]
             is_exact = bool(np.isin(y[events, _TIME], grid).all())
             outcome = replace(self, grid=grid.tolist(), hazards=at_grid.tolist(), is_exact=is_exact)
             # Scaled to make up for the interpolation, so that all rows together have a relative hazard of 1.
             at_grid *= weights[events].sum() / (weights @ outcome._expected(y[:, _TIME]))
             outcome = replace(outcome, hazards=at_grid.tolist())
-        y[:, _EXPECTED] = outcome._expected(y[:, _TIME])
-        return replace(table, outcome=outcome, y=y)
+        return outcome, np.array([events, outcome._expected(y[:, _TIME]), y[:, _TIME]]).T if outcome.grid else y
+
+    def _expected(self, times: Floats) -> Floats:
+        """An event that comes before any of training's was still possible, so none is 0."""
+        return np.maximum(self._read(np.array(self.hazards), times), 1e-6 * self.hazards[-1])
+
+    def least_leaf(self, table: Table) -> float:
+        return min(_LEAST_LEAF, table.observations // 5)
 
     def given_columns(self, y: Targets) -> list[NDArray[Any]]:
         return [y[:, _TIME], y[:, _EVENT]]

@@ -22,7 +22,7 @@ from graphtree.outcomes.additive import Basis, Ridge, weights_of
 from graphtree.outcomes.charts import REFERENCE_COLOUR, Axis, Chart, Segments, Series
 from graphtree.outcomes.costs import find_class
 from graphtree.outcomes.outcome import OWN, ROWS, WEIGHT, Columns, Guesses, Outcome, Targets, refuse_rows, true_rows
-from graphtree.outcomes.propensity import confounders_of, propensities, with_steps
+from graphtree.outcomes.propensity import TESTED_CELLS, confounders_of, propensities, with_steps
 from graphtree.outcomes.scores import Score
 from graphtree.outcomes.single_effects import single_effects
 from graphtree.outcomes.statistic import HIGH, LOW, Statistic
@@ -40,7 +40,7 @@ _TREATED_ROWS, _BASELINES, _SCORES, _SQUARES, _MODELLED_SUM, _MODELLED_WEIGHT, _
 _LEAST_ARM = 10  # observations, in the whole table
 _LEAST_LEAF_ARM = 5  # and in a fitted leaf
 _USUAL_LEAF_ARM = 25  # By default a leaf is large enough to expect this many of the smaller arm.
-_EVIDENCE = math.log(4)  # The Bayes factor for an effect that varies. One table in 50 passes it by chance.
+_EVIDENCE = math.log(2)  # The Bayes factor for an effect that varies. One table in 50 passes it by chance.
 _CHANCE_GAIN = 10.0  # the squared z of the best split of noise
 _SELECTION_COST = 0.65  # the share of that which, by simulation, brings the leaves' intervals back to 95%
 _Z = 1.959964
@@ -52,7 +52,7 @@ class Uplift(Outcome):
     estimator = "UpliftTree"
     roles = ("treatment",)
     unused_settings = ("criterion", "confidence", "costs")
-    pruning = "cv"  # Effects are so faint beside the noise that no one share of the root's risk suits them.
+    pruning = "chance"  # Effects are so faint beside the noise that no one share of the root's risk suits them.
     SUMS = (
         *("treated_rows", "baseline", "score", "score_squares", "modelled", "modelled_weight"),
         *(f"{arm}_{name}" for arm in ("control", "treated") for name in _ARM_SUMS),
@@ -84,7 +84,8 @@ class Uplift(Outcome):
         treatment = _treatment(columns)
         control, treated = _two_values(treatment, "treatment", self.control, "arms", "control", first=False)
         positive = negative = None
-        are_classes = target.nunique() == 2 and (target.dtype.kind not in "iuf" or target.isin([0, 1]).all())
+        found = target.unique()
+        are_classes = len(found) == 2 and (target.dtype.kind not in "iuf" or set(found) == {0, 1})
         if self.positive is not None or are_classes:
             positive, negative = _two_values(target, f"The target {name!r}", self.positive, "values", "positive", True)
         outcome = type(self)(control, positive, treated, negative)
@@ -93,15 +94,17 @@ class Uplift(Outcome):
         return outcome.encode_like(target, columns, name)
 
     def encode_like(self, target: "pd.Series[Any]", columns: Columns, name: str) -> tuple[Self, Targets]:
+        if self.treated is None:  # The tree was written by hand.
+            return self.encode(target, columns, name)
         arms = _is_first(_treatment(columns), "treatment", self.treated, self.control)
         return self, _targets(arms, self._results(target, name), self.centre, None, None)
 
     def encode_rows(self, rows: Cast, name: str) -> tuple[Self, Targets]:
         """If training's arms were adjusted, so are these, by models of their own."""
-        _, y = super().encode_rows(rows, name)
+        outcome, y = super().encode_rows(rows, name)
         frame, design = rows.frame, rows.design
         if not self.confounders:
-            return self, y
+            return outcome, y
         if absent := [column for column in self.confounders if column not in frame.names]:
             raise GraphtreeError(f"The table has no column {listing(absent)}, which the effects must be adjusted for.")
         for place in reversed([at for at, column in enumerate(frame.names) if column not in self.covariates]):
@@ -130,9 +133,10 @@ class Uplift(Outcome):
         if sizes.min() < (_LEAST_ARM if is_new else 1):
             arm = (self.control, self.treated)[sizes.argmin()]
             raise GraphtreeError(f"Arm {arm!r} has only {counted(sizes.min())}. Each needs at least {_LEAST_ARM}.")
-        basis = Basis(table, columns)
-        confounders = confounders_of(table, basis, arms)
+        basis = Basis(table, columns, TESTED_CELLS)
+        confounders = confounders_of(table, basis, columns, arms)
         is_adjusted = bool(confounders or self.confounders)
+        basis = Basis(table, columns) if is_adjusted else basis
         chances = propensities(table, basis, columns, arms) if is_adjusted else np.average(arms, weights=table.weights)
         # The baseline is the result that a row would have without treatment, plus the average effect on such rows.
         effect = _slope(table, arms - chances, results)
@@ -365,7 +369,7 @@ def _targets(arms: Floats, results: Floats, shown: Any, chances: Any, baselines:
 
 
 def _slope(table: Table, x: Floats, y: Floats) -> float:
-    weights = weights_of(table)
+    weights = table.row_weights
     x = x - np.average(x, weights=weights)
     return float((weights * x) @ y / ((weights * x) @ x))
 
@@ -388,7 +392,7 @@ def _two_values(
     if len(values) != 2:
         advice = "Keep the rows of two, or merge the others." if len(values) > 2 else "There is nothing to compare."
         raise GraphtreeError(f"{what} must have two {plural}, but has {len(values):,}: {listing(values)}. {advice}")
-    if named is None and true_rows(column, what) is None:
+    if named is None and true_rows(pd.Series(values), what) is None:
         raise GraphtreeError(
             f"{what} has the {plural} {listing(values)}. Say which is the {parameter}, with `{parameter}`."
         )

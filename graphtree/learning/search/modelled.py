@@ -3,6 +3,7 @@
 Those are noisy, so the tree is distilled from a smoother model: the outcome's own, or else a teacher of rates.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -10,10 +11,11 @@ import numpy as np
 
 from graphtree.arrays import Floats
 from graphtree.kernels.criteria import DEVIANCE, VARIANCE
-from graphtree.learning.array_tree import ArrayTree
+from graphtree.learning.array_tree import ArrayTree, recounted
 from graphtree.learning.cross_validation import shuffled
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.grower import grow
+from graphtree.learning.problem import Problem
 from graphtree.learning.search.distillation import mixed_rows
 from graphtree.learning.search.forest import Forest, unlimited
 from graphtree.learning.search.grafting import leaves_reached
@@ -35,6 +37,8 @@ class _Config:
     least_skill: float = 4  # what a teacher must gain on held-out rows. One of noise does once in 50 tables.
     chance_alpha: float = 20  # what a split of real rows must gain, which is twice the best split of noise,
     readable_share: float = 0.001  # and no less than this share of what the whole tree gains
+    chance_tries: int = 200  # for each column: its cuts are worth about 10 tries, and 1 table in 20 may pass
+    least_evidence: float = 1  # what a split of soft labels must also gain on the real rows
     rate_leaf: int = 3  # observations
     synthetic_weight: float = 0.3
     synthetic_rows: int = 12_000
@@ -61,12 +65,20 @@ def modelled_tree(root: Frontier, table: Table, seed: int) -> ArrayTree:
             return grow(root.with_recipe(max_depth=0))
         if problem.recipe.pruning == "none":
             root = root.with_recipe(threshold_penalty=0, subset_penalty=0, max_depth=problem.recipe.deepest)
-            return within_leaf_limit(_Risks(problem, 0), grow(root))
+            return within_leaf_limit(_Risks(problem), grow(root))
         if (labels := given.outcome.soft_labels(given.y)) is not None:
             tree = _from_labels(root, table, labels)
         else:
             tree = _from_teacher(root.with_recipe(criterion=DEVIANCE), table, seed)
         return listing_real_categories(problem, table, supported(problem, table, tree))
+
+
+def pruning_chance(problem: Problem, table: Table) -> Problem:
+    """The problem with the `cp` that noise seldom reaches. A column of many categories pays for its many subsets."""
+    deviations = table.y - np.average(table.y, weights=table.weights)
+    chance = 2 * math.log(CONFIG.chance_tries * max(len(problem.columns), 1)) * dispersion(table, deviations)
+    cp = min(chance / (table.row_weights @ deviations**2 or 1), 1)
+    return problem.with_recipe(pruning="cost-complexity", cp=float(f"{cp:.3g}"), subset_penalty=1.5)
 
 
 def _from_labels(root: Frontier, table: Table, labels: Floats) -> ArrayTree:
@@ -76,7 +88,7 @@ def _from_labels(root: Frontier, table: Table, labels: Floats) -> ArrayTree:
     free = root.problem.with_recipe(max_depth=None, max_leaves=None, monotonic_cst=None)
     missed = _significant(Frontier.of_table(free, residuals), noise)
     soft = replace(table, y=labels + missed.estimates(free)[leaves_reached(free, table, missed.arrays), 0])
-    return _student(root, soft, noise)
+    return _student(root, soft, table, noise)
 
 
 def _from_teacher(root: Frontier, table: Table, seed: int) -> ArrayTree:
@@ -105,7 +117,7 @@ def _from_teacher(root: Frontier, table: Table, seed: int) -> ArrayTree:
     sizes = parts if real.frequency is None else parts * real.frequency[origins]
     soft = replace(real, values=values, y=labels, weights=parts * weights[origins], frequency=sizes, groups=None)
     least = max(problem.recipe.min_leaf, CONFIG.rate_leaf)
-    return _student(root.with_recipe(min_leaf=least), soft, noise)
+    return _student(root.with_recipe(min_leaf=least), soft, real, noise)
 
 
 def _teacher(root: Frontier, table: Table, rng: np.random.Generator) -> tuple[Callable[[Floats], Floats], Floats]:
@@ -141,7 +153,7 @@ def _significant(root: Frontier, noise: float) -> ArrayTree:
     return within_leaf_limit(objective, objective.pruned(tree))
 
 
-def _student(root: Frontier, soft: Table, noise: float) -> ArrayTree:
+def _student(root: Frontier, soft: Table, real: Table, noise: float) -> ArrayTree:
     """The tree of soft labels in which each leaf gains its price. `noise` is the dispersion of the real ones."""
     assert soft.given is not None
     dispersions, share = soft.given.outcome.LEAF_PRICE or (0, 0)
@@ -151,4 +163,6 @@ def _student(root: Frontier, soft: Table, noise: float) -> ArrayTree:
     tree = grow(root.copy().with_recipe(max_depth=problem.recipe.deepest), objective.alpha)
     if root.entries.size <= CONFIG.lookahead_cells or problem.recipe.deepest is not None:
         tree = grow_under_limits(root, objective, tree, CONFIG.tries)
-    return within_leaf_limit(objective, objective.pruned(tree))
+    tree = recounted(problem, real, within_leaf_limit(objective, objective.pruned(tree)).arrays)
+    # A smooth model may carry a split into a branch whose own rows show nothing of it.
+    return _Risks(problem, CONFIG.least_evidence * noise).pruned(tree)
