@@ -417,11 +417,14 @@ class Outcome:
 
     def details(self, node: "Node", tr: Language) -> list[str]:
         """A node's `figures` and interval."""
-        if not node.rows:
+        return self.sample_words(self.recorded([node]), np.array([node.effective_rows or node.rows], np.float64), tr)
+
+    def sample_words(self, sums: Floats, effective_rows: Floats, tr: Language) -> list[str]:
+        """The interval and the `figures` of one group."""
+        if not sums[0, ROWS] > 0:
             return []
-        sums = self.recorded([node])
         words = self.figure_words(sums, tr)
-        low, high = (end[0] for end in self.interval(sums, np.array([node.effective_rows or node.rows], np.float64)))
+        low, high = (end[0] for end in self.interval(sums, effective_rows))
         return [tr("95%: {low} to {high}", low=self.spelt(low), high=self.spelt(high)), *words] if low == low else words
 
     def figure_words(self, sums: Floats, tr: Language) -> list[str]:
@@ -441,7 +444,7 @@ class Outcome:
 
     def score_sentences(self, score: Score, rows: str, tr: Language) -> str:
         """The opening of an evaluation."""
-        return tr("On {rows}: {scores}.", rows=rows, scores=self._listed(score, tr))
+        return tr("On {rows}: {scores}.", rows=rows, scores=self._listed(score, tr) or "-")
 
     def validation_lines(
         self, score: Score, guesses: Mapping[Value, Score], kind: str, basis: str, tr: Language

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphtree.arrays import Floats, Ints
 from graphtree.errors import GraphtreeError, warn
-from graphtree.outcomes.additive import Basis, Link, Ridge, dispersion, weights_of
+from graphtree.outcomes.additive import Basis, Link, Ridge, dispersion
 from graphtree.outcomes.single_effects import single_effects
 from graphtree.table import Table
 from graphtree.text import percent

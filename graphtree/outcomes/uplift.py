@@ -18,7 +18,7 @@ from graphtree.arrays import Flags, Floats, Ints, ratio
 from graphtree.errors import GraphtreeError, listing, prefixing_errors, warn
 from graphtree.kernels.split_rules import SplitRules
 from graphtree.language import Language, phrase
-from graphtree.outcomes.additive import Basis, Ridge, weights_of
+from graphtree.outcomes.additive import Basis, Ridge
 from graphtree.outcomes.charts import REFERENCE_COLOUR, Axis, Chart, Segments, Series
 from graphtree.outcomes.costs import find_class
 from graphtree.outcomes.outcome import OWN, ROWS, WEIGHT, Columns, Guesses, Outcome, Targets, refuse_rows, true_rows

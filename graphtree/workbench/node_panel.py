@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from graphtree.drawing.cards import curve_plot
+from graphtree.drawing.tree_view import inline_key
 from graphtree.editing.splitting import at_of_branches, ranked_splits
 from graphtree.learning.chaid.crosstabs import SplitTest
 from graphtree.outcomes import size_words
@@ -17,6 +19,7 @@ from graphtree.workbench.counted_tree import CountedTree, Json
 from graphtree.workbench.phrases import Words
 
 _PAGE_ROWS = 50
+_CURVE_WIDTH = 130
 
 
 def node_details(counted: CountedTree, node: int) -> Json:
@@ -24,6 +27,9 @@ def node_details(counted: CountedTree, node: int) -> Json:
     own, is_leaf = tree.node(node), tree.is_leaf(node)
     training = counted.training([node])
     samples = {"training": training, "validation": counted.validation([node])}
+    figures = {"training": tree.outcome.details(own, tree.language) if own.sums else [], "validation": []}
+    if own.sums and (sample := counted.sample):
+        figures["validation"] = sample.outcome.sample_words(*sample.tally([node]).sample, tree.language)
     return {
         "node": node,
         "heading": counted.words.say(
@@ -43,11 +49,12 @@ def node_details(counted: CountedTree, node: int) -> Json:
                 ),
                 "figure": each.figures(training, named=True)[0],
                 "parts": each.class_bars()[0],
-                "measures": " · ".join(measure_words(counted.measures([node])[name])),
+                "measures": " · ".join([*figures[name], *measure_words(counted.measures([node])[name])]),
             }
             for name, each in samples.items()
             if each
         ],
+        "curve": inline_key(curve_plot(counted.subject, node, _CURVE_WIDTH)) if own.curve else "",
         "classes": [visible(label) for label in tree.classes],
         "prediction": _editable(tree, own.prediction) if is_leaf else None,
         "gainName": _gain_name(counted),
@@ -139,9 +146,9 @@ def node_rows(counted: CountedTree, node: int, start: int) -> Json:
     total = len(rows)
     page = np.argsort(rows)[start : start + _PAGE_ROWS]
     rows, shares = rows[page], shares[page]
-    # An outcome with roles of its own has a row of numbers for a target, of which the first is the column itself.
-    targets = view.outcome.predictions(table.y[rows].reshape(len(rows), table.y[0].size)[:, 0])
-    columns = [(visible(view.target), [visible(target) for target in targets.tolist()])]
+    targets, *_ = given = view.outcome.given_columns(table.y[rows])
+    names = [view.target, *(table.roles.get(role) or counted.words.say(f"field_{role}") for role in view.outcome.roles)]
+    columns = [(visible(name), [*map(visible, own.tolist())]) for name, own in zip(names, given, strict=True)]
     amounts = {"field_weight": table.sample_weight, "field_frequency": table.frequency}
     by_row = {key: each[rows] for key, each in amounts.items() if each is not None}
     for key, each in (by_row | ({"share": shares} if (shares != 1).any() else {})).items():

@@ -59,13 +59,16 @@ def _shown(counted: CountedTree, most: int, opened: list[int], selected: int) ->
 
 
 def training_scores(counted: CountedTree) -> dict[Statistic, float | None]:
-    """The scores that the header has room for, of those that the leaves' sums give."""
+    """The scores that the header has room for. The first is one that the leaves' sums give."""
     tree, outcome = counted.tree, counted.outcome
     score = outcome.scores(counted.training(tree.leaves).sums, leaf_outputs(tree), leaf_guesses(tree))
     known = outcome.known_scores(score)
     # The first scores judge a ranking, and the last the predictions themselves.
     shown = dict.fromkeys([*known[:2], known[-1]] if outcome.is_ranked else reversed(known))
-    return {statistic: score[statistic.name] for statistic in shown}
+    if lacking := [each for each in outcome.SCORES if each.name in outcome.SCORES_OF_RANKS and each not in shown]:
+        table, (rows, leaves, shares) = counted.snapshot.stats.given, counted.snapshot.stats.parts(tree.leaves)
+        score |= outcome.row_scores(table.y[rows], shares * table.row_weights[rows], leaves, leaf_outputs(tree))
+    return {statistic: score.get(statistic.name) for statistic in [*shown, *lacking]}
 
 
 def scores(counted: CountedTree) -> Scores:

@@ -14,6 +14,7 @@ import graphtree
 from graphtree import GraphtreeError
 from graphtree.cli import run
 from tests.outcomes.simulated import KINDS, fitted, people, true_effect, true_rate
+from tests.workbench.test_messages import asker
 
 
 @pytest.fixture(scope="module", params=KINDS)
@@ -133,6 +134,17 @@ def test_new_rows_are_like_training_and_need_their_role(kind, tree, fresh):
     with pytest.raises(GraphtreeError, match=f"add the column '{column}'"):
         tree.evaluate(lacking)
     assert tree.evaluate(fresh.assign(age=97 - fresh["age"])).leaves["flagged"].any()
+
+
+def test_the_workbench_shows_the_outcomes_own_figures(kind, tree, table, fresh):
+    [column] = KINDS[kind][2].values()
+    ask = asker(pickle.loads(pickle.dumps(tree)).edit(table, validation=fresh))
+    node, rows = ask("node", node=0), ask("rows", node=0, start=0)
+    wanted = "treated" if kind == "uplift" else "events"
+    assert all("95%" in sample["measures"] and wanted in sample["measures"] for sample in node["samples"])
+    assert ("<polyline" in node["curve"]) == (kind == "survival")
+    assert rows["headings"][:2] == ["y", column]
+    assert [*map(float, rows["rows"][0][:2])] == table.loc[0, ["y", column]].tolist()
 
 
 def test_it_is_a_scikit_learn_estimator(kind, table):

@@ -95,12 +95,15 @@ export class NodePanel {
       details.isByHand && html("span", { class: "tag" }, say("set_by_hand")),
       details.isFlagged && html("span", { class: "tag flag" }, say("flagged")),
     ];
+    const curve = html("div", { class: "curve" });
+    curve.innerHTML = details.curve;
     fill(
       this.summary,
       html("div", { class: "row" }, html("h2", { title: details.heading }, details.heading), tags),
       html("p", { class: "rule" }, rule.length ? rule : say("every_row")),
       html("table", { class: "samples" }, samples),
       details.samples.map(({ name, measures }) => measures && html("p", { class: `measures ${name}` }, measures)),
+      details.curve && curve,
     );
   }
 
