@@ -92,7 +92,7 @@ def _matched(known: Feature, found: Feature, column: Floats, tested: bool) -> tu
         return replace(found, kind="category" if known.kind == "category" else found.kind), column
     known = replace(
         known,
-        has_missing=known.has_missing or found.has_missing or any(map(known.is_gap, found.categories)),
+        has_missing=known.has_missing or found.has_missing or any(map(known.means_missing, found.categories)),
         gap_share=known.gap_share if tested else found.gap_share,
         missing_markers=known.missing_markers if tested else found.missing_markers,
     )
@@ -118,7 +118,7 @@ def _matched(known: Feature, found: Feature, column: Floats, tested: bool) -> tu
 
 
 def _unseen(known: Feature, found: tuple[Value, ...]) -> list[Value]:
-    unseen = [value for value in found if np.isnan(known.encode(value)) and not known.is_gap(value)]
+    unseen = [value for value in found if np.isnan(known.encode(value)) and not known.means_missing(value)]
     if unseen and len(unseen) == len(found):
         check_same_type(known, unseen)
     return unseen

@@ -21,10 +21,6 @@ _PENALTIES = (30, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.002)  # for each unit of inf
 _PLENTY = 300  # rows to an input, past which no row sways its own fit
 
 
-def weights_of(table: Table) -> Floats:
-    return np.ones(len(table)) if table.weights is None else table.weights
-
-
 def dispersion(table: Table, residuals: Floats, variances: Floats | float = 1.0) -> float:
     """How many times the variance of a weighted sum of residuals is that sum of `variances`: the sandwich estimate."""
     weights = table.row_weights
@@ -126,7 +122,7 @@ class Ridge(NamedTuple):
         return mean_of(self.link, inputs @ self.coefficients)
 
     def _refitted(self, table: Table, inputs: Floats, y: Floats, penalty: float, is_plenty: bool) -> "Ridge":
-        """By Newton's method. A group is left out by one step back."""
+        """The model under another penalty, by Newton's method. A group is left out by one step back."""
         link, weights, coefficients = self.link, table.row_weights, self.coefficients.copy()
         penalties = np.append(0, np.full(len(coefficients) - 1, penalty))
         scores = inputs @ coefficients

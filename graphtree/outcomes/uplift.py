@@ -24,6 +24,7 @@ from graphtree.outcomes.costs import find_class
 from graphtree.outcomes.outcome import OWN, ROWS, WEIGHT, Columns, Guesses, Outcome, Targets, refuse_rows, true_rows
 from graphtree.outcomes.propensity import TESTED_CELLS, confounders_of, propensities, with_steps
 from graphtree.outcomes.scores import Score
+from graphtree.outcomes.significance import REACH
 from graphtree.outcomes.single_effects import single_effects
 from graphtree.outcomes.statistic import HIGH, LOW, Statistic
 from graphtree.table import Cast, Table, Value, distinct, encode_training, in_order, regression_target
@@ -43,7 +44,6 @@ _USUAL_LEAF_ARM = 25  # By default a leaf is large enough to expect this many of
 _EVIDENCE = math.log(2)  # The Bayes factor for an effect that varies. One table in 50 passes it by chance.
 _CHANCE_GAIN = 10.0  # the squared z of the best split of noise
 _SELECTION_COST = 0.65  # the share of that which, by simulation, brings the leaves' intervals back to 95%
-_Z = 1.959964
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Uplift(Outcome):
         return self, _targets(arms, self._results(target, name), self.centre, None, None)
 
     def encode_rows(self, rows: Cast, name: str) -> tuple[Self, Targets]:
-        """If training's arms were adjusted, so are these, by models of their own."""
+        """Encode new rows. If training's arms were adjusted, so are theirs, by models of their own."""
         outcome, y = super().encode_rows(rows, name)
         frame, design = rows.frame, rows.design
         if not self.confounders:
@@ -199,7 +199,7 @@ class Uplift(Outcome):
         return sums[..., ROWS] - sums[..., _TREATED_ROWS], sums[..., _TREATED_ROWS]
 
     def _by_arm(self, sums: Floats) -> Floats:
-        """As sum by arm by group."""
+        """The arms' sums, as sum by arm by group."""
         return np.moveaxis(sums[..., _ARMS:].reshape(*sums.shape[:-1], 2, len(_ARM_SUMS)), (-1, -2), (0, 1))
 
     def differences(self, sums: Floats) -> Floats:
@@ -212,7 +212,7 @@ class Uplift(Outcome):
         """The modelled effect if there is one and the arms bear it out. The more they differ, the less it counts."""
         observed = self.differences(sums)
         apart = np.nan_to_num(_modelled(sums) - observed)
-        reach = (_Z * self.standard_errors(sums, sums[..., ROWS])) ** 2
+        reach = (REACH * self.standard_errors(sums, sums[..., ROWS])) ** 2
         return np.asarray(observed + apart * np.fmin(ratio(reach, apart**2), 1))
 
     def estimates(self, sums: Floats) -> Floats:
@@ -227,7 +227,7 @@ class Uplift(Outcome):
         return np.asarray(np.sqrt(unit * ratio(squares, weights**2).sum(axis=0)))
 
     def interval(self, sums: Floats, effective_rows: Floats, guesses: Guesses | None = None) -> tuple[Floats, Floats]:
-        observed, reach = self.differences(sums), _Z * self.standard_errors(sums, effective_rows)
+        observed, reach = self.differences(sums), REACH * self.standard_errors(sums, effective_rows)
         most = np.inf if self.positive is None else 1.0
         return np.maximum(observed - reach, -most), np.minimum(observed + reach, most)
 
@@ -307,13 +307,9 @@ class Uplift(Outcome):
     def spelt(self, level: float | None) -> str:
         if level is None or level != level:
             return "-"
-        return (
-            f"{level:+z,.0f}"
-            if 1000 <= abs(level) < 1e15
-            else f"{level:+z.3g}"
-            if self.positive is None
-            else f"{level:+z.3f}"
-        )
+        if 1000 <= abs(level) < 1e15:
+            return f"{level:+z,.0f}"
+        return f"{level:+z.3g}" if self.positive is None else f"{level:+z.3f}"
 
     def level_name(self, target: str, tr: Language) -> str:
         if self.positive is None:

@@ -96,7 +96,7 @@ def _answer(shown: ShownBranch, cells: Mapping[str, Any]) -> str:
     def having(value: object) -> str:
         return tr("{name} is {value}", name=feature.name, value=value)
 
-    if feature.is_gap(cells[feature.name]):
+    if feature.means_missing(cells[feature.name]):
         fact = tr("{name} is missing", name=feature.name)
     elif number == branch.flag_value:
         return having(branch.flag_value)

@@ -52,7 +52,7 @@ class Partition:
 
         def key(value: Value) -> object:
             """Spellings of one category share a cell. In a column of few, one that neither tree knows has its own."""
-            if all(feature.is_gap(value) for feature in features):
+            if all(feature.means_missing(value) for feature in features):
                 return None
             codes = tuple(code if (code := feature.encode(value)) == code else None for feature in features)
             is_listed = any(

@@ -229,7 +229,7 @@ def encode_column(column: "Column[Any]", feature: Feature) -> tuple[Floats, list
     positions, found = distinct(column, feature.name)
     codes = np.array([*map(feature.encode, found), np.nan])
     unlisted = compress(found, np.isnan(codes)) if feature.has_categories else ()
-    unseen = [value for value in unlisted if not feature.is_gap(value)]
+    unseen = [value for value in unlisted if not feature.means_missing(value)]
     if unseen and len(unseen) == len(found):
         check_same_type(feature, unseen)
     return codes[positions], unseen

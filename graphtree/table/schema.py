@@ -107,7 +107,7 @@ class Feature:
         numbers = marked_numbers(self.missing_markers, self.kind)
         return list(dict.fromkeys([*numbers, *map(float32.widened, numbers)])) if self.float32 else numbers
 
-    def is_gap(self, value: Any) -> bool:
+    def means_missing(self, value: Any) -> bool:
         """Whether a cell is missing, or marked so. Only among categories is the empty text a value."""
         if isinstance(value, str):
             return value in self.missing_markers or not (value or self.has_categories)
@@ -123,7 +123,7 @@ class Feature:
             return value
         if isinstance(value, np.float32) and not self.float32:
             value = float32.decimal(float(value))
-        if self.is_gap(value):
+        if self.means_missing(value):
             return math.nan
         if self.kind == "text":
             return 0.0

@@ -68,7 +68,7 @@ def reach(tree: Tree, cells: Mapping[str, Any]) -> dict[int, float]:
         value = encode_cell(feature, cells)
         for child, part in split.route(value)[::-1]:
             stack.append((child, share * part))
-        if value != value and feature.has_categories and not feature.is_gap(cells[feature.name]):
+        if value != value and feature.has_categories and not feature.means_missing(cells[feature.name]):
             unseen[feature.name] = (feature, [plain(cells[feature.name], feature.name)])
             check_same_type(*unseen[feature.name])
         elif value != value and feature.was_complete and tree.algorithm is not None:
