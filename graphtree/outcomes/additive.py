@@ -33,18 +33,18 @@ def dispersion(table: Table, residuals: Floats, variances: Floats | float = 1.0)
 
 
 class Basis:
-    """The inputs of a linear model: 1, a line for each number, and indicators of categories and gaps.
+    """The inputs of a linear model: 1, a line for each number, and indicators of categories and of missing.
 
     A line has two bends, unless that would make over `most_cells`. All but the first input are centred.
     """
 
     def __init__(self, table: Table, columns: Ints, most_cells: int = 30_000_000) -> None:
         bends = [33, 67] if 3 * len(table) * len(columns) <= most_cells else []
-        lines, levels, gaps = [], [], []
+        lines, levels, incomplete = [], [], []
         for column in columns.tolist():
             values = np.ascontiguousarray(table.values[:, column])
             known = values[np.isfinite(values)]
-            gaps += [column] * (len(known) < len(values))
+            incomplete += [column] * (len(known) < len(values))
             if table.features[column].kind == "category":
                 common = np.argsort(-np.bincount(known.astype(np.int64)), kind="stable")[:_MOST_LEVELS]
                 levels += [(column, code) for code in common.tolist()]
@@ -57,8 +57,8 @@ class Basis:
                     ramp = (known[:: len(known) // _SPREAD_ROWS + 1].clip(start, high) - start) / (high - start)
                     scale = (1 if start == low else 0.5) / (ramp.std() or 1) / (high - start)
                     lines.append((column, start, high, usual, scale))
-        self._lines, self._levels, self._gaps = np.reshape(lines, (-1, 5)).T, np.reshape(levels, (-1, 2)).T, gaps
-        self.columns = np.concatenate([[-1], self._lines[0], self._levels[0], gaps]).astype(np.int64)  # by input
+        self._lines, self._levels = np.reshape(lines, (-1, 5)).T, np.reshape(levels, (-1, 2)).T
+        self.columns = np.concatenate([[-1], self._lines[0], self._levels[0], incomplete]).astype(np.int64)  # by input
         self._centre = np.zeros(len(self.columns))
         self.inputs = self.of(table.values)
         self._centre[1:] = (table.row_weights @ self.inputs)[1:] / table.row_weights.sum()
@@ -69,9 +69,9 @@ class Basis:
         _, low, high, usual, scale = self._lines
         inputs, ends = np.empty((len(values), len(self.columns))), np.cumsum([1, len(low), len(self._levels[1])])
         for start in range(0, len(values), _BATCH):
-            ones, lines, levels, gaps = np.split(values[start : start + _BATCH, self.columns], ends, axis=1)
+            ones, lines, levels, incomplete = np.split(values[start : start + _BATCH, self.columns], ends, axis=1)
             lines = (np.where(np.isnan(lines), usual, lines).clip(low, high) - low) * scale
-            parts = np.ones_like(ones), lines, 2.0 * (levels == self._levels[1]), 2.0 * np.isnan(gaps)
+            parts = np.ones_like(ones), lines, 2.0 * (levels == self._levels[1]), 2.0 * np.isnan(incomplete)
             np.subtract(np.hstack(parts), self._centre, out=inputs[start : start + _BATCH])
         return inputs
 
@@ -103,7 +103,7 @@ class Ridge(NamedTuple):
 
     @classmethod
     def fit(cls, table: Table, inputs: Floats, y: Floats, link: Link) -> "Ridge":
-        """`inputs` are those of a `Basis`."""
+        """The model of `y` on the `inputs` of a `Basis`."""
         weights = table.row_weights
         mean = float(np.average(y, weights=weights))
         start = mean if link == "identity" else math.log(mean if link == "log" else mean / (1 - mean))
