@@ -302,7 +302,8 @@ class FirstScreen:
         return {False: self.words.say("task_classes"), True: self.words.say("task_number")}
 
     def events(self) -> Choices:
-        target = self._found and self._found.reading.frame.get(self.options.get("target"))
+        name = self.options.get("event") or self.options.get("target")
+        target = self._found and self._found.reading.frame.get(name)
         if target is None or "positive" in self._outcome.unused_settings or target.nunique() != 2:
             return {}
         shares = as_classes(target.dropna()).value_counts(normalize=True)

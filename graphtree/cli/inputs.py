@@ -230,7 +230,7 @@ def outcome_asked(goal: TargetOptions, positive: str | None = None) -> Outcome |
     if goal.exposure is not None or goal.poisson:
         asked["--poisson" if goal.poisson else "--exposure"] = Counts()
     if goal.event is not None:
-        asked["--event"] = Survival()
+        asked["--event"] = Survival(positive=positive and tidy(positive))
     if goal.treatment is None:
         refuse_unused("--treatment", control=goal.control)
     else:

@@ -1,5 +1,6 @@
 """The tree that predicts how long."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -8,14 +9,21 @@ from numpy.typing import NDArray
 
 from graphtree.errors import GraphtreeError
 from graphtree.estimators.regressor import NumberTree
+from graphtree.outcomes import Outcome, Survival
 from graphtree.queries.survival import survival_function
 from graphtree.table import Roles
 
 
+@dataclass(eq=False, repr=False)
 class SurvivalTree(NumberTree):
     """A tree of times to an event: each leaf has a Kaplan-Meier curve, and predicts its hazard relative to all rows.
 
-    It has the parameters of `RegressionTree`, with the algorithms "auto" and "cart".
+    It has the parameters of `RegressionTree`, with the algorithms "auto" and "cart", and one more.
+
+    Parameters
+    ----------
+    positive : value, optional
+        Which of the two values of `event` means that it was seen. Of 0 and 1, or false and true, the second by default.
 
     Examples
     --------
@@ -25,6 +33,9 @@ class SurvivalTree(NumberTree):
     """
 
     _task = "survival"
+
+    _: KW_ONLY
+    positive: Any = None
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, event: Any = None, frequency: Any = None, groups: Any = None
@@ -38,7 +49,7 @@ class SurvivalTree(NumberTree):
         y : array-like
             Each row's time, or scikit-survival's structured array of the event and the time.
         event : array-like or column name, optional
-            1 or true where the event was seen at that time, and 0 or false where the row was last seen without it.
+            1, true or `positive` where the event came at that time. Other rows were last seen then, without it.
             By default, every row had the event.
         sample_weight, frequency, groups : array-like or column name, optional
             As in `RegressionTree.fit`.
@@ -88,3 +99,6 @@ class SurvivalTree(NumberTree):
                 raise GraphtreeError("A structured y has the event, as a bool, and then the time. It needs no `event`.")
             own["event"], y = (pd.Series(y[name], name=name) for name in names)
         return super()._with_roles(y, *usual, **own)
+
+    def _outcome(self) -> Outcome:
+        return Survival(positive=self.positive)

@@ -331,6 +331,9 @@ class Classes(Outcome):
     def label(self, prediction: Value) -> str:
         return exact(prediction)
 
+    def prediction_name(self, target: str, tr: Language) -> str:
+        return target
+
     def level_name(self, target: str, tr: Language) -> str:
         return tr("rate") if self.event is None else tr("rate of {label}", label=tr.class_name(self.event))
 

@@ -197,6 +197,9 @@ class Mean(Outcome):
     def overruled(self, counted: Mapping[str, Any]) -> Attributes:
         return super().overruled(counted) | {"mean": counted["prediction"]}
 
+    def prediction_name(self, target: str, tr: Language) -> str:
+        return target
+
     def level_name(self, target: str, tr: Language) -> str:
         return tr("mean {label}", label=visible(target))
 

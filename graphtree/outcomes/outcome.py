@@ -383,6 +383,10 @@ class Outcome:
         """The level's name, as in `mean price`."""
         return tr("{level} of {target}", level=tr(self.LEVEL.heading), target=visible(target))
 
+    def prediction_name(self, target: str, tr: Language) -> str:
+        """What a prediction is a value of: the target itself, or a level such as its hazard."""
+        return self.level_name(target, tr)
+
     def total_name(self, target: str, tr: Language) -> str:
         """What the top segments capture a share of, as in `the total price`."""
         return tr("the total {target}", target=visible(target))

@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from graphtree.arrays import Floats, Ints, ratio
-from graphtree.errors import GraphtreeError, listing
+from graphtree.errors import GraphtreeError
 from graphtree.kernels.criteria import DEVIANCE
 from graphtree.language import Language, phrase
 from graphtree.outcomes.charts import CURVE_COLOURS, Axis, Chart, Segments, Series, round_step
@@ -23,6 +23,7 @@ from graphtree.outcomes.counts import EVENT_COUNT, EVENTS, Counts
 from graphtree.outcomes.outcome import WEIGHT, Attributes, Columns, Guesses, Targets, refuse_rows, true_rows
 from graphtree.outcomes.scores import Score
 from graphtree.outcomes.statistic import Statistic
+from graphtree.outcomes.two_values import is_first, two_values
 from graphtree.table import Table, regression_target
 from graphtree.text import percent, rounded, visible
 
@@ -48,6 +49,7 @@ class Survival(Counts):
     estimator = "SurvivalTree"
     criterion = DEVIANCE
     roles = ("event",)
+    unused_settings = ("criterion", "confidence", "costs")
     LEVEL = Statistic("hazard", phrase("relative hazard"), "number")
     SCORES = (
         Statistic(
@@ -64,6 +66,8 @@ class Survival(Counts):
     LEAF_PRICE = (1.0, 0.003)  # A few curves rank the rows nearly as well as many, and can be told apart.
     INTERVAL = phrase("The 95% interval is Garwood's, for the events over those that the curve of all rows expects.")
 
+    positive: Any = None  # the value of `event` that the user named as the event
+    negative: Any = None
     grid: list[float] = field(default_factory=list)  # times from 0
     hazards: list[float] = field(default_factory=list)  # Nelson and Aalen's cumulative hazard of all rows, at those
     is_exact: bool = False  # Every event is on the grid, so the curves are steps. Otherwise they are interpolated.
@@ -85,13 +89,22 @@ class Survival(Counts):
             raise GraphtreeError(f"The target {name!r} must be the time to the event as a number, such as its days.")
         times = regression_target(target, name)
         refuse_rows(times < 0, target, f"The target {name!r} is a time to an event, but is negative")
-        events = true_rows(columns["event"], "event") if "event" in columns else np.ones(len(times))
-        if events is None:
-            raise GraphtreeError(
-                "event must be 1 or true where the event was seen, and 0 or false where the time is censored, but it "
-                f"holds {listing(columns['event'].unique()[:4].tolist())}. Say which is the event, as in `status == 2`."
-            )
-        return type(self)(), np.array([events, times + 1e-3 * (times.mean() or 1), times]).T
+        outcome, events = self._events(columns.get("event"), len(times))
+        return outcome, np.array([events, times + 1e-3 * (times.mean() or 1), times]).T
+
+    def _events(self, column: "pd.Series[Any] | None", rows: int) -> tuple[Self, Floats]:
+        """An outcome that knows the column's two values, and 1 where the event was seen."""
+        if column is None:
+            if self.positive is not None:
+                raise GraphtreeError(f"`positive` names {self.positive!r} as a value of `event`, which is not given.")
+            return type(self)(), np.ones(rows)
+        events = true_rows(column, "event")
+        if events is not None and self.positive is None:
+            return type(self)(), events
+        values = self.positive, self.negative
+        if self.negative is None:
+            values = two_values(column, "event", self.positive, "values", "positive", first=True)
+        return type(self)(positive=values[0], negative=values[1]), is_first(column, "event", *values)
 
     def encode_like(self, target: "pd.Series[Any]", columns: Columns, name: str) -> tuple[Self, Targets]:
         y = self.encode(target, columns, name)[1]
@@ -220,9 +233,12 @@ class Survival(Counts):
     def baselines(self, sums: Floats) -> Guesses:
         return np.empty(0)
 
+    def parameters(self) -> dict[str, Any]:
+        return {"positive": self.positive}
+
     def target_words(self, table: Table) -> str:
         share = percent(float(np.average(table.y[:, _EVENT], weights=table.weights)))
-        return f"a time of up to {rounded(table.y[:, _TIME].max())} to an event, which was seen in {share} of the rows"
+        return f"the time to an event that {share} of the rows had. The longest is {rounded(table.y[:, _TIME].max())}"
 
     def charts(self, samples: Sequence[Segments], target: str, tr: Language) -> list[Chart]:
         """The curves together: of all the segments, or of the largest if there are too many to tell apart."""

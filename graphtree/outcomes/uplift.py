@@ -15,19 +15,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from graphtree.arrays import Flags, Floats, Ints, ratio
-from graphtree.errors import GraphtreeError, listing, prefixing_errors, warn
+from graphtree.errors import GraphtreeError, listing, warn
 from graphtree.kernels.split_rules import SplitRules
 from graphtree.language import Language, phrase
 from graphtree.outcomes.additive import Basis, Ridge
 from graphtree.outcomes.charts import REFERENCE_COLOUR, Axis, Chart, Segments, Series
-from graphtree.outcomes.costs import find_class
-from graphtree.outcomes.outcome import OWN, ROWS, WEIGHT, Columns, Guesses, Outcome, Targets, refuse_rows, true_rows
+from graphtree.outcomes.outcome import OWN, ROWS, WEIGHT, Columns, Guesses, Outcome, Targets, refuse_rows
 from graphtree.outcomes.propensity import TESTED_CELLS, confounders_of, propensities, with_steps
 from graphtree.outcomes.scores import Score
 from graphtree.outcomes.significance import REACH
 from graphtree.outcomes.single_effects import single_effects
 from graphtree.outcomes.statistic import HIGH, LOW, Statistic
-from graphtree.table import Cast, Table, Value, distinct, encode_training, in_order, regression_target
+from graphtree.outcomes.two_values import is_first, two_values
+from graphtree.table import Cast, Table, Value, encode_training, regression_target
 from graphtree.text import counted, visible
 
 if TYPE_CHECKING:
@@ -82,12 +82,12 @@ class Uplift(Outcome):
 
     def encode(self, target: "pd.Series[Any]", columns: Columns, name: str) -> tuple[Self, Targets]:
         treatment = _treatment(columns)
-        control, treated = _two_values(treatment, "treatment", self.control, "arms", "control", first=False)
+        control, treated = two_values(treatment, "treatment", self.control, "arms", "control", first=False)
         positive = negative = None
         found = target.unique()
         are_classes = len(found) == 2 and (target.dtype.kind not in "iuf" or set(found) == {0, 1})
         if self.positive is not None or are_classes:
-            positive, negative = _two_values(target, f"The target {name!r}", self.positive, "values", "positive", True)
+            positive, negative = two_values(target, f"The target {name!r}", self.positive, "values", "positive", True)
         outcome = type(self)(control, positive, treated, negative)
         results = outcome._results(target, name)
         outcome = replace(outcome, centre=float(results.mean()))
@@ -96,7 +96,7 @@ class Uplift(Outcome):
     def encode_like(self, target: "pd.Series[Any]", columns: Columns, name: str) -> tuple[Self, Targets]:
         if self.treated is None:  # The tree was written by hand.
             return self.encode(target, columns, name)
-        arms = _is_first(_treatment(columns), "treatment", self.treated, self.control)
+        arms = is_first(_treatment(columns), "treatment", self.treated, self.control)
         return self, _targets(arms, self._results(target, name), self.centre, None, None)
 
     def encode_rows(self, rows: Cast, name: str) -> tuple[Self, Targets]:
@@ -124,7 +124,7 @@ class Uplift(Outcome):
     def _results(self, target: "pd.Series[Any]", name: str) -> Floats:
         if self.positive is None:
             return regression_target(target, name)
-        return _is_first(target, f"The target {name!r}", self.positive, self.negative)
+        return is_first(target, f"The target {name!r}", self.positive, self.negative)
 
     def fitted(self, table: Table, columns: Ints, searches: bool) -> Table:
         arms, results = table.y[:, _ARM], table.y[:, _BASELINE] + table.y[:, _RESIDUAL]
@@ -340,8 +340,8 @@ class Uplift(Outcome):
         return {"control": self.control, "positive": self.positive}
 
     def target_words(self, table: Table) -> str:
-        result = "its mean" if self.positive is None else f"its rate of {self.positive!r}"
-        return f"or rather the effect on {result} of {self.treated!r} against {self.control!r}"
+        result = "its mean" if self.positive is None else f"how often it is {self.positive!r}"
+        return f"or rather how treatment {self.treated!r} changes {result}, against control {self.control!r}"
 
     def charts(self, samples: Sequence[Segments], target: str, tr: Language) -> list[Chart]:
         curves = [Series(each.name, "line", each.colour, *self.qini_curve(*each.scored)) for each in samples]
@@ -378,27 +378,3 @@ def _treatment(columns: Columns) -> "pd.Series[Any]":
     treatment = columns["treatment"]
     refuse_rows(treatment.isna().to_numpy(), treatment, "The treatment is missing")
     return treatment
-
-
-def _two_values(
-    column: "pd.Series[Any]", what: str, named: Any, plural: str, parameter: str, first: bool
-) -> tuple[Value, Value]:
-    """The value that the user `named`, and the other. Of 0 and 1, or false and true, it is by default the `first`."""
-    values = in_order(set(distinct(column, what)[1]))
-    if len(values) != 2:
-        advice = "Keep the rows of two, or merge the others." if len(values) > 2 else "There is nothing to compare."
-        raise GraphtreeError(f"{what} must have two {plural}, but has {len(values):,}: {listing(values)}. {advice}")
-    if named is None and true_rows(pd.Series(values), what) is None:
-        raise GraphtreeError(
-            f"{what} has the {plural} {listing(values)}. Say which is the {parameter}, with `{parameter}`."
-        )
-    with prefixing_errors(parameter):
-        named = values[first] if named is None else find_class(named, values)
-    return named, values[values.index(named) - 1]
-
-
-def _is_first(column: "pd.Series[Any]", what: str, first: Value, second: Value) -> Floats:
-    """1 where a column has the first of the two values that it may have."""
-    positions, found = distinct(column, what)
-    with prefixing_errors(what):
-        return np.array([find_class(value, [first, second]) == first for value in found], np.float64)[positions]

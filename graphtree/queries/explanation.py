@@ -72,7 +72,7 @@ def explain(tree: Tree, row: Any) -> Explanation:
 
 def _verdict(tree: Tree, prediction: Value, probabilities: Mapping[Value, float] | None) -> str:
     tr = tree.language
-    outcome = f"{tree.target} = {tree.outcome.label(prediction)}"
+    outcome = f"{tree.outcome.prediction_name(tree.target, tr)} = {tree.outcome.label(prediction)}"
     if tree.positive is None or not probabilities:
         return tr("The tree predicts {outcome}.", outcome=outcome)
     return tr(

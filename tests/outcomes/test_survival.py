@@ -4,7 +4,7 @@ import pytest
 from lifelines import KaplanMeierFitter, NelsonAalenFitter
 from lifelines.utils import concordance_index
 
-from graphtree import GraphtreeError, SurvivalTree
+from graphtree import GraphtreeError, SurvivalTree, load
 from tests.outcomes.simulated import fitted, patients
 
 
@@ -78,8 +78,8 @@ def test_an_edit_draws_new_curves_and_a_damaged_one_is_refused():
     ("y", "event", "message"),
     [
         ([1, -1, 2], None, "negative in 1 row"),
-        ([1, 2, 3], [1, 2, 2], "holds 1, 2. Say which is the event"),
-        ([1, 2, 3], ["dead", "alive", "dead"], "Say which is the event"),
+        ([1, 2, 3], [1, 2, 2], "values 1, 2. Say which is the positive"),
+        ([1, 2, 3], ["dead", "alive", "dead"], "Say which is the positive"),
         ([1, 2, 3], [1, None, 0], "event is missing"),
         ([1, 2, 3], [0, 0, 0], "No row has an event"),
         (pd.to_datetime(["2024-01-01"] * 3), None, "as a number"),
@@ -88,3 +88,27 @@ def test_an_edit_draws_new_curves_and_a_damaged_one_is_refused():
 def test_bad_times_and_events_are_refused(y, event, message):
     with pytest.raises(GraphtreeError, match=message):
         SurvivalTree().fit([[1], [2], [3]], y, event=event)
+
+
+@pytest.mark.parametrize(("censored", "seen"), [("alive", "dead"), (1, 2), (1, 0)])
+def test_positive_names_the_event(censored, seen, tmp_path):
+    table = patients()
+    coded = table.assign(died=[seen if died else censored for died in table["died"]])
+    plain = SurvivalTree("cart", max_depth=2).fit(table.drop(columns="y"), table["y"], event="died")
+    tree = SurvivalTree("cart", max_depth=2, positive=seen).fit(coded.drop(columns="y"), coded["y"], event="died")
+    assert str(tree) == str(plain)
+    tree.save(tmp_path / "tree.json")
+    tree = load(tmp_path / "tree.json")
+    assert str(tree.evaluate(coded)) == str(plain.evaluate(table))
+    assert tree.evaluate(coded[coded["died"] == censored]).leaves["events"].sum() == 0
+    tree.edit(coded).collapse(0).grow(0)
+    assert tree.predict(coded) == pytest.approx(plain.predict(table))
+    with pytest.raises(GraphtreeError, match="lost"):
+        tree.evaluate(coded.assign(died="lost"))
+    with pytest.raises(GraphtreeError, match="`event`, which is not given"):
+        tree.fit(coded.drop(columns="y"), coded["y"])
+
+
+def test_an_explanation_calls_the_prediction_a_hazard():
+    table = patients()
+    assert str(fitted("survival", table, "cart").explain(table.iloc[0])).startswith("The tree predicts relative hazard")
