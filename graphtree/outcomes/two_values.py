@@ -21,9 +21,8 @@ def two_values(
         advice = "Keep the rows of two, or merge the others." if len(values) > 2 else "There is nothing to compare."
         raise GraphtreeError(f"{what} must have two {plural}, but has {len(values):,}: {listing(values)}. {advice}")
     if named is None and true_rows(pd.Series(values), what) is None:
-        raise GraphtreeError(
-            f"{what} has the {plural} {listing(values)}. Say which is the {parameter}, with `{parameter}` (--{parameter})."
-        )
+        advice = f"Say which is the {parameter}, with `{parameter}` (--{parameter})."
+        raise GraphtreeError(f"{what} has the {plural} {listing(values)}. {advice}")
     with prefixing_errors(parameter):
         named = values[first] if named is None else find_class(named, values)
     return named, values[values.index(named) - 1]
