@@ -3,6 +3,7 @@
     python benchmarks/outcomes.py [poisson] [survival] [uplift]
 
 Each grows to depth 8 without pruning, on one thread. A time is the least CPU time of a few runs of the public call.
+Install causalml and scikit-survival in an environment of their own, as they pin other libraries.
 """
 
 import sys
@@ -16,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from graphtree import PoissonTree, SurvivalTree, UpliftTree
 
 ROWS = 200_000
-SURVIVAL_ROWS = 10_000  # scikit-survival's time grows with the square of the rows, as does its memory.
+SURVIVAL_ROWS = 10_000  # scikit-survival's time grows with the square of the rows.
 LIMITS = {"max_depth": 8, "min_samples_leaf": 100}
 OURS = {"pruning": "none", "n_jobs": 1, **LIMITS}
 
@@ -29,6 +30,8 @@ def table(rows):
 
 def compare(work, rows, ours, peers):
     own = min(timeit.repeat(ours, "import gc; gc.enable()", time.process_time, repeat=5, number=1))
+    if not peers:
+        print(f"| {work} | {rows:,} | {own:.3g} s | | |", flush=True)
     for name, peer in peers.items():
         theirs = timeit.timeit(peer, timer=time.process_time, number=1)
         print(f"| {work} | {rows:,} | {own:.3g} s | {name} {theirs:.3g} s | {theirs / own:.1f}× |", flush=True)
@@ -53,11 +56,11 @@ def survival():
         life, leaving = rng.exponential(np.exp(-signal / 2)), rng.exponential(2, rows)
         return X, np.array([*zip(life <= leaving, np.minimum(life, leaving), strict=True)], "?,f8")
 
-    few, many = times(SURVIVAL_ROWS), times(ROWS)
-    peers = {"scikit-survival": lambda: Peer(**LIMITS).fit(*few)}
-    compare("Survival", SURVIVAL_ROWS, lambda: SurvivalTree("cart", **OURS).fit(*few), peers)
-    peers = {f"scikit-survival on {SURVIVAL_ROWS:,} rows": peers["scikit-survival"]}
-    compare("Survival", ROWS, lambda: SurvivalTree("cart", **OURS).fit(*many), peers)
+    X, y = times(SURVIVAL_ROWS)
+    peers = {"scikit-survival": lambda: Peer(**LIMITS).fit(X, y)}
+    compare("Survival", SURVIVAL_ROWS, lambda: SurvivalTree("cart", **OURS).fit(X, y), peers)
+    X, y = times(ROWS)
+    compare("Survival", ROWS, lambda: SurvivalTree("cart", **OURS).fit(X, y), {})
 
 
 def uplift():
