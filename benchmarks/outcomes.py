@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from graphtree import PoissonTree, SurvivalTree, UpliftTree
 
 ROWS = 200_000
-SURVIVAL_ROWS = 10_000  # scikit-survival's time grows with the square of the rows.
+SURVIVAL_ROWS = 5_000  # scikit-survival's time grows with the square of the rows.
 LIMITS = {"max_depth": 8, "min_samples_leaf": 100}
 OURS = {"pruning": "none", "n_jobs": 1, **LIMITS}
 
