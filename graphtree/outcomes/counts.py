@@ -84,7 +84,7 @@ class Counts(Outcome):
     SCORE = "d2"
     INTERVAL = phrase("The 95% interval is Garwood's, and wider where the counts vary more than Poisson's would.")
 
-    LEAF_PRICE = (1.5, 0.0003)
+    LEAF_PRICE = (1.5, 0.0003, 1.0)
 
     overall: float = 1.0  # the rate of all the training rows
 

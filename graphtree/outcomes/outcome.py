@@ -83,8 +83,9 @@ class Outcome:
     SCORE: ClassVar[str]  # the name of the one that the estimator's `score` gives
     SCORES_OF_RANKS: ClassVar[tuple[str, ...]] = ()  # the names of those that cross-validation takes fold by fold
     # For learning/search/modelled.py: the dispersions that a leaf must gain, and the share of all there is to gain.
+    # Last, the dispersions that it must also gain on the real rows.
     # Without it, the default tree is the default regression tree of the pseudo-outcome.
-    LEAF_PRICE: ClassVar[tuple[float, float] | None] = None
+    LEAF_PRICE: ClassVar[tuple[float, float, float] | None] = None
     INTERVAL: ClassVar[str] = ""  # a phrase: the sentence that names the method of `interval`
 
     def __init_subclass__(cls) -> None:

@@ -63,7 +63,7 @@ class Survival(Counts):
     SCORE = "concordance"
     SCORES_OF_RANKS = (SCORE,)
     has_curves = True
-    LEAF_PRICE = (1.0, 0.003)  # A few curves rank the rows nearly as well as many, and can be told apart.
+    LEAF_PRICE = (0.6, 0.003, 2.0)  # A few curves rank the rows nearly as well as many, and can be told apart.
     INTERVAL = phrase("The 95% interval is Garwood's, for the events over those that the curve of all rows expects.")
 
     positive: Any = None  # the value of `event` that the user named as the event

@@ -67,7 +67,7 @@ class Uplift(Outcome):
         ),
     )
     SCORE = "qini"
-    LEAF_PRICE = (0.25, 0.003)  # Its model is shrunk so hard that little of it is noise.
+    LEAF_PRICE = (0.25, 0.003, 1.0)  # Its model is shrunk so hard that little of it is noise.
     SCORES_OF_RANKS = (SCORE,)
     INTERVAL = phrase("The 95% interval is for the difference between the arms' means.")
 

@@ -29,7 +29,7 @@ from graphtree.progress import Progress
 from graphtree.table import Table
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Config:
     """Gains are in units of the dispersion, in which a split at a given place gains 1 by chance."""
 
@@ -38,7 +38,6 @@ class _Config:
     chance_alpha: float = 20  # what a split of real rows must gain, which is twice the best split of noise,
     readable_share: float = 0.001  # and no less than this share of what the whole tree gains
     chance_tries: int = 200  # for each column: its cuts are worth about 10 tries, and 1 table in 20 may pass
-    least_evidence: float = 1  # what a split of soft labels must also gain on the real rows
     rate_leaf: int = 3  # observations
     synthetic_weight: float = 0.3
     synthetic_rows: int = 12_000
@@ -156,7 +155,7 @@ def _significant(root: Frontier, noise: float) -> ArrayTree:
 def _student(root: Frontier, soft: Table, real: Table, noise: float) -> ArrayTree:
     """The tree of soft labels in which each leaf gains its price. `noise` is the dispersion of the real ones."""
     assert soft.given is not None
-    dispersions, share = soft.given.outcome.LEAF_PRICE or (0, 0)
+    dispersions, share, evidence = soft.given.outcome.LEAF_PRICE or (0, 0, 0)
     problem = root.problem.with_recipe(threshold_penalty=0, subset_penalty=0.5)
     root = Frontier.of_table(problem, soft)
     objective = _Risks(problem, float(f"{dispersions * noise + share * problem.risks(root.stats)[0]:.6g}"))
@@ -165,4 +164,4 @@ def _student(root: Frontier, soft: Table, real: Table, noise: float) -> ArrayTre
         tree = grow_under_limits(root, objective, tree, CONFIG.tries)
     tree = recounted(problem, real, within_leaf_limit(objective, objective.pruned(tree)).arrays)
     # A smooth model may carry a split into a branch whose own rows show nothing of it.
-    return _Risks(problem, CONFIG.least_evidence * noise).pruned(tree)
+    return _Risks(problem, evidence * noise).pruned(tree)
