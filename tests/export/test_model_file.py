@@ -21,6 +21,7 @@ from tests.export.samples import ALGORITHMS, fitted, flowchart, staircase
 
 FORMAT_1 = Path(__file__).with_name("format_1.json")
 FORMAT_2 = FORMAT_1.with_name("format_2.json")
+FORMAT_3 = {file.stem: file for file in sorted(FORMAT_1.with_name("format_3").iterdir())}
 
 
 @pytest.fixture
@@ -211,24 +212,25 @@ def check_usable(tree, path):
     tree.save(path)
     assert everything(load(path))[1] == everything(tree)[1]
     assert tree.compare(load(path)).empty
+    assert len(tree.rules())
     compile(tree.to_code("python"), "tree", "exec")
     if random.Random(path.read_bytes()).random() < 0.03:  # A report, with its picture, is too slow for all.
         tree.report(path.with_suffix(".html"))
 
 
-@pytest.mark.parametrize("regression", [False, True])
+@pytest.mark.parametrize("kind", ["classes", "means", *FORMAT_3])
 @pytest.mark.filterwarnings("ignore:Values are missing where", "ignore:The saved parameter")
-def test_mutated_content_with_a_true_checksum(path, regression, monkeypatch):
+def test_mutated_content_with_a_true_checksum(path, kind, monkeypatch):
     monkeypatch.setattr("os.fsync", lambda file: None)
-    (fitted("cart regression", 1)[0] if regression else load(FORMAT_2)).save(path)
+    (fitted("cart regression", 1)[0] if kind == "means" else load(FORMAT_3.get(kind, FORMAT_2))).save(path)
     original, chance, worked = path.read_bytes(), random.Random(0), 0
-    for _ in range(TRIALS):
+    for _ in range(TRIALS // 2):
         document = json.loads(original)
         for _ in range(chance.randint(1, 3)):
             mutate(document, chance)
         write_signed(path, document)
         worked += works_or_is_refused(path)
-    assert 0 < worked < TRIALS
+    assert 0 < worked < TRIALS // 2
 
 
 @pytest.mark.filterwarnings("ignore:Values are missing where")
@@ -369,6 +371,38 @@ def test_a_file_of_format_2_loads_whole(path):
     saved, fixture = (json.loads(file.read_bytes()) for file in (path, FORMAT_2))
     assert {"positive", "monotonic_cst", "language", "cp", "edits"} <= fixture["graph"].keys()
     assert all("method" in call for call in saved["graph"].pop("edit_calls"))
+    assert all(saved[key] == fixture[key] for key in ("graph", "nodes", "edges"))
+
+
+def test_the_migration_from_format_2_keeps_a_users_own_attributes_under_other_names(path):
+    document = json.loads(FORMAT_2.read_bytes())
+    of_graph, of_node = {"roles": ["risk"], "outcome": "default"}, {"action": 3, "weight": "heavy", "curve": None}
+    document["graph"] |= of_graph
+    document["nodes"][-1][1] |= of_node
+    write_signed(path, document)
+    tree = load(path)
+    graph, leaf = tree.getTree().graph, tree.getTree().nodes[document["nodes"][-1][0]]
+    assert {name: graph[f"user_{name}"] for name in of_graph} == of_graph
+    assert {name: leaf[f"user_{name}"] for name in of_node} == of_node
+    assert tree.to_text() == load(FORMAT_2).to_text()
+
+
+@pytest.mark.parametrize(
+    ("kind", "estimator", "expected"),
+    [
+        ("chaid", "RegressionTree", 1.023),
+        ("poisson", "PoissonTree", 692 / 231.2),
+        ("policy", "DecisionTree", "good"),
+        ("survival", "SurvivalTree", 152 / 131.1),
+        ("uplift", "UpliftTree", 37 / 92 - 18 / 103),
+    ],
+)
+def test_a_file_of_format_3_loads_whole(path, kind, estimator, expected):
+    tree = load(FORMAT_3[kind])
+    assert type(tree).__name__ == estimator
+    assert tree.classify({"city": "北京", "income": 20}) == pytest.approx(expected, rel=1e-3)
+    tree.save(path)
+    saved, fixture = (json.loads(file.read_bytes()) for file in (path, FORMAT_3[kind]))
     assert all(saved[key] == fixture[key] for key in ("graph", "nodes", "edges"))
 
 

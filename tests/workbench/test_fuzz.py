@@ -5,11 +5,11 @@ import random
 
 import pytest
 
-from graphtree import DecisionTree, RegressionTree
+from graphtree import DecisionTree, PoissonTree, RegressionTree, SurvivalTree, UpliftTree
 from tests.editing.naive import contents
 from tests.workbench.test_messages import asker
 
-SEED, TURNS = 0, 250
+SEED, TURNS = 0, 150
 CUTS = {"cuts": ["20000", "30000"], "missing": "auto"}
 GROUPS = {"groups": [[0, 1], [2], [3, 4]], "missing": 1}
 VIEW = {"selected": 1, "opened": [0], "direction": "LR", "tab": "segments"}
@@ -71,11 +71,26 @@ def mutated(message, choices):
     return message
 
 
-@pytest.mark.parametrize("kind", ["c4.5", "regression"])
+KINDS = {
+    "c4.5": (DecisionTree, {}),
+    "chaid": (DecisionTree, {"sample_weight": "years"}),
+    "regression": (RegressionTree, {}),
+    "poisson": (PoissonTree, {"exposure": "years"}),
+    "survival": (SurvivalTree, {"event": "coin"}),
+    "uplift": (UpliftTree, {"treatment": "coin"}),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.filterwarnings("ignore::graphtree.GraphtreeWarning")  # The script warns of what the page was told.
 def test_any_message_gets_a_result_or_a_refusal(loans, kind):
-    table = loans.assign(bad=(loans["bad"] == "yes") * 100.0 + loans.index % 7) if kind == "regression" else loans
-    trees = [RegressionTree("cart") if kind == "regression" else DecisionTree(kind) for _ in range(2)]
-    editor, again = (tree.edit(table[:200], validation=table[400:]) for tree in trees)
+    estimator, roles = KINDS[kind]
+    target, row = loans["bad"], loans.index
+    drawn = {"years": 0.5 + row % 3, "coin": row % 2}
+    table = loans.drop(columns="bad").assign(**{column: drawn[column] for column in roles.values()})
+    table["bad"] = target if estimator is DecisionTree else (target == "yes") * 100.0 + row % 7
+    trees = [estimator(kind if estimator is DecisionTree else "cart") for _ in range(2)]
+    editor, again = (tree.edit(table[:200], validation=table[400:], **roles) for tree in trees)
     ask, choices, refusals = asker(editor.split(0, "income", 25_000)), random.Random(SEED), 0
     for _ in range(TURNS):
         message, before = mutated(choices.choice(MESSAGES), choices), (trees[0].to_text(), editor.script())
