@@ -5,6 +5,7 @@ from lifelines import KaplanMeierFitter, NelsonAalenFitter
 from lifelines.utils import concordance_index
 
 from graphtree import GraphtreeError, SurvivalTree, load
+from graphtree.learning.frontier import Frontier
 from tests.outcomes.simulated import fitted, patients
 
 
@@ -112,3 +113,13 @@ def test_positive_names_the_event(censored, seen, tmp_path):
 def test_an_explanation_calls_the_prediction_a_hazard():
     table = patients()
     assert str(fitted("survival", table, "cart").explain(table.iloc[0])).startswith("The tree predicts relative hazard")
+
+
+def test_early_events_do_not_make_the_teachers_trees_chains(monkeypatch):
+    """An event at the very start has next to no exposure, so cutting it off alone gains much."""
+    random, levels, search = np.random.default_rng(0), [], Frontier.search
+    monkeypatch.setattr(Frontier, "search", lambda *given, **named: levels.append(1) or search(*given, **named))
+    X = pd.DataFrame({"a": random.normal(size=8_000), "b": random.normal(size=8_000)})
+    tree = SurvivalTree().fit(X, random.exponential(1 / (1 + (X["a"] > 0))), event=random.random(8_000) < 0.5)
+    assert tree.getTree().nodes[0]["feature"] == "a"
+    assert len(levels) < 700

@@ -38,6 +38,7 @@ class _Config:
     chance_alpha: float = 20  # what a split of real rows must gain, which is twice the best split of noise,
     readable_share: float = 0.001  # and no less than this share of what the whole tree gains
     chance_tries: int = 200  # for each column: its cuts are worth about 10 tries, and 1 table in 20 may pass
+    forest_leaf_share: float = 0.0005  # of the exposure
     rate_leaf: int = 3  # observations
     synthetic_weight: float = 0.3
     synthetic_rows: int = 12_000
@@ -128,7 +129,13 @@ def _teacher(root: Frontier, table: Table, rng: np.random.Generator) -> tuple[Ca
     basis, weights = Basis(table, plain.columns), table.row_weights
     linear = Ridge.fit(table, basis.inputs, table.y, "log")
     left = replace(table, y=table.y / linear.held_out, weights=weights * linear.held_out)
-    forest, rest = (Forest(Frontier.of_table(plain, each), each, each.y[:, None], rng) for each in (table, left))
+
+    def forest_of(rows: Table) -> Forest:
+        """Leaves are sized by exposure, or each event with next to none would be cut off alone, a level at a time."""
+        sized = plain.with_recipe(min_leaf=CONFIG.forest_leaf_share * rows.row_weights.sum())
+        return Forest(Frontier.of_table(sized, replace(rows, frequency=rows.row_weights)), rows, rows.y[:, None], rng)
+
+    forest, rest = forest_of(table), forest_of(left)
 
     def blend(shares: Floats, lines: Floats, forests: Floats, rests: Floats) -> Floats:
         return np.maximum(shares @ [lines, forests[:, 0], lines * rests[:, 0]], 1e-3).round(7)  # type: ignore[no-any-return]
