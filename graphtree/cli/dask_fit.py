@@ -1,7 +1,7 @@
 """`fit` on Parquet files that need not fit in memory."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -39,15 +39,14 @@ class DaskTrainingData:
     task: str
     settings: Settings
     weight: str | None = None  # a column
+    ignored: Sequence[str] = ()
 
     def fit(self) -> Tree:
-        return fit_on_dask(
-            self.table.drop(columns=self.target),
-            self.table[self.target],
-            {"sample_weight": self.weight},
-            self.task,
-            self.settings,
-        )
+        X, y = self.table.drop(columns=self.target), self.table[self.target]
+        tree = fit_on_dask(X, y, {"sample_weight": self.weight}, self.task, self.settings)
+        graph = tree.copy_graph()
+        graph.graph |= {"ignored": list(self.ignored)} if self.ignored else {}
+        return Tree.of(graph)
 
     def validate(self, tree: Tree) -> Validation | None:
         """Fit again without a fifth of the rows, and score on those. None if there are too few."""
@@ -90,7 +89,7 @@ def dask_training_data(
             target = choose_target(goal, names, ignored)
             with tidying_up(), connected(scheduler, settings.n_jobs):
                 training = _training_data(table, target, goal.regression, settings)
-                yield replace(training, weight=goal.weight and tidy(goal.weight))
+                yield replace(training, weight=goal.weight and tidy(goal.weight), ignored=ignored)
     except (pa.ArrowException, OSError) as error:
         raise GraphtreeError(f"Cannot read {path!r} as Parquet: {error}") from error
 

@@ -179,7 +179,8 @@ class Survival(Counts):
             places = np.append(steps, given["last"])
             fits: Any = steps.ndim == 1 and steps.shape == survival.shape and at_risk.shape == self.ticks.shape
             fits = fits and np.isin(places, np.arange(len(self.grid))).all() and (np.diff(places) >= 0).all()
-            fits = fits and (np.diff([1, *survival, 0]) <= 0).all() and float(given["median"] or 0) >= 0
+            fits = fits and (np.diff([1, *survival, 0]) <= 0).all()
+            fits = fits and (given["median"] is None or 0 <= given["median"] < 1e300)
         except (KeyError, IndexError, TypeError, ValueError):
             fits = False
         if not fits:

@@ -80,6 +80,10 @@ class Uplift(Outcome):
     confounders: list[str] = field(default_factory=list)  # the columns that plainly predict the treatment
     covariates: list[str] = field(default_factory=list)  # if there are any, all those that are adjusted for
 
+    def __post_init__(self) -> None:
+        if self.noise < 0:
+            raise GraphtreeError("`outcome` cannot have a `noise` under 0.")
+
     def encode(self, target: "pd.Series[Any]", columns: Columns, name: str) -> tuple[Self, Targets]:
         treatment = _treatment(columns)
         control, treated = two_values(treatment, "treatment", self.control, "arms", "control", first=False)

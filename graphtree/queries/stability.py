@@ -85,7 +85,7 @@ class Stability:
 
     @staticmethod
     def note(tr: Language) -> str:
-        return tr("* It came back less than half the time. The range holds nine in ten of the refits' cuts.")
+        return tr("A * marks a split that came back less than half the time. A range holds nine in ten of the cuts.")
 
     def __repr__(self) -> str:
         tr, words = self.tree.language, self.words(self.tree)

@@ -198,6 +198,7 @@ def test_every_option_of_the_reader_settles_a_file(command):
     )
     messy, clean = (json.loads(Path(name).read_text()) for name in ("messy.json", "clean.json"))
     assert messy["graph"].pop("missing_markers")
+    assert messy["graph"].pop("ignored") == ["é"]
     for feature in messy["graph"]["features"]:
         feature.pop("missing_markers", None)
     assert messy | {"checksum": None} == clean | {"checksum": None}

@@ -390,17 +390,17 @@ def test_the_migration_from_format_2_keeps_a_users_own_attributes_under_other_na
 @pytest.mark.parametrize(
     ("kind", "estimator", "expected"),
     [
-        ("chaid", "RegressionTree", 1.023),
-        ("poisson", "PoissonTree", 692 / 231.2),
+        ("chaid", "RegressionTree", pytest.approx(1.023, 1e-3)),
+        ("poisson", "PoissonTree", pytest.approx(692 / 231.2)),
         ("policy", "DecisionTree", "good"),
-        ("survival", "SurvivalTree", 152 / 131.1),
-        ("uplift", "UpliftTree", 37 / 92 - 18 / 103),
+        ("survival", "SurvivalTree", pytest.approx(152 / 131.1, 1e-3)),
+        ("uplift", "UpliftTree", pytest.approx(37 / 92 - 18 / 103)),
     ],
 )
 def test_a_file_of_format_3_loads_whole(path, kind, estimator, expected):
     tree = load(FORMAT_3[kind])
     assert type(tree).__name__ == estimator
-    assert tree.classify({"city": "北京", "income": 20}) == pytest.approx(expected, rel=1e-3)
+    assert tree.classify({"city": "北京", "income": 20}) == expected
     tree.save(path)
     saved, fixture = (json.loads(file.read_bytes()) for file in (path, FORMAT_3[kind]))
     assert all(saved[key] == fixture[key] for key in ("graph", "nodes", "edges"))
