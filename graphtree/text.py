@@ -81,6 +81,11 @@ def rate_decimals(groups: Iterable[Iterable[float]], overall: float) -> int:
     return least + 2
 
 
+def with_article(noun: str) -> str:
+    """One of our own nouns, after "a" or "an"."""
+    return f"{'an' if noun[0].lower() in 'aeiou' else 'a'} {noun}"
+
+
 def either(words: Sequence[str]) -> str:
     """`a, b or c`."""
     return f"{', '.join(words[:-1])} or {words[-1]}" if len(words) > 1 else "".join(words)

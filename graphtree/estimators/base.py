@@ -314,14 +314,16 @@ class BaseTree(Parameters, ExportMethods, BaseEstimator):  # type: ignore[misc]
         ----------
         graph : networkx.DiGraph or dict
             A graph needs only `feature` on decisions, `prediction` on leaves and a condition on each edge. A dict
-            is nested as `to_dict` gives it. A tree that is written by hand takes the estimator's `positive`.
+            is nested as `to_dict` gives it. A tree that is written by hand takes the estimator's `positive`
+            and `control`.
 
         Returns
         -------
         self
             The estimator.
         """
-        self.tree_ = given_tree(graph, self._task, getattr(self, "tree_", None), getattr(self, "positive", None))
+        chosen = {name: value for name in ("positive", "control") if (value := getattr(self, name, None)) is not None}
+        self.tree_ = given_tree(graph, self._task, getattr(self, "tree_", None), chosen)
         self.language = self.tree_.attribute("language") or self.language
         return self
 
@@ -658,5 +660,5 @@ class BaseTree(Parameters, ExportMethods, BaseEstimator):  # type: ignore[misc]
     def _with_roles(self, y: Any, *usual: Any, **own: Any) -> tuple[Any, Roles]:
         """The target, and the roles by name. The `usual` ones come in the order of `ROLES`."""
         for role in own.keys() - kind_of(self._task).roles:
-            raise GraphtreeTypeError(f"A {type(self).__name__} takes no argument {role!r}.")
+            raise GraphtreeTypeError(f"{type(self).__name__} takes no argument {role!r}.")
         return y, dict(zip(ROLES, usual, strict=False)) | own

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from graphtree.errors import GraphtreeError
 from graphtree.table import Value
-from graphtree.text import exact
+from graphtree.text import exact, with_article
 from graphtree.tree import Tree
 
 # Texts that a leaf may have beside its prediction. Each becomes a column in SQL, and a function in code.
@@ -26,7 +26,7 @@ def prediction_column(tree: Tree) -> LeafColumn:
 
 def probability_columns(tree: Tree) -> list[LeafColumn]:
     if not tree.classes:
-        raise GraphtreeError(f"Probabilities are for classes, and this is a {tree.task} tree.")
+        raise GraphtreeError(f"Probabilities are for classes, and this is {with_article(tree.task)} tree.")
     outputs = {leaf: tree.node(leaf).outputs for leaf in tree.leaves}
     return [
         LeafColumn(f"probability {exact(label)}", {leaf: own[position] for leaf, own in outputs.items()}, position)

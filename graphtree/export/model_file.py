@@ -22,6 +22,7 @@ MAX_BYTES = 2**30
 _PAIRS = "$pairs"
 _NESTED = (list, dict)
 _CONTENT = {"parameters": dict, "graph": dict, "nodes": list, "edges": list}
+_OF_OUTCOME = ("control", "positive")  # An uplift tree's parameters, without which a refit could swap its arms.
 _SMALLER = "Limit the tree with max_depth or max_leaf_nodes."
 
 
@@ -78,6 +79,7 @@ def _sound(parameters: dict[str, Any]) -> dict[str, Any]:
 
 def _recorded_parameters(tree: Tree) -> dict[str, Any]:
     recorded = {name: tree.attribute(name) for name in ("costs", "positive", "monotonic_cst")}
+    recorded |= {name: value for name, value in (tree.attribute("outcome") or {}).items() if name in _OF_OUTCOME}
     return recorded | ({"algorithm": tree.algorithm} if tree.algorithm in ALGORITHMS else {})
 
 

@@ -24,7 +24,7 @@ from graphtree.table import (
     recast_roles,
     warn_of_unseen,
 )
-from graphtree.tree import Graph, Tree, find_columns, labelled_rows, list_others, number
+from graphtree.tree import ROOT, Graph, Tree, find_columns, labelled_rows, list_others, number
 
 
 def with_targets(tree: Tree, X: Any, y: Any) -> "tuple[Frame, pd.Series[Any]]":
@@ -165,7 +165,7 @@ def aligned_graph(tree: Tree, table: Table) -> Graph:
     described = {entry["name"]: entry for entry in graph.graph["features"]}
     graph.graph["features"] = [described.get(f.name, {}) | f.to_attributes() for f in table.features]
     list_others(graph, tree.features)
-    if not tree.outcome.is_native and not tree.attribute("outcome"):  # A tree that was written by hand learns it now.
+    if not tree.outcome.is_native and not tree.node(ROOT).sums:  # A tree that was written by hand learns it now.
         graph.graph |= table.outcome.graph_attributes()
     if table.classes != tree.classes:
         graph.graph["classes"] = list(table.classes)

@@ -12,6 +12,7 @@ from graphtree.arrays import Flags, Ints
 from graphtree.errors import GraphtreeError, warn
 from graphtree.queries.partition import Partition, mask_of
 from graphtree.table import Value, as_frame
+from graphtree.text import with_article
 from graphtree.tree import ROOT, Route, Tree, blended_outputs, find_columns, heaviest_leaf, prediction_from, rule_text
 
 MAX_STEPS = 200_000
@@ -65,7 +66,8 @@ class _TooManyStepsError(GraphtreeError):
 def compare(tree: Tree, other: Tree, X: Any = None) -> pd.DataFrame:
     if tree.task != other.task:
         raise GraphtreeError(
-            f"One is a {tree.task} tree and the other a {other.task} tree, so they cannot be compared."
+            f"One is {with_article(tree.task)} tree and the other {with_article(other.task)} tree, "
+            "so they cannot be compared."
         )
     overlay = _Overlay((tree, other), X)
     try:

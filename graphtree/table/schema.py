@@ -139,7 +139,7 @@ class Feature:
             number = date_number(value) if self.kind == "date" else float(value)
         except (TypeError, ValueError, OverflowError):
             wanted = "dates (as text: 2024-01-31)" if self.kind == "date" else "numbers"
-            raise GraphtreeError(f"Column {self.name!r} holds {wanted}, and {value!r} is not one.") from None
+            raise GraphtreeError(f"Column {self.name!r} should hold {wanted}, and {value!r} is not one.") from None
         return math.nan if number in self.marked_numbers else number
 
     def is_skipped(self, value: Any) -> bool:

@@ -15,7 +15,7 @@ from graphtree.language import find_language
 from graphtree.limits import MAX_CLASSES, MAX_NODE_COUNTS, MAX_NODES, check_limit
 from graphtree.outcomes import Outcome, find_class, find_positive, kind_of
 from graphtree.table import ROLES, Feature, Value, in_order, is_integer
-from graphtree.text import exact
+from graphtree.text import exact, with_article
 from graphtree.tree.attributes import (
     LARGEST,
     SLACK,
@@ -46,11 +46,11 @@ _GRAPH_KEYS = frozenset(
 _SMALLER = "Use a smaller tree."
 
 
-def checked_tree(graph: Any, task: str | None = None, positive: Any = None) -> Tree:
+def checked_tree(graph: Any, task: str | None = None, chosen: Mapping[str, Any] | None = None) -> Tree:
     """A tree that shares nothing with `graph`, with what the graph leaves out filled in.
 
-    `task` is what the caller needs. Without it the graph says, or else its predictions do. `positive` is
-    the event of a tree that was written by hand and names none.
+    `task` is what the caller needs. Without it the graph says, or else its predictions do. `chosen` has
+    the `positive` and `control` of a tree that was written by hand and names none.
     """
     if not isinstance(graph, nx.DiGraph) or graph.is_multigraph():
         raise GraphtreeTypeError(f"A tree is a networkx.DiGraph or a nested dict, not a {type(graph).__name__}.")
@@ -70,8 +70,11 @@ def checked_tree(graph: Any, task: str | None = None, positive: Any = None) -> T
     classes = Classes(_classes(labels, given) if task == "classification" else [])
     with prefixing_errors("The graph"):
         attributes = _graph_attributes(graph.graph, task, classes, described)
-    if positive is not None and attributes["algorithm"] is None and len(classes.labels) > 1:
-        attributes["positive"] = find_positive(attributes.get("positive", positive), classes.labels)
+    if chosen and attributes["algorithm"] is None:
+        if len(classes.labels) > 1:
+            attributes["positive"] = find_positive(attributes.get("positive", chosen["positive"]), classes.labels)
+        elif not classes.labels:
+            attributes.setdefault("outcome", plain_copy(dict(chosen), "outcome"))
 
     with prefixing_errors("The graph"):
         outcome = kind_of(task).of_graph(attributes, {})
@@ -163,7 +166,7 @@ def _task(attributes: Attributes, wanted: str | None, leaves: list[Attributes]) 
         return wanted or ("regression" if means else "classification")
     estimator = kind_of(stated).estimator
     if wanted not in (None, stated):
-        raise GraphtreeError(f"it is a {stated} tree. Give it to a {estimator}.")
+        raise GraphtreeError(f"it is {with_article(stated)} tree. Give it to {with_article(estimator)}.")
     return stated
 
 
@@ -202,7 +205,7 @@ def _graph_attributes(given: Attributes, task: str, classes: Classes, features: 
     }
     if costs is not None:
         if not classes.labels:
-            raise GraphtreeError(f"a {task} tree has no `costs`.")
+            raise GraphtreeError(f"{with_article(task)} tree has no `costs`.")
         # Wider than the `costs` parameter allows, as "balanced" costs are ratios of weights.
         costs = classes.numbers(costs, "`costs`", 1e-200, 1e200, absent=1)
         costs = {label: float(cost) for label, cost in costs.items()}
@@ -332,7 +335,8 @@ def _checked_node(given: Attributes, column: str | None, classes: Classes, outco
     if prediction is not None and classes.labels:
         prediction = classes.find(prediction, "`prediction`")
     elif prediction is not None:
-        prediction = float(number(prediction, f"the `prediction` of a {outcome.task} tree"))
+        prediction = float(number(prediction, f"the `prediction` of {with_article(outcome.task)} tree"))
+        prediction = prediction if outcome.is_native else outcome.checked_prediction(prediction)
     if column is None:
         node: Attributes = {"kind": "leaf", "label": outcome.label(prediction)}  # type: ignore[arg-type]
     else:
@@ -368,12 +372,12 @@ def _figures(given: Attributes, classes: Classes, outcome: Outcome) -> Attribute
         name: number(given[name], f"`{name}`", least) for name, least in _LEAST.items() if given.get(name) is not None
     }
     if not classes.labels and (given.get("counts") is not None or given.get("probabilities") is not None):
-        raise GraphtreeError(f"a {outcome.task} tree has no `counts` or `probabilities`.")
+        raise GraphtreeError(f"{with_article(outcome.task)} tree has no `counts` or `probabilities`.")
     if given.get("counts") is not None:
         figures["counts"] = classes.numbers(given["counts"], "`counts`")
     if (sums := given.get("sums")) is not None:
         if outcome.is_native or not isinstance(sums, Mapping) or set(sums) != set(outcome.SUMS):
-            raise GraphtreeError(f"its `sums` are not those of a {outcome.task} tree.")
+            raise GraphtreeError(f"its `sums` are not those of {with_article(outcome.task)} tree.")
         figures["sums"] = {name: number(sums[name], "each of `sums`") for name in outcome.SUMS}
     if given.get("curve") is not None:
         figures["curve"] = outcome.checked_curve(plain_copy(given["curve"], "curve"))

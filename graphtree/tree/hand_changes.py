@@ -29,22 +29,22 @@ def lend_graph(tree: Tree) -> Graph:
     return graph
 
 
-def given_tree(given: Any, task: str, earlier: Tree | None, positive: Any = None) -> Tree:
+def given_tree(given: Any, task: str, earlier: Tree | None, chosen: Mapping[str, Any] | None = None) -> Tree:
     """A tree from a graph, a nested dict, or a lone leaf's prediction. `earlier` is the tree that it replaces."""
     if isinstance(given, str) and given.lower().endswith((".json", ".graphml")):
         raise GraphtreeTypeError(f"A tree is a networkx.DiGraph or a nested dict. Open {given!r} with graphtree.load.")
     if isinstance(given, Mapping | str | bool) or is_number(given):
-        return checked_tree(graph_of_nested(given, earlier), task, positive)
+        return checked_tree(graph_of_nested(given, earlier), task, chosen)
     # One that was written from nothing has no `task`, and its labels are its writer's own affair.
     if isinstance(given, nx.DiGraph) and not given.is_multigraph() and "task" in given.graph:
         origin = _origins.get(given)
         _refuse_derived_changes(given, origin)
-        tree = checked_tree(_mended(given, origin), task, positive)
+        tree = checked_tree(_mended(given, origin), task, chosen)
         if tree.measures and (before := origin or earlier) and _is_rerouted(tree, before):
             drop_measures(graph := tree.copy_graph(), "a decision was changed")
             return Tree.of(graph)
         return tree
-    return checked_tree(given, task, positive)
+    return checked_tree(given, task, chosen)
 
 
 def _is_rerouted(tree: Tree, before: Tree) -> bool:

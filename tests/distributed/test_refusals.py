@@ -34,7 +34,7 @@ def test_settings_are_refused_before_any_pass(tree, message):
         (DecisionTree(), X, Y.mask(Y.index == 33), None, "partition 1: The target 'label' is missing.*row 33"),
         (DecisionTree(), X, Y + 0.5, None, "continuous"),
         (RegressionTree(), X, Y.replace(1, np.inf), None, "infinity"),
-        (RegressionTree(), X, Y.map({0: "no", 1: "yes"}), None, "'label' holds numbers"),
+        (RegressionTree(), X, Y.map({0: "no", 1: "yes"}), None, "'label' should hold numbers"),
         (DecisionTree(), X, Y, Y - 1, "not negative"),
         (DecisionTree(), X, Y, Y.replace(1, np.nan), "sample_weight .* is missing"),
         (DecisionTree(), X, Y, Y * 0, "Every sample_weight is zero"),

@@ -19,7 +19,10 @@ class ChartAuthor(Author):
 
     def blocks(self) -> Iterator[Block]:
         if samples := self.findings.charted:
-            own = self.outcome.charts(samples, self.tree.target, self.tr)
+            outcome, sample = self.outcome, self.findings.sample
+            if outcome.has_curves and sample is not None:  # A tree written by hand has no grid but that of these rows.
+                outcome = sample.outcome
+            own = outcome.charts(samples, self.tree.target, self.tr)
             yield Charts([self._levels(), *self._gains(), *own])
             for chart in own:
                 yield from self._counts(chart)
