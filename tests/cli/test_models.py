@@ -206,7 +206,7 @@ def test_draw_hands_on_its_options(command, tree):
         ("explain model.json island", "Expected COLUMN=VALUE"),
         ("explain model.json iland=Dream", "Did you mean 'island'?"),
         ("explain model.json sex=male sex=female", "twice"),
-        ("explain model.json year=soon", "should hold numbers, and 'soon' is not one."),
+        ("explain model.json year=soon", "holds numbers, and 'soon' is not one."),
         ("explain model.json sex=\udcff", "not valid Unicode"),
         ("show model.json --dialect duckdb", "needs --format sql"),
         ("show model.json --format sql --dialect postgress", "Did you mean 'postgres'?"),
