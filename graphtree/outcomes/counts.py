@@ -21,7 +21,7 @@ from graphtree.outcomes.outcome import OWN, ROWS, WEIGHT, Columns, Guesses, Outc
 from graphtree.outcomes.scores import Score, explained
 from graphtree.outcomes.statistic import Statistic
 from graphtree.table import Table, Value, amounts_of, regression_target
-from graphtree.text import visible
+from graphtree.text import visible, with_article
 
 EVENTS, EXPOSURE, _LOGS, _EVENTS_SQUARED, _PRODUCTS, _EXPOSURE_SQUARED = range(OWN, OWN + 6)
 EVENT_COUNT = Statistic("events", phrase("events"), "amount")
@@ -186,7 +186,7 @@ class Counts(Outcome):
 
     def checked_prediction(self, given: Any) -> float:
         if (rate := float(super().checked_prediction(given))) <= 0:
-            raise GraphtreeError(f"it must predict a {self.LEVEL.heading} above 0, not {given!r}.")
+            raise GraphtreeError(f"it must predict {with_article(self.LEVEL.heading)} above 0, not {given!r}.")
         return rate
 
     def charts(self, samples: Sequence[Segments], target: str, tr: Language) -> list[Chart]:

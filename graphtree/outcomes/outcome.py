@@ -296,7 +296,7 @@ class Outcome:
 
     def find_event(self, given: Any) -> Value:
         """The class that a method's `positive` names."""
-        raise GraphtreeError(f"A {self.task} tree has no classes, so positive={given!r} has no meaning.")
+        raise GraphtreeError(f"This {self.task} tree has no classes, so positive={given!r} has no meaning.")
 
     def checked_prediction(self, given: Any) -> Value:
         """A prediction that a user gave."""
