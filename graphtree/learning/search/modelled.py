@@ -15,6 +15,7 @@ from graphtree.learning.array_tree import ArrayTree, recounted
 from graphtree.learning.cross_validation import shuffled
 from graphtree.learning.frontier import Frontier
 from graphtree.learning.grower import grow
+from graphtree.learning.monotone import offending
 from graphtree.learning.problem import Problem
 from graphtree.learning.search.distillation import mixed_rows
 from graphtree.learning.search.forest import Forest, unlimited
@@ -168,7 +169,9 @@ def _student(root: Frontier, soft: Table, real: Table, noise: float) -> ArrayTre
     objective = _Risks(problem, float(f"{dispersions * noise + share * problem.risks(root.stats)[0]:.6g}"))
     tree = grow(root.copy().with_recipe(max_depth=problem.recipe.deepest), objective.alpha)
     if root.entries.size <= CONFIG.lookahead_cells or problem.recipe.deepest is not None:
-        tree = grow_under_limits(root, objective, tree, CONFIG.tries)
+        # The lookahead's cuts may break a constraint, and mending the root's would leave nothing.
+        found = grow_under_limits(root, objective, tree, CONFIG.tries)
+        tree = tree if offending(problem, objective.pruned(found)) else found
     tree = recounted(problem, real, within_leaf_limit(objective, objective.pruned(tree)).arrays)
     # A smooth model may carry a split into a branch whose own rows show nothing of it.
     return _Risks(problem, evidence * noise).pruned(tree)
