@@ -6,7 +6,6 @@ A time runs from the press, or the key, until every panel has its answer and the
 """
 
 import shutil
-import signal
 import statistics
 import subprocess
 import sys
@@ -80,7 +79,7 @@ def workbench(browser, rows, *options):
                 yield page
                 page.close()
             finally:
-                server.send_signal(signal.SIGINT)
+                server.terminate()
 
 
 def timed(page, action):

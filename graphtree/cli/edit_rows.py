@@ -34,7 +34,7 @@ def whole_table(data: str, options: Options, tree: Tree | None, settings: Settin
     if goal.target is not None and tidy(goal.target) != tree.target:
         raise GraphtreeError(f"The model predicts {tree.target!r}, so --target cannot be {goal.target!r}.")
     if goal.regression not in (None, not tree.classes):
-        raise GraphtreeError(f"The model is a {tree.task} tree, and no option changes that.")
+        raise GraphtreeError(f"The model's task is {tree.task}, and no option changes that.")
     roles = {role: name for role, name in tree.roles.items() if name and name not in tree.features}
     asked = {role: tidy(name) for role, name in goal.roles().items()}
     ignored = [name for name in reading.ignore or () if tidy(name) not in (*roles.values(), *asked.values())]

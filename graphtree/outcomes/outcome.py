@@ -314,7 +314,7 @@ class Outcome:
     def of_graph(cls, attributes: Mapping[str, Any], root: Mapping[str, Any]) -> Self:
         given, types = attributes.get("outcome") or {}, {each.name: each.type for each in fields(cls)}
         if not isinstance(given, dict) or not all(name in types and _is_a(given[name], types[name]) for name in given):
-            raise GraphtreeError(f"`outcome` is not that of a {cls.task} tree.")
+            raise GraphtreeError(f"`outcome` is not that of {cls.task} trees.")
         return cls(**given)
 
     def graph_attributes(self) -> Attributes:
@@ -337,7 +337,7 @@ class Outcome:
         raise NotImplementedError
 
     def checked_curve(self, given: Any) -> Attributes:
-        raise GraphtreeError(f"a {self.task} tree has no `curve`.")
+        raise GraphtreeError(f"{self.task} trees have no `curve`.")
 
     def curve_figures(self, curves: Sequence[Mapping[str, Any] | None]) -> dict[Statistic, Floats]:
         return {}
