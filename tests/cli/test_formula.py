@@ -26,9 +26,9 @@ def predict(command, folder):
 def test_the_formulas_follow_the_cells_in_a_german_sheet(command, predict, folder):
     command(f"{predict} --probabilities --leaf --output values.xlsx")
     command(f"{predict} --probabilities --leaf --output live.xlsx --formula")
-    values = pd.read_excel("values.xlsx").iloc[:, 5:]
+    values = pd.read_excel("values.xlsx", engine="openpyxl").iloc[:, 5:]
     assert values["prediction"].tolist() == list("abcdef")
-    assert pd.read_excel("live.xlsx").iloc[:, 5:].equals(values)
+    assert pd.read_excel("live.xlsx", engine="openpyxl").iloc[:, 5:].equals(values)
 
     book = openpyxl.load_workbook("live.xlsx")  # Saving drops the stored results.
     book.active["B2"] = book.active["B4"].value

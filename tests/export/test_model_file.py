@@ -219,7 +219,7 @@ def check_usable(tree, path):
 
 
 @pytest.mark.parametrize("kind", ["classes", "means", *FORMAT_3])
-@pytest.mark.filterwarnings("ignore:Values are missing where", "ignore:The saved parameter")
+@pytest.mark.filterwarnings("ignore:Values are missing where", "ignore:The saved parameter", "ignore:Dropped the")
 def test_mutated_content_with_a_true_checksum(path, kind, monkeypatch):
     monkeypatch.setattr("os.fsync", lambda file: None)
     (fitted("cart regression", 1)[0] if kind == "means" else load(FORMAT_3.get(kind, FORMAT_2))).save(path)

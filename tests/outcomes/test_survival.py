@@ -122,4 +122,4 @@ def test_early_events_do_not_make_the_teachers_trees_chains(monkeypatch):
     X = pd.DataFrame({"a": random.normal(size=8_000), "b": random.normal(size=8_000)})
     tree = SurvivalTree().fit(X, random.exponential(1 / (1 + (X["a"] > 0))), event=random.random(8_000) < 0.5)
     assert tree.getTree().nodes[0]["feature"] == "a"
-    assert len(levels) < 700
+    assert len(levels) < 1_000

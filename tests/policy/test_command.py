@@ -73,7 +73,7 @@ def test_a_saved_policy_is_predicted_evaluated_shown_and_compared(table, capsys)
     ]
     assert output("compare", "old.json", "new.json", "loans.csv").split()[-3:] == ["accept", "decline", str(declined)]
     output("report", "new.json", "r.xlsx", "--validation", "loans.csv", "--by", "sex")
-    assert {"Policy", "Cut-offs", "By group"} <= set(pd.ExcelFile("r.xlsx").sheet_names)
+    assert {"Policy", "Cut-offs", "By group"} <= set(pd.ExcelFile("r.xlsx", engine="openpyxl").sheet_names)
 
 
 def test_a_name_may_hold_the_signs(table):

@@ -51,7 +51,7 @@ def test_leaves_of_one_action_have_one_colour():
 def test_the_workbook_has_each_actions_totals_as_numbers(policy, tmp_path):
     tree, _ = policy
     tree.report(tmp_path / "report.xlsx", loans(100, 1))
-    sheet = pd.read_excel(tmp_path / "report.xlsx", "Policy", header=None)
+    sheet = pd.read_excel(tmp_path / "report.xlsx", "Policy", header=None, engine="openpyxl")
     found = [line.dropna().iloc[-1] for _, line in sheet.iterrows() if line.dropna().tolist()[:1] == ["accept"]]
     assert found == [table["amount"][table["years"] > 4].sum() for table in (loans(), loans(100, 1))]
 

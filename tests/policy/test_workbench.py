@@ -89,7 +89,9 @@ def test_exports_have_the_actions_and_the_checks():
     def exported(kind, form):
         return base64.b64decode(ask("export", kind=kind, form=form)["content"])
 
-    assert {"Policy", "By group", "Stability"} <= set(pd.ExcelFile(io.BytesIO(exported("report", "xlsx"))).sheet_names)
+    assert {"Policy", "By group", "Stability"} <= set(
+        pd.ExcelFile(io.BytesIO(exported("report", "xlsx")), engine="openpyxl").sheet_names
+    )
     with closing(sqlite3.connect(":memory:")) as database:
         table[FEATURES].to_sql("data", database)
         assert pd.read_sql(exported("sql", "sqlite").decode(), database)["action"].tolist() == list(tree.decide(table))

@@ -39,7 +39,7 @@ class _Config:
     chance_alpha: float = 20  # what a split of real rows must gain, which is twice the best split of noise,
     readable_share: float = 0.001  # and no less than this share of what the whole tree gains
     chance_tries: int = 200  # for each column: its cuts are worth about 10 tries, and 1 table in 20 may pass
-    forest_leaf_share: float = 0.0005  # of the exposure
+    forest_leaf_share: float = 0.0002  # of the exposure
     rate_leaf: int = 3  # observations
     synthetic_weight: float = 0.3
     synthetic_rows: int = 12_000
