@@ -161,7 +161,7 @@ class PostgreSQL(Engine):
     def for_pandas(self):
         import sqlalchemy
 
-        # This session, with nothing committed or rolled back.
+        # The same connection, with nothing committed or rolled back.
         engine = sqlalchemy.create_engine("postgresql+psycopg://", creator=lambda: self.connection)
         engine.dialect.do_commit = engine.dialect.do_rollback = engine.dialect.do_close = lambda connection: None
         return engine.connect()
